@@ -1,0 +1,19 @@
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_path(OPENCL_HPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(convrun_lib STATIC ${sources})
+target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
+target_include_directories(convrun_lib PUBLIC .)
+target_include_directories(convrun_lib SYSTEM PRIVATE ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+target_link_libraries(convrun_lib
+  PUBLIC convrun_kernels fmt::fmt-header-only nlohmann_json::nlohmann_json
+  PRIVATE OpenCL::OpenCL Threads::Threads)
+
+# The reference's inner loop is worth vectorising.
+set_source_files_properties(reference/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS -w)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+namespace convrun {
+
+constexpr int64_t ceil_div(int64_t value, int64_t divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+constexpr int64_t round_up(int64_t value, int64_t multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+// Rounds toward minus infinity, where `/` rounds toward zero.
+constexpr int64_t floor_div(int64_t value, int64_t divisor) {
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
+// The low 32 bits, as a 32-bit accumulator that overflows keeps them.
+constexpr int32_t wrap32(int64_t value) { return static_cast<int32_t>(value); }
+
+}  // namespace convrun

@@ -1,0 +1,39 @@
+#pragma once
+
+// What each rounding convention makes of a layer's scales: the constants that the reference and
+// the kernels both start from.
+
+#include <vector>
+
+#include "numerics/fixed_point.h"
+#include "ops/layer.h"
+
+namespace convrun {
+
+// Whether a float halfway between two integers goes to the even one, or away from zero.
+constexpr bool ties_to_even(Rounding rounding) {
+  return rounding == Rounding::onnx || rounding == Rounding::xnnpack;
+}
+
+// Rounds to an integer well inside int64. NaN gives 0.
+int64_t round_to_integer(double value, bool to_even);
+
+// As `quantize` does it: zero_point + round(f32(real / scale)), saturated.
+int64_t quantize_value(float real, Quantization quantization, DType dtype, Rounding rounding);
+
+enum class RescaleMethod { round_twice, round_once, float32, float64 };
+
+// How an 8-bit convolution's sums become 8-bit values.
+struct Rescale {
+  RescaleMethod method = RescaleMethod::round_twice;
+  std::vector<double> scales;  // one for each output channel
+  int32_t zero_point = 0;
+  IntegerRange bounds;  // of the output's type and a fused clamp
+};
+
+Rescale rescale_of(const Layer& layer);
+
+// A convolution's fused activation as a layer of its own, which takes `input`.
+Layer activation_after(const Layer& layer, DType input);
+
+}  // namespace convrun

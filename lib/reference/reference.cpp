@@ -1,0 +1,13 @@
+#include "reference/reference.h"
+
+#include "reference/operations.h"
+
+namespace convrun {
+
+Tensor run_reference(const Layer& layer, const std::vector<Tensor>& inputs) {
+  return std::visit(
+      [&](const auto& operation) { return reference::compute(operation, layer, inputs); },
+      layer.operation);
+}
+
+}  // namespace convrun
