@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "compare/comparison.h"
+
+namespace convrun {
+
+// What is known of where the actual tensor came from. Two files alone have none of it.
+struct Origin {
+  const Layer* layer = nullptr;
+  // The same layer's output under another convention.
+  std::function<Tensor(Rounding)> recompute;
+};
+
+// The likely causes of a mismatch. A cause is named only where the differences fit it, and
+// chance alone would rarely make them.
+std::vector<std::string> diagnose(const Tensor& actual, const Tensor& expected, Tolerance tolerance,
+                                  const Origin& origin = {});
+
+}  // namespace convrun

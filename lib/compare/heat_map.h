@@ -1,0 +1,18 @@
+#pragma once
+
+#include "compare/comparison.h"
+
+namespace convrun {
+
+// RGB pixels for write_png, from two tensors of one shape. A pixel is black where all its channels
+// pass, and otherwise red to white by its largest error.
+Tensor draw_heat_map(const Tensor& actual, const Tensor& expected, Tolerance tolerance,
+                     size_t channel_axis);
+
+// Where a run has several heat maps: the path that was asked for, with a name added.
+std::filesystem::path heat_map_path(const std::filesystem::path& asked, const std::string& name);
+
+// A guess, for a file, which does not say.
+size_t likely_channel_axis(const Shape& shape);
+
+}  // namespace convrun

@@ -1,0 +1,174 @@
+#include "config/config_graph.h"
+
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "config/layer_reader.h"
+
+namespace convrun {
+namespace {
+
+auto failing_with(const Error& error) {
+  return [error](const std::vector<TensorInfo>& /*produced*/) -> Step { throw Error(error); };
+}
+
+std::string source_of(const Path& path) { return path == "-" ? "standard input" : path.string(); }
+
+std::string stem_of(const Path& path) {
+  return path == "-" ? "stdin" : (path.has_stem() ? path : path.parent_path()).stem().string();
+}
+
+void check_version(const Field& version) {
+  if (!version || version.integer({1, INT32_MAX}) <= kConfigVersion) return;
+  throw version.error(formatted("this convrun reads configs up to version {}", kConfigVersion),
+                      "Use a newer convrun.");
+}
+
+std::string sweep_suffix(const std::vector<Setting>& combination) {
+  std::string suffix;
+  for (const Setting& setting : combination) {
+    const Json value = Json::parse(setting.value, nullptr, /*allow_exceptions=*/false);
+    suffix += formatted("[{}={}]", setting.key,
+                        value.is_string() ? value.get<std::string>() : setting.value);
+  }
+  return suffix;
+}
+
+// Adds one copy of a config's layers.
+class ConfigLayers {
+ public:
+  ConfigLayers(Graph& graph, const Path& path, const ConfigChanges& changes,
+               const std::vector<Setting>& combination)
+      : graph_(graph),
+        path_(path),
+        changes_(changes),
+        combination_(combination),
+        first_(graph.size()) {}
+
+  void add(const Json& layer, const std::string& default_name, bool in_list) {
+    Node node;
+    node.name = default_name;
+    node.source = source_of(path_);
+    const auto changed = std::make_shared<Json>(layer);
+    const auto place = [&] { return in_list ? node.source + ", layer " + node.name : node.source; };
+    try {
+      apply_changes(*changed);
+      outline(Field(*changed), node);
+      node.load = [changed, path = path_, place = place(),
+                   swept = !combination_.empty()](const std::vector<TensorInfo>& produced) {
+        try {
+          return load(*changed, path, swept, produced);
+        } catch (const Error& error) {
+          throw error.in(place);
+        }
+      };
+    } catch (const Error& error) {
+      node.producers.clear();
+      node.load = failing_with(error.in(place()));
+    }
+    // Of several layers with one name, `from` can take none.
+    if (!by_name_.emplace(node.name, graph_.size()).second) by_name_[node.name].reset();
+    node.name += sweep_suffix(combination_);
+    graph_.push_back(std::move(node));
+  }
+
+ private:
+  static Step load(const Json& layer, const Path& path, bool swept,
+                   const std::vector<TensorInfo>& produced) {
+    Step step = LayerReader(Field(layer), path.parent_path(), produced).read();
+    step.files_read.push_back(path);
+    if (swept && !step.output_file.empty()) {
+      step.output_file.clear();
+      step.notes.emplace_back("a sweep does not write output.file. Use --output-dir.");
+    }
+    return step;
+  }
+
+  [[nodiscard]] bool is_first() const { return graph_.size() == first_; }
+
+  void apply_changes(Json& layer) const {
+    const bool fed_by_layer = !is_first() && is_produced(Field(layer)["input"]);
+    for (const Setting& setting : changes_.settings) apply_setting(layer, setting, fed_by_layer);
+    for (const Setting& setting : combination_) apply_setting(layer, setting, fed_by_layer);
+    if (is_first() && !changes_.input_file.empty()) replace_input_file(layer, changes_.input_file);
+  }
+
+  void outline(const Field& layer, Node& node) const {
+    if (layer["op"].is_text()) node.op = lowercase(layer["op"].text());
+    if (const Field name = layer["name"]) {
+      if (name.text().empty()) throw name.error("is empty", "Give a name, or remove the key.");
+      node.name = name.text();
+    }
+    check_version(layer["version"]);
+    const Field input = layer["input"];
+    if (input["from"]) {
+      node.producers.push_back(find(input["from"]));
+    } else if (is_produced(input) && !is_first()) {
+      node.producers.push_back(graph_.size() - 1);
+    }
+  }
+
+  [[nodiscard]] size_t find(const Field& from) const {
+    const auto found = by_name_.find(from.text());
+    if (found == by_name_.end()) {
+      std::vector<std::string_view> names;
+      for (const auto& entry : by_name_) names.push_back(entry.first);
+      throw from.error("no earlier layer has this name", names.empty()
+                                                             ? "Give the first layer a file."
+                                                             : suggest(from.text(), names));
+    }
+    if (!found->second) throw from.error("several layers have this name", "Rename one.");
+    return *found->second;
+  }
+
+  Graph& graph_;
+  const Path& path_;
+  const ConfigChanges& changes_;
+  const std::vector<Setting>& combination_;
+  size_t first_;
+  std::map<std::string, std::optional<size_t>> by_name_;
+};
+
+void check_list(const Field& root) {
+  check_version(root["version"]);
+  root.allow_only({"layers", "version", "$schema", "comment"});
+  if (root["layers"].items().empty()) throw root["layers"].error("is empty", "List a layer.");
+}
+
+}  // namespace
+
+void add_unreadable(Graph& graph, const Path& path, const Error& error) {
+  Node node;
+  node.name = stem_of(path);
+  node.source = source_of(path);
+  node.is_result = node.hides_layers = true;
+  node.load = failing_with(error.in(node.source));
+  graph.push_back(std::move(node));
+}
+
+void add_config(Graph& graph, const Path& path, const ConfigChanges& changes) {
+  const std::string stem = stem_of(path);
+  Json document;
+  try {
+    document = read_json_file(path);
+    if (Field(document)["layers"]) check_list(Field(document));
+  } catch (const Error& error) {
+    add_unreadable(graph, path, error);
+    return;
+  }
+  for (const std::vector<Setting>& combination : changes.sweep) {
+    ConfigLayers layers(graph, path, changes, combination);
+    if (Field(document)["layers"]) {
+      size_t index = 0;
+      for (const Json& layer : document["layers"]) {
+        layers.add(layer, formatted("{}_{}", stem, index++), /*in_list=*/true);
+      }
+    } else {
+      layers.add(document, stem, /*in_list=*/false);
+    }
+    graph.back().is_result = true;
+  }
+}
+
+}  // namespace convrun

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/overrides.h"
+#include "ops/graph.h"
+
+namespace convrun {
+
+inline constexpr int kConfigVersion = 1;
+
+struct ConfigChanges {
+  std::vector<Setting> settings;
+  std::vector<std::vector<Setting>> sweep{{}};  // each combination is a copy of the config
+  Path input_file;
+};
+
+// Adds the layers of a config, or of standard input for "-". A config that cannot be read becomes
+// a node that fails when it is loaded, so that a batch carries on.
+void add_config(Graph& graph, const Path& path, const ConfigChanges& changes);
+
+// Such a node.
+void add_unreadable(Graph& graph, const Path& path, const Error& error);
+
+}  // namespace convrun

@@ -1,0 +1,142 @@
+#include "config/layer_reader.h"
+
+#include <utility>
+
+namespace convrun {
+namespace {
+
+using OpReader = Layer (*)(LayerReader&);
+
+template <ConvolutionKind kKind, size_t kSpatialRank>
+Layer convolution(LayerReader& reader) {
+  return read_convolution(reader, kKind, kSpatialRank);
+}
+
+const Names<OpReader> kOps{{"conv1d", convolution<ConvolutionKind::ordinary, 1>},
+                           {"conv2d", convolution<ConvolutionKind::ordinary, 2>},
+                           {"conv3d", convolution<ConvolutionKind::ordinary, 3>},
+                           {"depthwise_conv2d", convolution<ConvolutionKind::depthwise, 2>},
+                           {"transpose_conv1d", convolution<ConvolutionKind::transposed, 1>},
+                           {"transpose_conv2d", convolution<ConvolutionKind::transposed, 2>},
+                           {"transpose_conv3d", convolution<ConvolutionKind::transposed, 3>},
+                           {"fully_connected", convolution<ConvolutionKind::fully_connected, 0>},
+                           {"activation", read_activation_layer},
+                           {"requantize", read_requantize},
+                           {"quantize", read_quantize},
+                           {"dequantize", read_dequantize}};
+
+struct Layout {
+  size_t spatial_rank;
+  bool channels_first;
+};
+
+const Names<Layout> kLayouts{{"nwc", {1, false}}, {"nhwc", {2, false}}, {"ndhwc", {3, false}},
+                             {"ncw", {1, true}},  {"nchw", {2, true}},  {"ncdhw", {3, true}}};
+
+std::optional<double> read_tolerance(const Field& field) {
+  if (!field) return std::nullopt;
+  if (field.number() < 0) throw field.error("is negative", "Use 0 for an exact comparison.");
+  return field.number();
+}
+
+}  // namespace
+
+bool is_produced(const Field& input) {
+  if (!input || input["from"]) return true;
+  return input.is_object() && !input["file"] && !input["values"] && !input["shape"];
+}
+
+LayerReader::LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced)
+    : layer_(std::move(layer)), tensors_(folder, step_), produced_(std::move(produced)) {}
+
+Step LayerReader::read() && {
+  try {
+    if (!layer_.is_object())
+      throw layer_.error("is not a layer", R"(Give an object with an "op".)");
+    if (!layer_["op"]) throw layer_["op"].error("missing", suggest("", kOps.all()));
+    step_.layer = layer_["op"].choice(kOps)(*this);
+    read_files();
+  } catch (const Error& error) {
+    throw layer_.fill_in_value(error);
+  }
+  return std::move(step_);
+}
+
+void LayerReader::allow_keys(std::vector<std::string_view> own) const {
+  own.insert(own.end(), {"name", "op", "layout", "input", "rounding", "output", "expect", "comment",
+                         "version", "$schema"});
+  layer_.allow_only(own);
+}
+
+Request LayerReader::start_request(size_t spatial_rank) const {
+  Request request;
+  request.spatial_rank = spatial_rank;
+  if (const Field field = layer_["layout"]) {
+    const Layout layout = field.choice(kLayouts);
+    if (spatial_rank != 0 && layout.spatial_rank != spatial_rank) {
+      throw field.error(formatted("is not a layout of a {}-D layer", spatial_rank),
+                        formatted("Use {} or {}.", kLayouts.all()[spatial_rank - 1],
+                                  kLayouts.all()[spatial_rank + 2]));
+    }
+    request.spatial_rank = layout.spatial_rank;
+    request.channels_first = layout.channels_first;
+  }
+  if (layer_["rounding"]) request.rounding = layer_["rounding"].choice(kRoundingNames);
+
+  const Field output = layer_["output"];
+  if (output && !output.is_text()) {
+    output.allow_only({"file", "dtype", "scale", "zero_point", "mean", "std", "normalize"});
+  }
+  const Quantization quantization = read_quantization(output);
+  request.output_dtype = read_dtype(output);
+  if (output["scale"]) request.output_scale = quantization.scale;
+  if (output["zero_point"]) request.output_zero_point = quantization.zero_point;
+  return request;
+}
+
+std::optional<DType> LayerReader::stated_input_dtype() const {
+  return produced_.empty() ? read_dtype(layer_["input"]) : produced_.front().dtype;
+}
+
+void LayerReader::read_input(Request& request, ImageOptions image, DType default_dtype) {
+  constexpr uint64_t kInputSeed = 1;
+  const Field field = layer_["input"];
+  if (produced_.empty()) {
+    image.channels_first = request.channels_first;
+    image.rounding = request.rounding;
+    const Tensor tensor =
+        tensors_.tensor(field, {default_dtype, kInputSeed, {"scale", "zero_point"}, {}, image});
+    request.input = {tensor.dtype(), tensor.shape(), {}};
+    step_.operands.push_back(tensor);
+  } else {
+    request.input = produced_.front();
+    if (field) field.allow_only({"from", "scale", "zero_point", "dtype", "shape"});
+    if (read_dtype(field).value_or(request.input.dtype) != request.input.dtype ||
+        (field["shape"] && read_shape(field["shape"]) != request.input.shape)) {
+      throw field.error(formatted("the earlier layer gives {}", to_string(request.input)),
+                        "Remove dtype and shape here, or change that layer.");
+    }
+    step_.operands.emplace_back();
+  }
+  if (is_float(request.input.dtype) && field["scale"]) {
+    throw field["scale"].error(
+        formatted("the input is {}, which has no scale", name_of(request.input.dtype)),
+        R"(Remove it, or give the input an 8-bit "dtype".)");
+  }
+  request.input.quantization = read_quantization(field, request.input.quantization);
+}
+
+void LayerReader::read_files() {
+  const Field output = layer_["output"];
+  if (file_of(output)) step_.output_file = tensors_.path(file_of(output));
+  read_normalization(output, step_.picture.mean, step_.picture.deviation);
+  if (output["normalize"]) step_.picture.normalize = output["normalize"].boolean();
+
+  const Field expect = layer_["expect"];
+  if (!expect) return;
+  if (!expect.is_text()) expect.allow_only({"file", "atol", "rtol"});
+  step_.golden_file = tensors_.path(file_of(expect));
+  step_.tolerance = {read_tolerance(expect["atol"]), read_tolerance(expect["rtol"])};
+}
+
+}  // namespace convrun

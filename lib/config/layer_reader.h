@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "config/tensor_reader.h"
+#include "ops/graph.h"
+#include "ops/requests.h"
+
+namespace convrun {
+
+// One layer's JSON while its op reads it.
+class LayerReader {
+ public:
+  // `produced` holds the outputs of the earlier layers that this one takes.
+  LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced);
+
+  // Reads and validates the whole layer.
+  Step read() &&;
+
+  Field operator[](std::string_view key) const { return layer_[key]; }
+  TensorReader& tensors() { return tensors_; }
+  void note(std::string text) { step_.notes.push_back(std::move(text)); }
+
+  // The keys of all layers, and these.
+  void allow_keys(std::vector<std::string_view> own) const;
+  // The keys of all layers but the input. `spatial_rank` is 0 for an op that has none.
+  [[nodiscard]] Request start_request(size_t spatial_rank) const;
+  // The input's type, where that is known without opening a file.
+  [[nodiscard]] std::optional<DType> stated_input_dtype() const;
+  // Adds the input to the step and the request. `image` holds the defaults for an image.
+  void read_input(Request& request, ImageOptions image = {}, DType default_dtype = DType::float32);
+
+ private:
+  void read_files();
+
+  Field layer_;
+  Step step_;
+  TensorReader tensors_;
+  std::vector<TensorInfo> produced_;
+};
+
+// Whether a layer's input, present or not, is an earlier layer's output.
+bool is_produced(const Field& input);
+
+// The readers of the ops.
+Layer read_convolution(LayerReader& reader, ConvolutionKind kind, size_t spatial_rank);
+Layer read_activation_layer(LayerReader& reader);
+Layer read_requantize(LayerReader& reader);
+Layer read_quantize(LayerReader& reader);
+Layer read_dequantize(LayerReader& reader);
+
+}  // namespace convrun

@@ -1,0 +1,137 @@
+#include "config/overrides.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "config/tensor_reader.h"
+#include "core/error.h"
+
+namespace convrun {
+namespace {
+
+constexpr size_t kMaxCombinations = 100'000;
+
+Json parse_value(const std::string& text) {
+  const bool is_bare_word = text.find_first_of("[{\"") != 0 && !Json::accept(text);
+  return is_bare_word ? Json(text) : parse_json(text);
+}
+
+// Whether a string under this key is a path.
+bool holds_path(const std::string& key) {
+  static const std::set<std::string> keys{"input",      "weights", "bias",       "output",
+                                          "expect",     "file",    "zero_point", "scale",
+                                          "multiplier", "shift",   "slope"};
+  return keys.contains(key);
+}
+
+void anchor_paths(const std::string& key, Json& value) {
+  std::vector<std::pair<std::string, Json*>> pending{{key, &value}};
+  while (!pending.empty()) {
+    const auto [name, item] = pending.back();
+    pending.pop_back();
+    if (item->is_string() && holds_path(name) && !item->get<std::string>().empty()) {
+      *item = std::filesystem::absolute(item->get<std::string>()).string();
+    } else if (item->is_object()) {
+      for (auto child = item->begin(); child != item->end(); ++child) {
+        pending.emplace_back(child.key(), &child.value());
+      }
+    }
+  }
+}
+
+// The object under `key`, with a path or an activation's name spelt out as one.
+Json& object_at(Json& parent, const std::string& key) {
+  Json& child = parent[key];
+  if (child.is_string() && (holds_path(key) || key == "activation")) {
+    child = Json{{key == "activation" ? "type" : "file", child}};
+  }
+  if (child.is_null()) child = Json::object();
+  if (!child.is_object()) throw Error("has no keys to set", "Set it whole.").at(key);
+  return child;
+}
+
+std::vector<std::string> sweep_values(const Setting& sweep) {
+  const std::string& list = sweep.value;
+  if (list.size() < 3 || list.front() != '[' || list.back() != ']') {
+    throw Error("is not a list of values", "Write KEY=[V,...], such as strides=[1,2].")
+        .at("--sweep", sweep.key + "=" + list);
+  }
+  std::vector<std::string> values;
+  if (Json::accept(list)) {
+    for (const Json& value : parse_json(list)) values.push_back(value.dump());
+  } else {
+    for (std::string word : split(list.substr(1, list.size() - 2), ',')) {
+      word.erase(0, word.find_first_not_of(' '));
+      values.push_back(word.substr(0, word.find_last_not_of(' ') + 1));
+    }
+  }
+  if (values.empty()) throw Error("has no values", "List at least one.").at("--sweep", sweep.key);
+  return values;
+}
+
+}  // namespace
+
+Setting parse_setting(const std::string& text) {
+  const size_t equals = text.find('=');
+  const std::vector<std::string> names = split(text.substr(0, equals), '.');
+  if (equals == std::string::npos || std::find(names.begin(), names.end(), "") != names.end()) {
+    throw Error(formatted("\"{}\" is not KEY=VALUE", text),
+                "Write it like strides=2 or input.shape=[8,56,56,64].");
+  }
+  return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Shape parse_shape(const std::string& text) {
+  const Json list = parse_json(text.starts_with('[') ? text : "[" + text + "]");
+  return read_shape(Field(list));
+}
+
+std::vector<std::vector<Setting>> expand_sweeps(const std::vector<std::string>& sweeps) {
+  std::vector<std::vector<Setting>> combinations(1);
+  for (const std::string& text : sweeps) {
+    const Setting sweep = parse_setting(text);
+    const std::vector<std::string> values = sweep_values(sweep);
+    if (combinations.size() * values.size() > kMaxCombinations) {
+      throw Error(formatted("gives more than {} combinations", kMaxCombinations), "Sweep less.")
+          .at("--sweep");
+    }
+    std::vector<std::vector<Setting>> longer;
+    for (const auto& combination : combinations) {
+      for (const std::string& value : values) {
+        longer.push_back(combination);
+        longer.back().push_back({sweep.key, value});
+      }
+    }
+    combinations = std::move(longer);
+  }
+  return combinations;
+}
+
+void apply_setting(Json& layer, const Setting& setting, bool fed_by_layer) {
+  const std::vector<std::string> names = split(setting.key, '.');
+  if (!layer.is_object() || (fed_by_layer && names.front() == "input")) return;
+  try {
+    Json value = parse_value(setting.value);
+    anchor_paths(names.back(), value);
+    Json* parent = &layer;
+    for (size_t i = 0; i + 1 < names.size(); ++i) parent = &object_at(*parent, names[i]);
+    if (value.is_null()) {
+      parent->erase(names.back());
+    } else {
+      (*parent)[names.back()] = std::move(value);
+    }
+  } catch (const Error& error) {
+    throw error.in(formatted("setting {}={}", setting.key, setting.value));
+  }
+}
+
+void replace_input_file(Json& layer, const Path& file) {
+  if (!layer.is_object()) return;
+  Json& input = object_at(layer, "input");
+  input.erase("values");
+  input.erase("seed");
+  input["file"] = std::filesystem::absolute(file).string();
+}
+
+}  // namespace convrun

@@ -1,0 +1,165 @@
+#include "config/tensor_reader.h"
+
+#include <cmath>
+
+#include "core/random.h"
+#include "io/image_file.h"
+#include "io/tensor_file.h"
+
+namespace convrun {
+namespace {
+
+constexpr std::array<std::string_view, 5> kImageKeys{"channels", "mean", "std", "bgr", "resize"};
+
+void check_keys(const Field& field, const TensorRole& role) {
+  std::vector<std::string_view> keys{"file", "values", "shape", "seed", "dtype"};
+  keys.insert(keys.end(), role.extra_keys.begin(), role.extra_keys.end());
+  if (role.image) keys.insert(keys.end(), kImageKeys.begin(), kImageKeys.end());
+  field.allow_only(keys);
+  if (field["file"] && field["values"]) {
+    throw field.error("has two sources", R"(Keep one of "file" and "values".)");
+  }
+  if (field["seed"] && (field["file"] || field["values"])) {
+    throw field["seed"].error("only random data has a seed", "Remove it.");
+  }
+}
+
+Tensor from_values(const Field& field, DType dtype) {
+  Shape shape;
+  const std::vector<double> values = field["values"].nested_numbers(shape);
+  Tensor tensor(dtype, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) set_checked(tensor, i, values[i], true);
+  return field["shape"] ? tensor.reshaped(read_shape(field["shape"])) : tensor;
+}
+
+}  // namespace
+
+Path TensorReader::path(const Field& field) const {
+  const std::string text = field.text();
+  if (text.empty() || text.find('\0') != std::string::npos) {
+    throw field.error("is no path", "Name a file.");
+  }
+  return folder_ / text;
+}
+
+Tensor TensorReader::tensor(const Field& field, const TensorRole& role) {
+  if (field.is_object()) check_keys(field, role);
+  if (file_of(field)) return from_file(field, role);
+  if (!field["values"] && !field["shape"]) {
+    throw field.error(field ? "is not a tensor" : "missing",
+                      R"(Give a path, or an object with "file", "values" or "shape".)");
+  }
+  const DType dtype = read_dtype(field).value_or(role.default_dtype);
+  try {
+    if (field["values"]) return from_values(field, dtype);
+    step_.random_tensors.push_back(field.key());
+    return random_tensor(dtype, read_shape(field["shape"]),
+                         field["seed"] ? field["seed"].unsigned64() : role.default_seed);
+  } catch (const Error& error) {
+    throw field[field["values"] ? "values" : "shape"].locate(error);
+  }
+}
+
+Tensor TensorReader::from_file(const Field& field, const TensorRole& role) {
+  const Path file = path(file_of(field));
+  step_.files_read.push_back(file);
+  const auto shape = field["shape"] ? std::optional(read_shape(field["shape"])) : std::nullopt;
+  Tensor tensor;
+  try {
+    if (role.image && !is_raw_file(file) && is_image_file(file)) {
+      tensor = from_image(field, file, *role.image);
+    } else {
+      tensor = read_tensor_file(
+          file, {read_dtype(field), role.default_dtype, shape ? shape : role.default_shape});
+      for (const std::string_view key : kImageKeys) {
+        if (!field[key]) continue;
+        step_.notes.push_back(formatted("{} is for images, and has no effect on {}.",
+                                        field[key].key(), file.string()));
+      }
+    }
+  } catch (const Error& error) {
+    throw file_of(field).locate(error);
+  }
+  if (shape && *shape != tensor.shape()) {
+    throw field["shape"].error(
+        formatted("{} has the shape {}", file.string(), to_string(tensor.shape())),
+        "Correct the shape, or remove it.");
+  }
+  return tensor;
+}
+
+Tensor TensorReader::from_image(const Field& field, const Path& file, ImageOptions options) {
+  options.dtype = read_dtype(field).value_or(options.dtype);
+  options.quantization = read_quantization(field);
+  if (field["channels"]) options.channels = field["channels"].integer({1, 4});
+  if (field["bgr"]) options.bgr = field["bgr"].boolean();
+  if (const Field resize = field["resize"]) {
+    options.resize = read_shape(resize);
+    if (options.resize.size() != 2) throw resize.error("is not a size", "Give [height, width].");
+  }
+  read_normalization(field, options.mean, options.deviation);
+  return image_to_tensor(read_image_file(file), options, step_.notes);
+}
+
+std::vector<double> TensorReader::numbers(const Field& field, DType default_dtype) {
+  std::vector<double> numbers;
+  if (field.is_text() || field.is_object()) {
+    const Tensor values = tensor(field, {default_dtype, 0, {}, {}, {}});
+    for (int64_t i = 0; i < values.size(); ++i) numbers.push_back(values.at(i));
+  } else {
+    for (const Field& item : field.one_or_more()) numbers.push_back(item.number());
+  }
+  return numbers;
+}
+
+std::vector<int32_t> TensorReader::integers(const Field& field) {
+  std::vector<int32_t> integers;
+  for (const double number : numbers(field, DType::int32)) {
+    if (number != std::trunc(number) || std::abs(number) > INT32_MAX) {
+      throw field.error(formatted("{} is not a 32-bit integer", number), "Give whole numbers.");
+    }
+    integers.push_back(static_cast<int32_t>(number));
+  }
+  return integers;
+}
+
+Field file_of(const Field& tensor) { return tensor.is_text() ? tensor : tensor["file"]; }
+
+std::optional<DType> read_dtype(const Field& tensor) {
+  if (!tensor["dtype"]) return std::nullopt;
+  return tensor["dtype"].choice(kDTypeNames);
+}
+
+Shape read_shape(const Field& field) {
+  Shape shape;
+  for (const Field& size : field.items()) shape.push_back(size.integer({1, kMaxElements}));
+  return shape;
+}
+
+float checked_scale(const Field& field, double scale) {
+  const auto narrowed = static_cast<float>(scale);
+  if (narrowed > 0 && std::isnormal(narrowed)) return narrowed;
+  throw field.error(formatted("{} is no scale", scale),
+                    "Give a positive number that float32 holds.");
+}
+
+Quantization read_quantization(const Field& tensor, Quantization quantization) {
+  if (const Field scale = tensor["scale"])
+    quantization.scale = checked_scale(scale, scale.number());
+  if (tensor["zero_point"]) quantization.zero_point = tensor["zero_point"].int32();
+  return quantization;
+}
+
+void read_normalization(const Field& tensor, std::vector<float>& mean,
+                        std::vector<float>& deviation) {
+  if (tensor["mean"]) {
+    for (const Field& item : tensor["mean"].one_or_more()) mean.push_back(item.real());
+  }
+  if (!tensor["std"]) return;
+  for (const Field& item : tensor["std"].one_or_more()) {
+    deviation.push_back(item.real());
+    if (deviation.back() == 0) throw item.error("pixels are divided by it", "Use 1 to keep them.");
+  }
+}
+
+}  // namespace convrun

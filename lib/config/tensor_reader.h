@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "config/field.h"
+#include "io/image_input.h"
+#include "ops/graph.h"
+
+namespace convrun {
+
+// What a tensor's place in the layer says of it.
+struct TensorRole {
+  DType default_dtype = DType::float32;  // where neither the config nor a file names one
+  uint64_t default_seed = 0;
+  std::vector<std::string_view> extra_keys;
+  std::optional<Shape> default_shape;  // of a raw file
+  std::optional<ImageOptions> image;   // the defaults, where an image is welcome
+};
+
+// Reads the tensors of one layer, and records in its step what was read or made up.
+class TensorReader {
+ public:
+  TensorReader(Path folder, Step& step) : folder_(std::move(folder)), step_(step) {}
+
+  // Relative to the config.
+  [[nodiscard]] Path path(const Field& field) const;
+  Tensor tensor(const Field& field, const TensorRole& role);
+  // These two take a number, a list, or a tensor.
+  std::vector<double> numbers(const Field& field, DType default_dtype = DType::float32);
+  std::vector<int32_t> integers(const Field& field);
+
+ private:
+  Tensor from_file(const Field& field, const TensorRole& role);
+  Tensor from_image(const Field& field, const Path& file, ImageOptions options);
+
+  Path folder_;
+  Step& step_;
+};
+
+// The path of a tensor that is given as a path or as {"file": ...}.
+Field file_of(const Field& tensor);
+
+std::optional<DType> read_dtype(const Field& tensor);
+Shape read_shape(const Field& field);
+float checked_scale(const Field& field, double scale);
+// From the tensor's `scale` and `zero_point`, over what it has already.
+Quantization read_quantization(const Field& tensor, Quantization quantization = {});
+// `mean` and `std`, of an image or a picture.
+void read_normalization(const Field& tensor, std::vector<float>& mean,
+                        std::vector<float>& deviation);
+
+}  // namespace convrun

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace convrun {
+
+using Path = std::filesystem::path;
+
+// A file, a pipe, or standard input for "-". Errors leave it to the caller to name it.
+class InputFile {
+ public:
+  explicit InputFile(const Path& path);
+
+  // Up to `count` bytes. Memory is taken for the bytes that exist, not for those asked for.
+  Bytes read(uint64_t count);
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  uint64_t bytes_left_ = 0;  // as far as is known
+};
+
+// Refuses a file of more than `limit` bytes.
+Bytes read_file(const Path& path, uint64_t limit);
+
+// Writes the whole file or leaves the old one. A pipe or a device is written to in place.
+void write_file(const Path& path, std::initializer_list<std::span<const std::byte>> parts);
+void write_file(const Path& path, std::string_view text);
+
+void create_folder(const Path& path);
+
+// Its files with one of these extensions, sorted.
+std::vector<Path> list_folder(const Path& folder,
+                              std::initializer_list<std::string_view> extensions);
+
+// With the dot, in lower case.
+std::string extension_of(const Path& path);
+
+// Absolute, and free of links and dots as far as it exists.
+Path resolved(const Path& path);
+
+// Also of a file that is yet to be written. Never of a pipe or a device.
+bool is_same_file(const Path& first, const Path& second);
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace convrun

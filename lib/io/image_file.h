@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/tensor.h"
+#include "io/files.h"
+
+namespace convrun {
+
+// By its first bytes, or by its name where it cannot be opened.
+bool is_image_file(const Path& path);
+
+// Upright pixels as [height, width, channels]: uint8, or int32 for a 16-bit file.
+Tensor read_image_file(const Path& path);
+
+// Takes uint8 [height, width, channels].
+void write_png(const Path& path, const Tensor& pixels);
+
+}  // namespace convrun
