@@ -1,0 +1,53 @@
+// Float activations. The host defines ACTIVATION as the name of one of these functions.
+// Each stays finite wherever its true value is, and lets NaN through.
+
+#pragma once
+
+#include "common/types.cl"
+
+// fmin and fmax would swallow NaN.
+INLINE floatv bounded(floatv x, float low, float high) {
+#if defined(PTX_SCALAR_CLAMP) && LANES == 1
+  __asm__("max.NaN.f32 %0, %0, %1; min.NaN.f32 %0, %0, %2;" : "+f"(x) : "f"(low), "f"(high));
+  return x;
+#else
+  const floatv raised = x < low ? (floatv)low : x;
+  return raised > high ? (floatv)high : raised;
+#endif
+}
+
+// A closed gate gives 0 even for an infinite x.
+INLINE floatv gated(floatv x, floatv gate) { return gate == 0.0f ? (floatv)0.0f : x * gate; }
+
+INLINE floatv logistic(floatv x) {
+  const floatv small = exp(-fabs(x));
+  return (x < 0.0f ? small : (floatv)1.0f) / (1.0f + small);
+}
+
+INLINE floatv soft_relu(floatv x) { return fmax(x, 0.0f) + log1p(exp(-fabs(x))); }
+
+// `slope` is PReLU's, and `a` and `b` are as in Activation on the host.
+#define DEFINE(name, value) \
+  INLINE floatv activate_##name(floatv x, float a, float b, floatv slope) { return value; }
+
+DEFINE(clip, bounded(x, a, b))
+DEFINE(identity, x)
+DEFINE(leaky_relu, x < 0.0f ? a * x : x)
+DEFINE(prelu, x < 0.0f ? slope * x : x)
+DEFINE(elu, x < 0.0f ? a * expm1(x) : x)
+DEFINE(abs, fabs(x))
+DEFINE(square, (x * x))
+DEFINE(sqrt, sqrt(x))
+DEFINE(linear, (a * x + b))
+DEFINE(sigmoid, logistic(x))
+DEFINE(hard_sigmoid, bounded((a * x) + b, 0.0f, 1.0f))
+DEFINE(tanh, (a * tanh(b * x)))
+DEFINE(swish, gated(x, logistic((a * x))))
+DEFINE(hard_swish, gated(x, bounded(x + 3.0f, 0.0f, 6.0f) * (1.0f / 6.0f)))
+DEFINE(mish, gated(x, tanh(soft_relu(x))))
+DEFINE(softplus, soft_relu(x))
+DEFINE(gelu, gated(x, 0.5f * erfc(-M_SQRT1_2_F * x)))
+// (1 + tanh(u)) / 2 is logistic(2u), which keeps its precision in the negative tail.
+DEFINE(gelu_tanh, gated(x, logistic(1.5957691216f * (x + 0.044715f * x * x * x))))
+
+#undef DEFINE

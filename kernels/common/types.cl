@@ -1,0 +1,126 @@
+// Element and vector types, with their loads and stores.
+//
+// The host defines INPUT and OUTPUT as one of the storage types below, LANES as the width of
+// every vector (1 for scalars), and INDEX as an integer type that spans the tensors.
+
+#pragma once
+
+#include "common/arguments.h"
+
+#define FLOAT32 1
+#define FLOAT16 2
+#define BYTE 3  // signed or not: the arguments carry the difference, so both share a program
+#define INT16 4
+#define INT32 5
+
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+#if LANES == 1
+#define VECTOR(name) name
+#else
+#define VECTOR(name) PASTE(name, LANES)
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+
+typedef INDEX index_t;
+typedef VECTOR(float) floatv;
+typedef VECTOR(int) intv;
+typedef VECTOR(uint) uintv;
+typedef VECTOR(long) longv;
+typedef VECTOR(ulong) ulongv;
+#define convert_floatv VECTOR(convert_float)
+#define convert_intv VECTOR(convert_int)
+#define convert_longv VECTOR(convert_long)
+#define convert_ulongv VECTOR(convert_ulong)
+#define as_floatv VECTOR(as_float)
+#define as_intv VECTOR(as_int)
+#define as_uintv VECTOR(as_uint)
+
+// float16 is stored as its bits: not every device has cl_khr_fp16.
+#define STORAGE_1 float
+#define STORAGE_2 ushort
+#define STORAGE_3 uchar
+#define STORAGE_4 short
+#define STORAGE_5 int
+typedef PASTE(STORAGE_, INPUT) input_t;
+typedef PASTE(STORAGE_, OUTPUT) output_t;
+typedef VECTOR(PASTE(STORAGE_, INPUT)) inputv;
+typedef VECTOR(PASTE(STORAGE_, OUTPUT)) outputv;
+
+// What is computed with before the epilogue, and what comes out of it.
+#if INPUT <= FLOAT16
+typedef float sum_t;
+typedef floatv sumv;
+#define convert_sumv convert_floatv
+#else
+typedef int sum_t;
+typedef intv sumv;
+#define convert_sumv convert_intv
+#endif
+#if OUTPUT <= FLOAT16
+typedef floatv resultv;
+#else
+typedef intv resultv;
+#endif
+
+// The value of a stored input. Bytes lose their zero point.
+INLINE sum_t widen_one(input_t stored, int flip, int zero) {
+#if INPUT == FLOAT16
+  return vload_half(0, (const half*)&stored);
+#elif INPUT == BYTE || INPUT == INT16
+  return (stored ^ flip) - zero;
+#else
+  return stored;
+#endif
+}
+
+INLINE sumv widen(inputv stored, int flip, int zero) {
+#if INPUT == FLOAT16
+  return VECTOR(vload_half)(0, (const half*)&stored);
+#elif INPUT == BYTE || INPUT == INT16
+  return (convert_intv(stored) ^ flip) - zero;
+#else
+  return stored;
+#endif
+}
+
+// Integers are already within the output's range.
+INLINE outputv narrow(resultv result) {
+#if OUTPUT == FLOAT16
+  outputv stored;
+  PASTE(VECTOR(vstore_half), _rte)(result, 0, (half*)&stored);
+  return stored;
+#else
+  return PASTE(convert_, VECTOR(PASTE(STORAGE_, OUTPUT)))(result);
+#endif
+}
+
+// A vector whose lanes can be reached by index.
+#define LANES_OF(vector_type, element_type) \
+  union {                                   \
+    vector_type all;                        \
+    element_type lane[LANES];               \
+  }
+
+// The first `count` lanes. Whole aligned vectors go through a cast pointer, since NVIDIA's
+// compiler turns vloadn and vstoren into scalar accesses.
+INLINE inputv load_lanes(global const input_t* from, int count, bool aligned) {
+  if (aligned) return *(global const inputv*)from;
+  LANES_OF(inputv, input_t) stored;
+  UNROLL for (int i = 0; i < LANES; ++i) stored.lane[i] = from[min(i, count - 1)];
+  return stored.all;
+}
+
+INLINE void store_lanes(global output_t* to, resultv result, int count, bool aligned) {
+  LANES_OF(outputv, output_t) stored;
+  stored.all = narrow(result);
+  if (aligned) {
+    *(global outputv*)to = stored.all;
+    return;
+  }
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    if (i < count) to[i] = stored.lane[i];
+  }
+}

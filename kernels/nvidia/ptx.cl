@@ -1,0 +1,32 @@
+// Instructions of sm_80 and later that OpenCL C cannot express. They take local memory by its
+// 32-bit address.
+
+#pragma once
+
+#include "common/types.cl"
+
+#define PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
+
+INLINE uint local_address(local const void* pointer) { return (uint)(ulong)pointer; }
+
+// Starts a 16-byte copy to local memory.
+INLINE void copy_async(uint to, global const void* from) {
+  PTX("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));
+}
+
+// The same, for data that this multiprocessor will soon read again.
+INLINE void copy_async_cached(uint to, global const void* from) {
+  PTX("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));
+}
+
+INLINE void commit_copies(void) { PTX("cp.async.commit_group;" ::); }
+
+// Waits until at most `pending` committed groups are in flight.
+#define WAIT_FOR_COPIES(pending) PTX("cp.async.wait_group %0;" ::"n"(pending))
+
+// Four matrices of 8 rows by 16 bytes. Each lane names one row, and gets 4 bytes of each matrix.
+INLINE void load_matrices(uint* parts, uint row) {
+  PTX("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+      : "=r"(parts[0]), "=r"(parts[1]), "=r"(parts[2]), "=r"(parts[3])
+      : "r"(row));
+}

@@ -1,0 +1,87 @@
+#include "opencl/api.h"
+
+#include <map>
+
+#include "core/error.h"
+
+namespace convrun {
+namespace {
+
+// From cl_nv_device_attribute_query.
+constexpr cl_device_info kNvidiaMajor = 0x4000;
+constexpr cl_device_info kNvidiaMinor = 0x4001;
+
+std::string trimmed(const std::string& text) {
+  const size_t first = text.find_first_not_of(' ');
+  const size_t last = text.find_last_not_of(std::string_view(" \0", 2));
+  return first == std::string::npos ? "" : text.substr(first, last + 1 - first);
+}
+
+int nvidia_sm_of(const cl::Device& device) {
+  if (device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_nv_device_attribute_query") ==
+      std::string::npos) {
+    return 0;
+  }
+  cl_uint major = 0;
+  cl_uint minor = 0;
+  device.getInfo(kNvidiaMajor, &major);
+  device.getInfo(kNvidiaMinor, &minor);
+  return static_cast<int>(10 * major + minor);
+}
+
+}  // namespace
+
+void check(cl_int status, std::string_view action) {
+  if (status == CL_SUCCESS) return;
+  static const std::map<cl_int, std::string_view> meanings{
+      {CL_DEVICE_NOT_AVAILABLE, "the device is not available"},
+      {CL_MEM_OBJECT_ALLOCATION_FAILURE, "out of device memory"},
+      {CL_OUT_OF_RESOURCES, "out of resources, or a fault on the device"},
+      {CL_OUT_OF_HOST_MEMORY, "out of host memory"},
+      {CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large"},
+      {CL_INVALID_BUFFER_SIZE, "the buffer is too large"}};
+  const auto meaning = meanings.find(status);
+  throw Error(formatted("the device failed to {}: OpenCL error {}{}", action, status,
+                        meaning == meanings.end() ? "" : formatted(" ({})", meaning->second)),
+              "Try a smaller layer, another --kernel or another --device.", Fault::device);
+}
+
+std::vector<cl::Device> opencl_devices() {
+  std::vector<cl::Platform> platforms;
+  std::vector<cl::Device> devices;
+  if (cl::Platform::get(&platforms) != CL_SUCCESS) return devices;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> own;
+    if (platform.getDevices(CL_DEVICE_TYPE_ALL, &own) != CL_SUCCESS) continue;
+    devices.insert(devices.end(), own.begin(), own.end());
+  }
+  return devices;
+}
+
+DeviceInfo describe(const cl::Device& device) {
+  const cl_device_type type = device.getInfo<CL_DEVICE_TYPE>();
+  DeviceInfo info;
+  info.name = trimmed(device.getInfo<CL_DEVICE_NAME>());
+  info.platform =
+      trimmed(cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>());
+  info.driver = trimmed(device.getInfo<CL_DRIVER_VERSION>());
+  info.type = (type & CL_DEVICE_TYPE_GPU) != 0   ? DeviceType::gpu
+              : (type & CL_DEVICE_TYPE_CPU) != 0 ? DeviceType::cpu
+                                                 : DeviceType::accelerator;
+  cl_bool unified = CL_FALSE;
+  device.getInfo(CL_DEVICE_HOST_UNIFIED_MEMORY, &unified);
+  info.shares_host_memory = unified == CL_TRUE;
+  info.compute_units = std::max(1U, device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+  info.max_work_group =
+      static_cast<int64_t>(std::min(device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                    device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)));
+  info.local_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+  info.global_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
+  info.max_buffer_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  info.cache_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+  // Only NVIDIA's own compiler takes inline PTX.
+  if (info.platform.starts_with("NVIDIA")) info.nvidia_sm = nvidia_sm_of(device);
+  return info;
+}
+
+}  // namespace convrun

@@ -1,0 +1,151 @@
+#include "opencl/device.h"
+
+#include "core/error.h"
+#include "opencl/api.h"
+#include "opencl/programs.h"
+
+namespace convrun {
+
+struct DeviceMemory {
+  cl::Buffer buffer;
+};
+
+struct BoundLaunches {
+  struct Call {
+    cl::Kernel kernel;
+    cl::NDRange items, group;
+  };
+  std::vector<Call> calls;
+  // Kernels do not keep their arguments alive.
+  std::map<BufferRef::Role, std::vector<Buffer>> buffers;
+};
+
+namespace {
+
+cl::Context context_for(const cl::Device& device) {
+  cl_int status = CL_SUCCESS;
+  cl::Context context(device, nullptr, nullptr, nullptr, &status);
+  check(status, "open");
+  return context;
+}
+
+BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program,
+                                const BoundLaunches& bound) {
+  cl_int status = CL_SUCCESS;
+  cl::Kernel kernel(program, launch.kernel.c_str(), &status);
+  check(status, "create " + launch.kernel);
+  cl_uint index = 0;
+  for (const Argument& argument : launch.arguments) {
+    if (const auto* buffer = std::get_if<BufferRef>(&argument)) {
+      status = kernel.setArg(index++, bound.buffers.at(buffer->role).at(buffer->index)->buffer);
+    } else {
+      status = kernel.setArg(index++, std::get<Bytes>(argument).size(),
+                             std::get<Bytes>(argument).data());
+    }
+    check(status, "take an argument of " + launch.kernel);
+  }
+  return {kernel, cl::NDRange(launch.work_groups * launch.work_group_size),
+          cl::NDRange(launch.work_group_size)};
+}
+
+}  // namespace
+
+struct Device::State {
+  explicit State(const cl::Device& device)
+      : info(describe(device)), context(context_for(device)), programs(context, device) {
+    cl_int status = CL_SUCCESS;
+    queue = cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
+    check(status, "make a queue");
+  }
+
+  void enqueue(const BoundLaunches::Call& call, cl::Event* event) const {
+    check(queue.enqueueNDRangeKernel(call.kernel, cl::NullRange, call.items, call.group, nullptr,
+                                     event),
+          "launch a kernel");
+  }
+
+  DeviceInfo info;
+  cl::Context context;
+  Programs programs;
+  cl::CommandQueue queue;
+};
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> infos;
+  for (const cl::Device& device : opencl_devices()) infos.push_back(describe(device));
+  return infos;
+}
+
+Device::Device(size_t index) : state_(std::make_unique<State>(opencl_devices().at(index))) {}
+
+Device::~Device() { state_->queue.finish(); }
+
+const DeviceInfo& Device::info() const { return state_->info; }
+
+Buffer Device::allocate(int64_t bytes) {
+  if (bytes > info().max_buffer_bytes) {
+    throw Error(formatted("a buffer of {} bytes is needed, and {} takes at most {}", bytes,
+                          info().name, info().max_buffer_bytes),
+                "Split the batch, or use another --device.", Fault::device);
+  }
+  cl_int status = CL_SUCCESS;
+  const cl::Buffer buffer(state_->context, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+  check(status, formatted("allocate {} bytes", bytes));
+  return std::make_shared<DeviceMemory>(DeviceMemory{buffer});
+}
+
+Buffer Device::upload(std::span<const std::byte> bytes) {
+  Buffer buffer = allocate(std::ssize(bytes));
+  check(state_->queue.enqueueWriteBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
+        "take a tensor");
+  return buffer;
+}
+
+void Device::download(const Buffer& buffer, std::span<std::byte> bytes) {
+  check(state_->queue.enqueueReadBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
+        "return a tensor");
+}
+
+void Device::compile(const Plan& plan) {
+  for (const Launch& launch : plan.setup) state_->programs.get(launch.program);
+  for (const Launch& launch : plan.launches) state_->programs.get(launch.program);
+}
+
+Executable Device::bind(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output) {
+  using Role = BufferRef::Role;
+  const auto bound = std::make_shared<BoundLaunches>();
+  bound->buffers = {{Role::input, inputs}, {Role::output, {output}}};
+  for (const Bytes& bytes : plan.constants) bound->buffers[Role::constant].push_back(upload(bytes));
+  for (const int64_t bytes : plan.scratch_bytes)
+    bound->buffers[Role::scratch].push_back(allocate(bytes));
+  for (const Launch& launch : plan.setup) {
+    state_->enqueue(bind_launch(launch, state_->programs.get(launch.program), *bound), nullptr);
+  }
+  check(state_->queue.finish(), "set a layer up");
+  for (const Launch& launch : plan.launches) {
+    bound->calls.push_back(bind_launch(launch, state_->programs.get(launch.program), *bound));
+  }
+  return bound;
+}
+
+double Device::run(std::span<const Executable> executables, int64_t count, int64_t first) {
+  // Only the two ends get an event: one on every launch would slow the launches.
+  cl::Event start;
+  cl::Event end;
+  for (int64_t i = 0; i < count; ++i) {
+    const auto& calls = executables[(first + i) % executables.size()]->calls;
+    for (const BoundLaunches::Call& call : calls) {
+      const bool is_last = i + 1 == count && &call == &calls.back();
+      state_->enqueue(call, start() == nullptr ? &start : is_last ? &end : nullptr);
+    }
+  }
+  check(state_->queue.finish(), "run a kernel");
+  if (start() == nullptr) return 0;
+  if (end() == nullptr) end = start;
+  check(std::min(end.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(), CL_SUCCESS), "run a kernel");
+  const cl_ulong nanoseconds = end.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                               start.getProfilingInfo<CL_PROFILING_COMMAND_START>();
+  return static_cast<double>(nanoseconds) / 1000;
+}
+
+}  // namespace convrun

@@ -1,0 +1,51 @@
+#pragma once
+
+// A device, without OpenCL's headers.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "plan/device_info.h"
+#include "plan/plan.h"
+
+namespace convrun {
+
+// Handles: what they hold is freed with the last copy.
+struct DeviceMemory;
+struct BoundLaunches;
+using Buffer = std::shared_ptr<const DeviceMemory>;
+using Executable = std::shared_ptr<const BoundLaunches>;
+
+// Empty where there is no OpenCL platform.
+std::vector<DeviceInfo> list_devices();
+
+class Device {
+ public:
+  // An index into list_devices().
+  explicit Device(size_t index);
+  ~Device();
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  [[nodiscard]] const DeviceInfo& info() const;
+
+  Buffer allocate(int64_t bytes);
+  Buffer upload(std::span<const std::byte> bytes);
+  void download(const Buffer& buffer, std::span<std::byte> bytes);
+
+  // Builds the plan's programs, which are kept for later plans.
+  void compile(const Plan& plan);
+  // Uploads the plan's constants, gives it its buffers, and runs its set-up.
+  Executable bind(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output);
+
+  // Runs `count` executables back to back, taking them in turn from `first` on, and returns the
+  // microseconds from the first one's start on the device to the last one's end.
+  double run(std::span<const Executable> executables, int64_t count = 1, int64_t first = 0);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace convrun

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/names.h"
+
+namespace convrun {
+
+enum class DeviceType { gpu, cpu, accelerator, reference };
+inline const Names<DeviceType> kDeviceTypeNames{{"gpu", DeviceType::gpu},
+                                                {"cpu", DeviceType::cpu},
+                                                {"accelerator", DeviceType::accelerator},
+                                                {"reference", DeviceType::reference}};
+
+// What planning may know of a device. It is plain data, so tests can make devices up.
+struct DeviceInfo {
+  std::string name;
+  std::string platform;
+  std::string driver;
+  DeviceType type = DeviceType::reference;
+  bool shares_host_memory = false;
+  int64_t compute_units = 1;
+  int64_t max_work_group = 64;
+  int64_t local_bytes = 16384;
+  int64_t global_bytes = 0;
+  int64_t max_buffer_bytes = 0;
+  int64_t cache_bytes = 0;
+  int nvidia_sm = 0;  // 90 for compute capability 9.0; 0 on other drivers
+};
+
+}  // namespace convrun

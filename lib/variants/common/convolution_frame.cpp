@@ -1,0 +1,146 @@
+#include "variants/common/convolution_frame.h"
+
+#include "core/integers.h"
+#include "numerics/conventions.h"
+#include "variants/common/elementwise.h"
+#include "variants/common/program.h"
+
+namespace convrun {
+namespace {
+
+constexpr int64_t kVectorBytes = 16;
+
+// Only PReLU can fail to: its slope may vary along any axis, and on 8 bits it needs many tables.
+bool fuses_activation(const Layer& layer) {
+  const Tensor& slope = layer.convolution()->activation.slope;
+  if (slope.empty()) return true;
+  return is_float(layer.output.dtype) && slope.size() == slope.shape()[layer.channel_axis];
+}
+
+Layer as_kernels_see(const Layer& layer) {
+  Layer seen = layer;
+  if (fuses_activation(layer)) return seen;
+  auto& conv = std::get<Convolution>(seen.operation);
+  conv.activation = {};
+  seen.output.dtype = stored_dtype(layer);
+  seen.output.quantization = conv.activation_input;
+  return seen;
+}
+
+Program relayout_program(DType dtype) {
+  Program program{"portable/relayout.cl", {}, false};
+  program.define("ELEMENT", size_of(dtype) == 1   ? "uchar"
+                            : size_of(dtype) == 2 ? "ushort"
+                                                  : "uint");
+  return program;
+}
+
+Launch transpose(DType dtype, int64_t matrices, int64_t rows, int64_t columns, BufferRef from,
+                 BufferRef to, const DeviceInfo& device) {
+  constexpr int64_t kSide = 32;
+  return {relayout_program(dtype),
+          "transpose",
+          matrices * ceil_div(rows, kSide) * ceil_div(columns, kSide),
+          plain_work_group_size(device),
+          {from, to, by_value(rows), by_value(columns)}};
+}
+
+bool needs_transposing(const Layer& layer, int64_t channels, int64_t pixels) {
+  return layer.channels_first() && channels > 1 && pixels > 1;
+}
+
+}  // namespace
+
+DType stored_dtype(const Layer& layer) {
+  // A float16 result is rounded only once, after its activation.
+  return !fuses_activation(layer) && is_float(layer.output.dtype) ? DType::float32
+                                                                  : layer.output.dtype;
+}
+
+std::vector<Pass> packed_passes(const Layer& layer, ChannelPacking packing) {
+  const int64_t multiple = packing.whole_vectors ? kVectorBytes / size_of(layer.input().dtype) : 1;
+  std::vector<Pass> passes = passes_of(layer);
+  for (Pass& pass : passes) {
+    Geometry& geometry = pass.geometry;
+    geometry.groups /= wrap32(packing.merged_groups);
+    geometry.group_outputs *= wrap32(packing.merged_groups);
+    geometry.group_inputs =
+        wrap32(round_up(geometry.group_inputs * packing.merged_groups, multiple));
+  }
+  return passes;
+}
+
+ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
+                                   ChannelPacking packing)
+    : whole_(layer),
+      device_(device),
+      merged_groups_(packing.merged_groups),
+      seen_(as_kernels_see(layer)),
+      epilogue_(seen_),
+      passes_(packed_passes(layer, packing)) {
+  const Convolution& conv = *layer.convolution();
+  const DType dtype = layer.input().dtype;
+  if (needs_transposing(layer, conv.input_channels, conv.input_pixels())) {
+    input_ = plan_.add_scratch(layer.input().byte_size());
+    plan_.launches.push_back(transpose(dtype, conv.batch, conv.input_channels, conv.input_pixels(),
+                                       kInput, input_, device));
+  }
+  const Geometry& packed = passes_.front().geometry;
+  const int32_t length = wrap32(conv.group_inputs() * merged_groups_);
+  if (packed.group_inputs != length) {
+    const int64_t runs = conv.batch * conv.input_pixels() * packed.groups;
+    const int32_t vectors = wrap32(int64_t{packed.group_inputs} * size_of(dtype) / kVectorBytes);
+    const BufferRef padded = plan_.add_scratch(runs * vectors * kVectorBytes);
+    plan_.launches.push_back(
+        launch_items(relayout_program(dtype), "pad_runs", runs * vectors, device,
+                     {input_, padded, by_value(runs), by_value(length), by_value(vectors)}));
+    input_ = padded;
+  }
+  if (!fuses_activation(layer) ||
+      needs_transposing(layer, conv.output_channels, conv.output_pixels())) {
+    output_ = plan_.add_scratch(seen_.output.byte_size());
+  }
+}
+
+Program ConvolutionFrame::program(const std::string& file, int64_t lanes) const {
+  Program program = typed_program(file, seen_, lanes);
+  epilogue_.define_in(program);
+  return program;
+}
+
+double ConvolutionFrame::weight(int64_t channel, const Tap& tap, int64_t input) const {
+  if (channel < 0 || tap.index < 0) return 0;
+  const Convolution& conv = *seen_.convolution();
+  if (merged_groups_ > 1) {
+    input -= channel / conv.group_outputs() % merged_groups_ * conv.group_inputs();
+  }
+  return input >= 0 && input < conv.group_inputs() ? conv.weight(channel, tap.index, input) : 0;
+}
+
+BufferRef ConvolutionFrame::add_padding(int64_t elements) {
+  const TensorInfo& input = seen_.input();
+  const auto zero = static_cast<std::byte>(input.quantization.zero_point);
+  return plan_.add_constant(Bytes(elements * size_of(input.dtype), zero));
+}
+
+Plan ConvolutionFrame::finish() && {
+  const Convolution& conv = *whole_.convolution();
+  const bool fused = fuses_activation(whole_);
+  BufferRef result = output_;
+  if (needs_transposing(whole_, conv.output_channels, conv.output_pixels())) {
+    result = fused ? kOutput : plan_.add_scratch(seen_.output.byte_size());
+    plan_.launches.push_back(transpose(seen_.output.dtype, conv.batch, conv.output_pixels(),
+                                       conv.output_channels, output_, result, device_));
+  }
+  if (!fused) {
+    add_elementwise(plan_, activation_after(whole_, seen_.output.dtype), device_, result);
+  }
+  return std::move(plan_);
+}
+
+Objection needs_convolution(const Layer& layer) {
+  if (layer.convolution() == nullptr) return "it computes only convolutions";
+  return {};
+}
+
+}  // namespace convrun

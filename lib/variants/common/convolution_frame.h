@@ -1,0 +1,61 @@
+#pragma once
+
+#include <vector>
+
+#include "variants/common/epilogue.h"
+#include "variants/common/passes.h"
+#include "variants/variant.h"
+
+namespace convrun {
+
+// How a kernel wants a layer's channels.
+struct ChannelPacking {
+  // This many neighbouring groups become one, with zero weights between them.
+  int64_t merged_groups = 1;
+  // Whether a group's inputs must fill whole 16-byte vectors.
+  bool whole_vectors = false;
+};
+
+// A convolution as kernels see it, and the launches around theirs that make it so: channels last
+// and packed as asked, with an activation that the epilogue can apply.
+class ConvolutionFrame {
+ public:
+  ConvolutionFrame(const Layer& layer, const DeviceInfo& device, ChannelPacking packing = {});
+
+  [[nodiscard]] const Layer& layer() const { return seen_; }
+  [[nodiscard]] const std::vector<Pass>& passes() const { return passes_; }
+  [[nodiscard]] const EpiloguePlan& epilogue() const { return epilogue_; }
+  [[nodiscard]] BufferRef input() const { return input_; }
+  [[nodiscard]] BufferRef output() const { return output_; }
+  Plan& plan() { return plan_; }
+
+  // With its types and its epilogue defined.
+  [[nodiscard]] Program program(const std::string& file, int64_t lanes) const;
+  // Less its zero point. `input` counts within the packed group. Channel -1 and padding give 0.
+  [[nodiscard]] double weight(int64_t channel, const Tap& tap, int64_t input) const;
+  // Input elements that stand for real zeros.
+  BufferRef add_padding(int64_t elements);
+
+  Plan finish() &&;
+
+ private:
+  const Layer& whole_;
+  const DeviceInfo& device_;
+  int64_t merged_groups_;
+  Layer seen_;
+  EpiloguePlan epilogue_;
+  std::vector<Pass> passes_;
+  Plan plan_;
+  BufferRef input_ = kInput;
+  BufferRef output_ = kOutput;
+};
+
+// The passes as a frame with this packing has them.
+std::vector<Pass> packed_passes(const Layer& layer, ChannelPacking packing);
+
+// The output's type as kernels write it.
+DType stored_dtype(const Layer& layer);
+
+Objection needs_convolution(const Layer& layer);
+
+}  // namespace convrun

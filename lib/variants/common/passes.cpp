@@ -1,0 +1,96 @@
+#include "variants/common/passes.h"
+
+#include <numeric>
+
+#include "core/integers.h"
+#include "variants/common/program.h"
+
+namespace convrun {
+namespace {
+
+struct Phase {
+  PassAxis axis;
+  std::vector<int64_t> taps;  // the layer's
+};
+
+Phase whole_axis(const Axis& axis) {
+  Phase phase{{wrap32(axis.input), wrap32(axis.output), wrap32(axis.kernel), wrap32(axis.stride),
+               wrap32(axis.dilation), wrap32(axis.pad), 0, 1, wrap32(axis.output)},
+              std::vector<int64_t>(axis.kernel)};
+  std::iota(phase.taps.begin(), phase.taps.end(), 0);
+  return phase;
+}
+
+// Output first + j * stride takes tap t from input j + (first + pad - t * dilation) / stride,
+// where that divides. Taken from the last tap back, those inputs are evenly spaced.
+Phase transposed_phase(const Axis& axis, int64_t first) {
+  Phase phase = whole_axis(axis);
+  phase.taps.clear();
+  for (int64_t tap = axis.kernel - 1; tap >= 0; --tap) {
+    if ((first + axis.pad - tap * axis.dilation) % axis.stride == 0) phase.taps.push_back(tap);
+  }
+  PassAxis& own = phase.axis;
+  own.output = wrap32(ceil_div(axis.output - first, axis.stride));
+  own.stride = 1;
+  own.dilation = wrap32(axis.dilation / std::gcd(axis.dilation, axis.stride));
+  own.first = wrap32(first);
+  own.step = wrap32(axis.stride);
+  if (phase.taps.empty()) {
+    // These outputs hold the bias: one tap that reads only padding gives it.
+    phase.taps = {-1};
+    own.pad = -own.input;
+  } else {
+    own.pad = wrap32((phase.taps.front() * axis.dilation - first - axis.pad) / axis.stride);
+  }
+  own.taps = static_cast<int>(phase.taps.size());
+  return phase;
+}
+
+std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
+  if (!transposed) return {whole_axis(axis)};
+  std::vector<Phase> phases;
+  for (int64_t first = 0; first < std::min(axis.stride, axis.output); ++first) {
+    phases.push_back(transposed_phase(axis, first));
+  }
+  return phases;
+}
+
+Pass combine(const Layer& layer, const Phase& z, const Phase& y, const Phase& x) {
+  const Convolution& conv = *layer.convolution();
+  const Centring centring = centring_of(layer.input());
+  Pass pass{
+      {conv.batch * z.axis.output * y.axis.output * x.axis.output, z.axis, y.axis, x.axis,
+       std::max({z.axis.step, y.axis.step, x.axis.step}) > 1 ? 1 : 0, wrap32(conv.groups),
+       wrap32(conv.group_inputs()), wrap32(conv.group_outputs()), centring.flip, centring.zero},
+      {}};
+  for (int kz = 0; kz < z.axis.taps; ++kz) {
+    for (int ky = 0; ky < y.axis.taps; ++ky) {
+      for (int kx = 0; kx < x.axis.taps; ++kx) {
+        const bool has_weights = std::min({z.taps[kz], y.taps[ky], x.taps[kx]}) >= 0;
+        const int64_t index =
+            (z.taps[kz] * conv.axes[1].kernel + y.taps[ky]) * conv.axes[2].kernel + x.taps[kx];
+        pass.taps.push_back({kz * z.axis.dilation, ky * y.axis.dilation, kx * x.axis.dilation,
+                             has_weights ? index : -1});
+      }
+    }
+  }
+  return pass;
+}
+
+}  // namespace
+
+std::vector<Pass> passes_of(const Layer& layer) {
+  const Convolution& conv = *layer.convolution();
+  const bool transposed = conv.kind == ConvolutionKind::transposed;
+  std::vector<Pass> passes;
+  for (const Phase& z : phases_of(conv.axes[0], transposed)) {
+    for (const Phase& y : phases_of(conv.axes[1], transposed)) {
+      for (const Phase& x : phases_of(conv.axes[2], transposed)) {
+        passes.push_back(combine(layer, z, y, x));
+      }
+    }
+  }
+  return passes;
+}
+
+}  // namespace convrun

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "common/arguments.h"
+#include "ops/layer.h"
+
+namespace convrun {
+
+struct Tap {
+  int z, y, x;    // input cells from the pass's first tap
+  int64_t index;  // among the layer's taps, or -1 for a tap that has no weights
+};
+
+// A forward convolution that fills some of a layer's output pixels.
+struct Pass {
+  Geometry geometry;
+  std::vector<Tap> taps;  // x runs fastest
+};
+
+// One pass for most layers. A transposed convolution has one for each remainder of its strides,
+// with only the taps that reach those outputs, so no inserted zero is ever multiplied.
+std::vector<Pass> passes_of(const Layer& layer);
+
+}  // namespace convrun

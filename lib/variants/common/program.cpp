@@ -1,0 +1,61 @@
+#include "variants/common/program.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/integers.h"
+
+namespace convrun {
+namespace {
+
+std::string storage_of(DType dtype) {
+  switch (dtype) {
+    case DType::float32: return "FLOAT32";
+    case DType::float16: return "FLOAT16";
+    case DType::int16: return "INT16";
+    case DType::int32: return "INT32";
+    default: return "BYTE";
+  }
+}
+
+// With room for the windows and tiles that reach past a tensor, and for padded channels.
+bool fits_32_bits(const Layer& layer) {
+  auto span = static_cast<double>(layer.input().size());
+  if (const Convolution* conv = layer.convolution()) {
+    span = static_cast<double>(conv->batch * conv->groups * round_up(conv->group_inputs(), 16));
+    for (const Axis& axis : conv->axes) {
+      const int64_t reach = (axis.output - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+      span *= static_cast<double>(std::max(axis.input + axis.pad, reach));
+    }
+  }
+  return std::max(span, static_cast<double>(layer.output.size())) < 0x1p30;
+}
+
+}  // namespace
+
+Program typed_program(const std::string& file, const Layer& layer, int64_t lanes) {
+  Program program{file, {}, false};
+  program.define("INPUT", storage_of(layer.input().dtype));
+  program.define("OUTPUT", storage_of(layer.output.dtype));
+  program.define("LANES", lanes);
+  program.define("INDEX", fits_32_bits(layer) ? "int" : "long");
+  return program;
+}
+
+Centring centring_of(const TensorInfo& info) {
+  const int flip = info.dtype == DType::int8 ? 128 : 0;
+  return {flip, info.quantization.zero_point + flip};
+}
+
+int64_t plain_work_group_size(const DeviceInfo& device) {
+  const int64_t wanted = device.type == DeviceType::cpu ? 32 : 128;
+  return static_cast<int64_t>(std::bit_floor<uint64_t>(std::min(wanted, device.max_work_group)));
+}
+
+Launch launch_items(Program program, std::string kernel, int64_t items, const DeviceInfo& device,
+                    std::vector<Argument> arguments) {
+  const int64_t size = plain_work_group_size(device);
+  return {std::move(program), std::move(kernel), ceil_div(items, size), size, std::move(arguments)};
+}
+
+}  // namespace convrun

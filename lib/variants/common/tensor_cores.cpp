@@ -1,0 +1,87 @@
+#include "variants/common/tensor_cores.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/integers.h"
+
+namespace convrun {
+namespace {
+
+// To TF32's 10 bits of fraction, with ties away from zero, as cvt.rna rounds the inputs.
+double round_to_tf32(double value) {
+  if (!std::isfinite(value)) return value;
+  return std::bit_cast<float>((std::bit_cast<uint32_t>(static_cast<float>(value)) + 0x1000U) &
+                              ~0x1FFFU);
+}
+
+}  // namespace
+
+int64_t weight_planes(const Layer& layer) {
+  const Convolution& conv = *layer.convolution();
+  if (is_float(conv.weights.dtype())) return 1;
+  const int64_t per_channel = conv.weights.size() / conv.output_channels;
+  int64_t low = 0;
+  int64_t high = 1;
+  for (int64_t channel = 0; channel < conv.output_channels; ++channel) {
+    const int32_t zero_point = conv.weight_quantization[channel].zero_point;
+    if (zero_point == range_of(conv.weights.dtype()).low + 128) continue;  // every byte fits
+    for (int64_t i = channel * per_channel; i < (channel + 1) * per_channel; ++i) {
+      low = std::min(low, conv.weights.integer_at(i) - zero_point);
+      high = std::max(high, conv.weights.integer_at(i) - zero_point);
+    }
+  }
+  return std::max(ceil_div(-low, 128), ceil_div(high, 127));
+}
+
+TensorCoreWeights::TensorCoreWeights(const ConvolutionFrame& frame)
+    : frame_(frame),
+      dtype_(is_8bit(frame.layer().input().dtype) ? DType::int8 : frame.layer().input().dtype),
+      planes_(weight_planes(frame.layer())) {}
+
+double TensorCoreWeights::at(int64_t plane, int64_t channel, const Tap& tap, int64_t input) const {
+  double rest = frame_.weight(channel, tap, input);
+  if (dtype_ != DType::int8) return dtype_ == DType::float32 ? round_to_tf32(rest) : rest;
+  for (int64_t earlier = 0; earlier < plane; ++earlier) rest -= std::clamp(rest, -128.0, 127.0);
+  return std::clamp(rest, -128.0, 127.0);
+}
+
+std::vector<int64_t> TensorCoreWeights::corrections(const Pass& pass) const {
+  const Convolution& conv = *frame_.layer().convolution();
+  const int64_t zero_point = frame_.layer().input().quantization.zero_point;
+  std::vector<int64_t> corrections(conv.output_channels);
+  if (zero_point == 0) return corrections;
+  for (int64_t channel = 0; channel < conv.output_channels; ++channel) {
+    for (const Tap& tap : pass.taps) {
+      for (int64_t input = 0; tap.index >= 0 && input < conv.group_inputs(); ++input) {
+        corrections[channel] -=
+            zero_point * static_cast<int64_t>(conv.weight(channel, tap.index, input));
+      }
+    }
+  }
+  return corrections;
+}
+
+ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs) {
+  const Convolution& conv = *layer.convolution();
+  int64_t merged = std::clamp<int64_t>(outputs / conv.group_outputs(), 1, conv.groups);
+  while (conv.groups % merged != 0) --merged;
+  return {merged, true};
+}
+
+Objection needs_tensor_core_type(const Layer& layer) {
+  if (Objection objection = needs_convolution(layer)) return objection;
+  if (layer.input().dtype == DType::float32 && layer.convolution()->math != Math::tf32) {
+    return R"(tensor cores take float32 only with "math": "tf32")";
+  }
+  return {};
+}
+
+Objection wastes_tensor_cores(const Layer& layer) {
+  const Convolution& conv = *layer.convolution();
+  if (conv.groups > 1 && conv.group_inputs() == 1) return "a depthwise layer is no matrix product";
+  return {};
+}
+
+}  // namespace convrun

@@ -1,0 +1,43 @@
+#pragma once
+
+// What the variants on NVIDIA's tensor cores share.
+
+#include <vector>
+
+#include "variants/common/convolution_frame.h"
+
+namespace convrun {
+
+// The weights of a frame in the operand types of tensor cores.
+//
+// These multiply stored bytes by int8, with no zero points. Padding holds the input's zero point,
+// and corrections() takes it out of the sums. A weight less its zero point may not fit int8: it is
+// then the sum of several planes, and each tap is multiplied once for each plane.
+class TensorCoreWeights {
+ public:
+  explicit TensorCoreWeights(const ConvolutionFrame& frame);
+
+  [[nodiscard]] int64_t planes() const { return planes_; }
+  // Of a tensor that holds packed weights.
+  [[nodiscard]] DType dtype() const { return dtype_; }
+  [[nodiscard]] double at(int64_t plane, int64_t channel, const Tap& tap, int64_t input) const;
+  // For EpiloguePlan::place.
+  [[nodiscard]] std::vector<int64_t> corrections(const Pass& pass) const;
+
+ private:
+  const ConvolutionFrame& frame_;
+  DType dtype_;
+  int64_t planes_;
+};
+
+int64_t weight_planes(const Layer& layer);
+
+// Merges small groups until they have about `outputs` channels, and pads to whole vectors.
+ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs);
+
+Objection needs_tensor_core_type(const Layer& layer);
+
+// For Variant::drawback.
+Objection wastes_tensor_cores(const Layer& layer);
+
+}  // namespace convrun

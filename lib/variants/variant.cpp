@@ -1,0 +1,35 @@
+#include "variants/variant.h"
+
+#include <algorithm>
+
+namespace convrun {
+
+// Each is defined in the file of its name.
+const Variant& nvidia_mma();
+const Variant& portable_tiled();
+const Variant& portable_depthwise();
+const Variant& portable_direct();
+const Variant& portable_elementwise();
+
+const std::vector<const Variant*>& all_variants() {
+  static const std::vector<const Variant*> variants{&nvidia_mma(), &portable_depthwise(),
+                                                    &portable_tiled(), &portable_direct(),
+                                                    &portable_elementwise()};
+  return variants;
+}
+
+std::string to_string(const Tuning& tuning) {
+  std::vector<std::string> settings;
+  for (const auto& [name, value] : tuning) settings.push_back(formatted("{}={}", name, value));
+  return join(settings, " ");
+}
+
+std::vector<Tuning> fastest_first(std::vector<std::pair<double, Tuning>> estimates) {
+  std::sort(estimates.begin(), estimates.end());
+  std::vector<Tuning> tunings;
+  tunings.reserve(estimates.size());
+  for (auto& estimate : estimates) tunings.push_back(std::move(estimate.second));
+  return tunings;
+}
+
+}  // namespace convrun
