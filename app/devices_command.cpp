@@ -1,0 +1,29 @@
+#include "commands.h"
+#include "engine/device_choice.h"
+#include "exit_status.h"
+#include "report/formats.h"
+#include "report/terminal.h"
+
+namespace convrun {
+
+int devices_command(bool json) {
+  const std::vector<DeviceInfo> devices = list_devices();
+  const size_t chosen = find_device(devices, "");
+  if (json) {
+    print_line(devices_as_json(devices, chosen));
+    return kExitOk;
+  }
+  for (size_t index = 0; index < devices.size(); ++index) {
+    const DeviceInfo& device = devices[index];
+    print_line(printable(formatted("{} {}  {}  {}{}", index == chosen ? '*' : ' ', index,
+                                   kDeviceTypeNames.of(device.type), device.name,
+                                   index == chosen ? " (default)" : "")));
+    print_line(printable(formatted("          {}, driver {}, {}, {} MiB", device.platform,
+                                   device.driver, counted(device.compute_units, "compute unit"),
+                                   device.global_bytes >> 20)));
+  }
+  print_line("  reference: plain C++, without OpenCL");
+  return kExitOk;
+}
+
+}  // namespace convrun

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/result.h"
+
+namespace convrun {
+
+// A batch exits with the highest.
+inline constexpr int kExitOk = 0;
+inline constexpr int kExitComparisonFailed = 1;
+inline constexpr int kExitBadInput = 2;
+inline constexpr int kExitDeviceFailed = 3;
+
+inline int exit_status(const Error& error) {
+  return error.fault() == Fault::device ? kExitDeviceFailed : kExitBadInput;
+}
+
+inline int exit_status(const LayerResult& result) {
+  if (result.error) return exit_status(*result.error);
+  return result.status() == Status::ok ? kExitOk : kExitComparisonFailed;
+}
+
+}  // namespace convrun

@@ -1,0 +1,195 @@
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <csignal>
+
+#include "commands.h"
+#include "exit_status.h"
+#include "report/terminal.h"
+
+namespace convrun {
+namespace {
+
+// One value each time, so that a PATH may follow.
+void add_repeatable(CLI::App& command, const std::string& name, std::vector<std::string>& values,
+                    const std::string& form, const std::string& help) {
+  command.add_option(name, values, help)->allow_extra_args(false)->type_name(form);
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& name, Path& path,
+                      const std::string& form, const std::string& help) {
+  const auto take = [&path, name](const std::string& text) {
+    if (text.empty()) throw CLI::ValidationError(name, "the path is empty");
+    path = text;
+  };
+  return command.add_option_function<std::string>(name, take, help)->type_name(form);
+}
+
+template <typename Target>
+CLI::Option* add_amount(CLI::App& command, const std::string& name, Target& target,
+                        const std::string& form, const std::string& help) {
+  const auto take = [&target, name](double value) {
+    if (!std::isfinite(value) || value < 0)
+      throw CLI::ValidationError(name, "give a number, 0 or more");
+    target = value;
+  };
+  return command.add_option_function<double>(name, take, help)->type_name(form);
+}
+
+void add_comparison_options(CLI::App& command, GivenTolerance& tolerance, Path& diff_image) {
+  add_amount(command, "--atol", tolerance.atol, "X", "Absolute tolerance");
+  add_amount(command, "--rtol", tolerance.rtol, "X", "Tolerance relative to the expected value");
+  add_path(command, "--diff-image", diff_image, "FILE", "Write a PNG heat map of the errors");
+}
+
+void add_report_options(CLI::App& command, ReportOptions& report) {
+  command.add_flag("--json", report.json, "Print the JSON report, and nothing else");
+  add_path(command, "--csv", report.csv, "FILE", "Write the report as CSV");
+  add_path(command, "--junit", report.junit, "FILE", "Write the report as JUnit XML");
+}
+
+void add_layer_options(CLI::App& command, RunArguments& arguments) {
+  command
+      .add_option("PATH", arguments.paths, "A config, a folder of them, or - for standard input")
+      ->required()
+      ->type_name("");
+  command
+      .add_option("--device", arguments.backend.device,
+                  "An index, gpu, cpu, part of a name, or reference; default: the best GPU")
+      ->envname("CONVRUN_DEVICE")
+      ->type_name("D");
+  command.add_option("--kernel", arguments.backend.kernel, "Force a kernel variant, or portable")
+      ->type_name("NAME");
+  add_repeatable(command, "--input", arguments.inputs, "FILE",
+                 "Replace the first layer's input file");
+  command.add_option("--rounding", arguments.rounding, join(kRoundingNames.all()))->type_name("R");
+  add_repeatable(command, "--set", arguments.settings, "KEY=VALUE",
+                 "Override a dotted key in every layer");
+  add_repeatable(command, "--sweep", arguments.sweeps, "KEY=[V,...]",
+                 "Run every combination of the values");
+  add_repeatable(command, "--filter", arguments.selection.filters, "GLOB",
+                 "Only the layers of these names");
+  command.add_option("--shard", arguments.selection.shard, "Only part I of N, counted from 1")
+      ->type_name("I/N");
+  command.add_flag("--fail-fast", arguments.fail_fast, "Stop at the first layer that fails");
+  command.add_flag("--dry-run", arguments.run.dry_run, "Validate, and show shapes and kernels");
+  add_report_options(command, arguments.report);
+}
+
+void add_output_options(CLI::App& command, OutputOptions& outputs) {
+  add_path(command, "-o,--output", outputs.output, "FILE",
+           "Write the last output as .npy, .bin or .png");
+  add_path(command, "--output-dir", outputs.output_dir, "DIR",
+           "Write every output as DIR/<name>.npy");
+  command
+      .add_option_function<std::string>(
+          "--output-format",
+          [&outputs](const std::string& format) { outputs.raw = format == "raw"; },
+          "Of --output-dir; raw writes .bin")
+      ->check(CLI::IsMember({"npy", "raw"}));
+  add_path(command, "--expect", outputs.expect, "FILE", "The golden of the last output");
+  add_path(command, "--expect-dir", outputs.expect_dir, "DIR",
+           "Goldens, named as --output-dir names them");
+  command.add_flag("--check", outputs.check, "Compare every layer with the built-in reference");
+  command.add_flag("--update-golden", outputs.update_golden,
+                   "Rewrite goldens, and list what changed");
+  add_comparison_options(command, outputs.tolerance, outputs.diff_image);
+}
+
+void add_bench_options(CLI::App& command, RunArguments& arguments) {
+  add_amount(command, "--time", arguments.backend.bench_ms, "MS",
+             "Time to measure each layer; default 100");
+  command.add_flag("--cold", arguments.backend.cold,
+                   "Rotate buffers, so that no run finds its data cached");
+  CLI::Option* baseline = add_path(command, "--baseline", arguments.baseline, "FILE",
+                                   "An earlier --json report to compare with");
+  add_amount(command, "--max-slowdown", arguments.max_slowdown, "PCT",
+             "Fail layers slower than the baseline by more")
+      ->needs(baseline);
+}
+
+CLI::App& add_command(CLI::App& app, const std::string& name, const std::string& help,
+                      const std::string& example) {
+  return *app.add_subcommand(name, help)->footer("Example:\n  convrun " + example);
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Runs convolution and activation layers on OpenCL devices.", "convrun");
+  app.set_version_flag("--version", "convrun " CONVRUN_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Example:\n  convrun run configs/resnet18_stem.json");
+  int status = kExitOk;
+
+  RunArguments layers;
+  CLI::App& run =
+      add_command(app, "run", "Run layers, write outputs, check goldens and print timing",
+                  "run layer.json --input cat.png -o out.npy --check");
+  add_layer_options(run, layers);
+  add_output_options(run, layers.run.outputs);
+  run.callback([&] { status = run_command(layers); });
+
+  CLI::App& bench =
+      add_command(app, "bench", "Run layers with a warm-up and many timed runs",
+                  "bench configs/bench/float16.json --baseline old.json --max-slowdown 5");
+  add_layer_options(bench, layers);
+  add_output_options(bench, layers.run.outputs);
+  add_bench_options(bench, layers);
+  bench.callback([&] {
+    layers.backend.purpose = Purpose::bench;
+    status = run_command(layers);
+  });
+
+  CLI::App& tune =
+      add_command(app, "tune", "Search the kernels, and remember the fastest for this device",
+                  "tune layer.json --budget 30");
+  add_layer_options(tune, layers);
+  add_amount(tune, "--budget", layers.backend.tune_seconds, "SECONDS",
+             "Time to search each layer; default 10");
+  tune.callback([&] {
+    layers.backend.purpose = Purpose::tune;
+    status = run_command(layers);
+  });
+
+  CompareArguments files;
+  CLI::App& compare =
+      add_command(app, "compare", "Compare two tensor files, or two folders of them",
+                  "compare out.npy golden.npy --atol 1 --diff-image errors.png");
+  add_path(compare, "ACTUAL", files.actual, "", "A tensor file or a folder")->required();
+  add_path(compare, "EXPECTED", files.expected, "", "Its golden")->required();
+  add_comparison_options(compare, files.tolerance, files.diff_image);
+  compare.add_option("--dtype", files.dtype, "The type of raw files")->type_name("TYPE");
+  compare.add_option("--shape", files.shape, "The shape of raw files")->type_name("[N,...]");
+  add_report_options(compare, files.report);
+  compare.callback([&] { status = compare_command(files); });
+
+  bool json = false;
+  CLI::App& devices =
+      add_command(app, "devices", "List OpenCL devices, and mark the default", "devices");
+  devices.add_flag("--json", json, "Print the list as JSON");
+  devices.callback([&] { status = devices_command(json); });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? kExitOk : kExitBadInput;
+  }
+  if (!app.get_subcommands().empty()) return status;
+  std::cerr << app.help();
+  return kExitBadInput;
+}
+
+}  // namespace
+}  // namespace convrun
+
+int main(int argc, char** argv) {
+  // A write past a size limit then fails like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const int status = convrun::dispatch(argc, argv);
+    convrun::finish_output();
+    return status;
+  } catch (const std::exception&) {
+    const convrun::Error error = convrun::current_error();
+    convrun::print_error(error);
+    return convrun::exit_status(error);
+  }
+}

@@ -1,0 +1,119 @@
+#include <nlohmann/json.hpp>
+
+#include "report/formats.h"
+
+namespace convrun {
+namespace {
+
+using Object = nlohmann::ordered_json;
+
+constexpr int kReportVersion = 1;
+
+std::string text_of(const Object& object, int indent = 2) {
+  return object.dump(indent, ' ', false, Object::error_handler_t::replace);
+}
+
+// JSON has no numbers for these.
+Object number(double value) {
+  return std::isfinite(value) ? Object(value) : Object(formatted("{}", value));
+}
+
+Object json_of(const DeviceInfo& device) {
+  return {{"name", device.name},
+          {"type", kDeviceTypeNames.of(device.type)},
+          {"driver", device.driver},
+          {"platform", device.platform}};
+}
+
+Object json_of(const TensorInfo& info) {
+  return {{"shape", info.shape}, {"dtype", name_of(info.dtype)}};
+}
+
+Object json_of(const Comparison& comparison) {
+  Object worst = Object::array();
+  for (const Difference& difference : comparison.worst) {
+    worst.push_back({{"at", difference.coordinates},
+                     {"actual", number(difference.actual)},
+                     {"expected", number(difference.expected)}});
+  }
+  return {{"against", comparison.against},
+          {"passed", comparison.passed()},
+          {"expected_shape", comparison.expected_shape},
+          {"atol", comparison.tolerance.atol},
+          {"rtol", comparison.tolerance.rtol},
+          {"elements", comparison.elements},
+          {"differing", comparison.shapes_match() ? comparison.differing : comparison.elements},
+          {"max_abs_error", number(comparison.max_absolute)},
+          {"max_rel_error", number(comparison.max_relative)},
+          {"worst", worst},
+          {"causes", comparison.causes}};
+}
+
+void add_timing(const LayerResult& result, Object& layer) {
+  const Timing& timing = result.timing;
+  layer["compile_ms"] = result.compile_ms;
+  layer["transfer_ms"] = result.transfer_ms;
+  layer["runs"] = timing.runs;
+  if (timing.runs == 0) return;
+  layer["time_us"] = {{"median", timing.median}, {"min", timing.min}, {"max", timing.max}};
+  layer["gflops"] = result.gflops();
+  layer["gbytes_per_s"] = result.gbytes_per_second();
+  if (result.roofline_share) layer["roofline_share"] = *result.roofline_share;
+  if (result.baseline_us) layer["baseline_us"] = *result.baseline_us;
+}
+
+Object json_of(const LayerResult& result) {
+  Object layer{{"name", result.name},
+               {"op", result.op},
+               {"kernel", result.kernel},
+               {"status", kStatusNames.of(result.status())}};
+  const auto add_if_any = [&layer](const char* key, const auto& value) {
+    if (!value.empty()) layer[key] = value;
+  };
+  if (result.error) layer["error"] = result.error->what();
+  add_if_any("source", result.source);
+  add_if_any("tensor", result.tensor);
+  add_if_any("tuning", result.tuning);
+  add_if_any("kernel_reason", result.reason);
+  for (const TensorInfo& input : result.inputs) layer["inputs"].push_back(json_of(input));
+  if (result.output) layer["output"] = json_of(*result.output);
+  if (!result.output_file.empty()) layer["output"]["file"] = result.output_file;
+  add_if_any("random", result.random_tensors);
+  add_timing(result, layer);
+  for (const Comparison& comparison : result.comparisons)
+    layer["comparisons"].push_back(json_of(comparison));
+  add_if_any("updated_goldens", result.updated_goldens);
+  add_if_any("notes", result.notes);
+  return layer;
+}
+
+}  // namespace
+
+std::string as_json(const std::vector<LayerResult>& results,
+                    const std::optional<DeviceInfo>& device) {
+  // A layer at a time and a line for each, so that a long report takes little memory.
+  std::string text =
+      formatted(R"({{"format_version":{},"version":"{}",)", kReportVersion, CONVRUN_VERSION);
+  if (device) text += formatted("\n \"device\":{},", text_of(json_of(*device), -1));
+  text += "\n \"layers\":[";
+  for (const LayerResult& result : results) {
+    text += (&result == results.data() ? "\n  " : ",\n  ") + text_of(json_of(result), -1);
+  }
+  return text + "\n ]}";
+}
+
+std::string devices_as_json(const std::vector<DeviceInfo>& devices, size_t default_index) {
+  Object list = Object::array();
+  for (size_t index = 0; index < devices.size(); ++index) {
+    Object device = json_of(devices[index]);
+    device["index"] = index;
+    device["default"] = index == default_index;
+    device["compute_units"] = devices[index].compute_units;
+    device["memory_bytes"] = devices[index].global_bytes;
+    list.push_back(device);
+  }
+  return text_of(
+      {{"format_version", kReportVersion}, {"version", CONVRUN_VERSION}, {"devices", list}});
+}
+
+}  // namespace convrun

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/result.h"
+#include "io/files.h"
+#include "plan/device_info.h"
+#include "report/table.h"
+
+namespace convrun {
+
+struct ReportOptions {
+  bool json = false;
+  Path csv, junit;
+};
+
+// Shows each layer as it ends, and writes the other forms at the end.
+class Report {
+ public:
+  // `names` are those of the layers to come.
+  Report(ReportOptions options, Columns columns, std::optional<DeviceInfo> device,
+         std::vector<std::string> names);
+
+  void add(LayerResult result);
+  // Returns the exit status.
+  int finish();
+
+ private:
+  void show_next() const;
+
+  ReportOptions options_;
+  std::optional<DeviceInfo> device_;
+  std::vector<std::string> names_;
+  Table table_;
+  std::vector<LayerResult> results_;
+};
+
+}  // namespace convrun

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/result.h"
+#include "plan/device_info.h"
+
+namespace convrun {
+
+enum class Columns { timing, benchmark, plan, comparison };
+
+// The report for people: a row for each layer, and under it whatever needs saying.
+class Table {
+ public:
+  Table(Columns columns, const std::optional<DeviceInfo>& device,
+        const std::vector<std::string>& names);
+
+  void print(const LayerResult& result);
+  void print_summary(const std::vector<LayerResult>& results, int64_t planned) const;
+
+  struct Column {
+    std::string title;
+    size_t width;
+    bool is_number;
+    std::function<std::string(const LayerResult&)> cell;
+  };
+
+ private:
+  [[nodiscard]] std::string row(const std::vector<std::string>& cells) const;
+
+  Columns kind_;
+  std::string heading_;
+  std::vector<Column> columns_;
+  bool has_started_ = false;
+};
+
+}  // namespace convrun

@@ -1,0 +1,64 @@
+#include <algorithm>
+
+#include "commands.h"
+#include "report/terminal.h"
+
+namespace convrun {
+namespace {
+
+// -o and --expect speak of one output, which the run must have.
+void check_result_flags(const Graph& graph, const std::vector<Part>& parts,
+                        const RunArguments& arguments) {
+  const OutputOptions& outputs = arguments.run.outputs;
+  if (outputs.output.empty() && outputs.expect.empty()) return;
+  const std::string flag = outputs.output.empty() ? "--expect" : "-o";
+  int64_t results = 0;
+  for (size_t node = 0; node < graph.size(); ++node) {
+    results += graph[node].is_result && parts[node] == Part::selected ? 1 : 0;
+  }
+  if (results == 0) {
+    throw Error("is for the last layer, which is not selected", "Use --output-dir or --expect-dir.")
+        .at(flag);
+  }
+  // The layers of a sweep may share a golden.
+  const bool sweep_shares = outputs.output.empty() && !arguments.sweeps.empty();
+  if (arguments.paths.size() > 1 || (results > 1 && !sweep_shares)) {
+    throw Error("takes one config, and this run has several", "Use --output-dir or --expect-dir.")
+        .at(flag);
+  }
+}
+
+}  // namespace
+
+int run_command(const RunArguments& arguments) {
+  Graph graph = load_graph(arguments);
+  const std::vector<Part> parts = select_nodes(graph, arguments.selection);
+  check_result_flags(graph, parts, arguments);
+  std::vector<std::string> names;
+  for (size_t node = 0; node < graph.size(); ++node) {
+    if (parts[node] == Part::selected) names.push_back(graph[node].name);
+  }
+
+  const std::unique_ptr<Backend> backend = open_backend(arguments.backend);
+  const DeviceInfo& device = backend->device();
+  if (arguments.backend.device.empty() && device.type != DeviceType::gpu) {
+    print_note(formatted("there is no GPU, so this runs on {}.", device.name));
+  }
+  Report report(arguments.report, arguments.run.dry_run ? Columns::plan : Columns::timing, device,
+                names);
+  bool has_golden = false;
+  run_graph(std::move(graph), parts, *backend, arguments.run, [&](LayerResult result) {
+    const bool failed = result.status() != Status::ok;
+    has_golden = has_golden || failed || result.has_golden;
+    report.add(std::move(result));
+    return !(failed && arguments.fail_fast);
+  });
+  const int status = report.finish();
+  if (arguments.run.outputs.update_golden && !has_golden) {
+    throw Error("no layer has a golden", R"(Name one with "expect", --expect or --expect-dir.)")
+        .at("--update-golden");
+  }
+  return status;
+}
+
+}  // namespace convrun

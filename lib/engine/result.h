@@ -1,0 +1,67 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compare/comparison.h"
+#include "core/error.h"
+#include "core/tensor_info.h"
+
+namespace convrun {
+
+// Microseconds for one input.
+struct Timing {
+  int64_t runs = 0;
+  double median = 0;
+  double min = 0;
+  double max = 0;
+};
+
+enum class Status { ok, mismatch, slower, error };
+inline const Names<Status> kStatusNames{{"ok", Status::ok},
+                                        {"mismatch", Status::mismatch},
+                                        {"slower", Status::slower},
+                                        {"error", Status::error}};
+
+// All that reports say of a layer. It holds no tensor.
+struct LayerResult {
+  std::string name, op, source, tensor;
+  std::optional<Error> error;
+
+  std::vector<TensorInfo> inputs;
+  std::optional<TensorInfo> output;
+  double operations = 0;
+  double bytes = 0;
+  std::vector<std::string> random_tensors;
+
+  std::string kernel, tuning, reason;
+  double compile_ms = 0;
+  double transfer_ms = 0;
+  Timing timing;
+  std::optional<double> roofline_share;
+  std::optional<double> baseline_us;
+  bool is_slower = false;
+
+  std::string output_file;
+  bool has_golden = false;
+  std::vector<Comparison> comparisons;
+  std::vector<std::string> updated_goldens;  // a line for each, saying what changed
+  std::vector<std::string> notes;
+
+  [[nodiscard]] Status status() const {
+    if (error) return Status::error;
+    for (const Comparison& comparison : comparisons) {
+      if (!comparison.passed()) return Status::mismatch;
+    }
+    return is_slower ? Status::slower : Status::ok;
+  }
+  [[nodiscard]] double gflops() const {
+    return timing.median > 0 ? operations / timing.median / 1e3 : 0;
+  }
+  [[nodiscard]] double gbytes_per_second() const {
+    return timing.median > 0 ? bytes / timing.median / 1e3 : 0;
+  }
+};
+
+}  // namespace convrun

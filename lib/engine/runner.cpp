@@ -1,0 +1,124 @@
+#include "engine/runner.h"
+
+#include <algorithm>
+
+namespace convrun {
+namespace {
+
+class Runner {
+ public:
+  Runner(Graph graph, const std::vector<Part>& parts, Backend& backend, const RunOptions& options)
+      : graph_(std::move(graph)),
+        parts_(parts),
+        backend_(backend),
+        options_(options),
+        outputs_(options.outputs, std::count(parts.begin(), parts.end(), Part::selected) > 1),
+        stems_(file_stems(graph_)),
+        values_(graph_.size()),
+        uses_left_(graph_.size()) {
+    for (size_t index = 0; index < graph_.size(); ++index) {
+      if (parts_[index] == Part::skipped) continue;
+      for (const size_t producer : graph_[index].producers) ++uses_left_[producer];
+    }
+  }
+
+  void run(const ResultSink& sink) {
+    for (size_t index = 0; index < graph_.size(); ++index) {
+      if (parts_[index] == Part::skipped) continue;
+      Node& node = graph_[index];
+      LayerResult result;
+      result.name = node.name;
+      result.op = node.op;
+      result.source = node.source;
+      result.tensor = node.tensor;
+      try {
+        run_node(index, result);
+      } catch (const std::exception&) {
+        result.error = current_error();
+      }
+      node.load = nullptr;
+      for (const size_t producer : node.producers) {
+        if (--uses_left_[producer] == 0) values_[producer].reset();
+      }
+      const bool is_reported = parts_[index] == Part::selected || result.error;
+      if (is_reported && !sink(std::move(result))) return;
+    }
+  }
+
+ private:
+  Step load(const Node& node, Values& inputs) const {
+    std::vector<TensorInfo> produced;
+    for (const size_t producer : node.producers) {
+      if (!values_[producer]) {
+        throw Error(formatted("layer {} needs the output of {}, which failed", node.name,
+                              graph_[producer].name),
+                    "Correct that layer first.")
+            .in(node.source);
+      }
+      produced.push_back(values_[producer]->info);
+    }
+    Step step = node.load(produced);
+    auto producer = node.producers.begin();
+    for (const Tensor& operand : step.operands) {
+      inputs.push_back(operand.empty() ? values_[*producer++]
+                                       : std::make_shared<Value>(Value{
+                                             step.layer.inputs[inputs.size()], operand, nullptr}));
+    }
+    return step;
+  }
+
+  void run_node(size_t index, LayerResult& result) {
+    const Node& node = graph_[index];
+    Values inputs;
+    const Step step = load(node, inputs);
+    const Layer& layer = step.layer;
+    result.inputs = layer.inputs;
+    result.output = layer.output;
+    result.operations = operation_count(layer);
+    result.bytes = byte_count(layer);
+    result.random_tensors = step.random_tensors;
+    result.notes = step.notes;
+
+    try {
+      const bool is_selected = parts_[index] == Part::selected;
+      const Destinations destinations =
+          is_selected ? outputs_.claim(node, stems_[index], step) : Destinations();
+      result.has_golden = !destinations.goldens.empty();
+      if (options_.dry_run) backend_.choose(layer, result);
+      const auto output =
+          std::make_shared<Value>(options_.dry_run ? Value{layer.output, {}, nullptr}
+                                                   : backend_.execute(layer, inputs, result));
+      if (uses_left_[index] > 0) values_[index] = output;
+      if (options_.dry_run) {
+        outputs_.require_goldens(destinations);
+      } else if (is_selected && outputs_.needs_elements(destinations)) {
+        const auto fetch_inputs = [&] {
+          std::vector<Tensor> tensors;
+          for (const auto& input : inputs) tensors.push_back(backend_.fetch(*input, result));
+          return tensors;
+        };
+        outputs_.deliver(destinations, step, backend_.fetch(*output, result), fetch_inputs, result);
+      }
+    } catch (const Error& error) {
+      throw error.in(formatted("{}, layer {}", node.source, node.name));
+    }
+  }
+
+  Graph graph_;
+  const std::vector<Part>& parts_;
+  Backend& backend_;
+  const RunOptions& options_;
+  Outputs outputs_;
+  std::vector<std::string> stems_;
+  Values values_;
+  std::vector<int> uses_left_;
+};
+
+}  // namespace
+
+void run_graph(Graph graph, const std::vector<Part>& parts, Backend& backend,
+               const RunOptions& options, const ResultSink& sink) {
+  Runner(std::move(graph), parts, backend, options).run(sink);
+}
+
+}  // namespace convrun

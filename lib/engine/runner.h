@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/backend.h"
+#include "engine/outputs.h"
+#include "engine/selection.h"
+
+namespace convrun {
+
+struct RunOptions {
+  OutputOptions outputs;
+  bool dry_run = false;
+};
+
+// Takes each reported layer as it ends, and says whether to go on.
+using ResultSink = std::function<bool(LayerResult)>;
+
+// Runs the nodes that have a part. A layer's failure is its result, and fails only the layers that
+// need its output. A tensor is freed after its last use.
+void run_graph(Graph graph, const std::vector<Part>& parts, Backend& backend,
+               const RunOptions& options, const ResultSink& sink);
+
+}  // namespace convrun

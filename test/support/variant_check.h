@@ -1,0 +1,26 @@
+#pragma once
+
+#include "opencl/device.h"
+#include "support/random_layers.h"
+#include "variants/variant.h"
+
+namespace convrun::test {
+
+// CONVRUN_DEVICE, or else the default.
+Device& device();
+
+// The variants that the device can run; the others are reported as skipped. Setting
+// CONVRUN_TEST_KERNEL to a name keeps only that one.
+const std::vector<const Variant*>& runnable_variants();
+
+// None where the variant cannot serve the layer.
+std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer);
+
+// Runs it twice, over differently poisoned outputs with guard bytes after them. Both results must
+// be equal, match the reference, and leave the guards alone.
+void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial);
+
+// With each variant's default tuning. At least one must serve the layer.
+void check_all_variants(const Trial& trial);
+
+}  // namespace convrun::test
