@@ -8,5 +8,17 @@ target_compile_options(convrun_tests PRIVATE -O0)
 target_link_libraries(convrun_tests PRIVATE convrun_lib Catch2::Catch2)
 add_dependencies(convrun_tests convrun)
 
-add_test(NAME variants COMMAND convrun_tests "[variants]" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-add_test(NAME others COMMAND convrun_tests "~[variants]" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(convrun_tests PRIVATE CONVRUN_PROGRAM="$<TARGET_FILE:convrun>")
+
+function(add_test_group name filter)
+  add_test(NAME ${name} COMMAND convrun_tests "${filter}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+endfunction()
+
+# Compiling kernels takes most of the time, so their tests are split for `ctest --parallel`.
+set(remaining_variants "[variants]")
+foreach(tag edges random shapes epilogue)
+  add_test_group(variants_${tag} "[variants][${tag}]")
+  string(APPEND remaining_variants "~[${tag}]")
+endforeach()
+add_test_group(variants_others "${remaining_variants}")
+add_test_group(host "~[variants]~[program]")

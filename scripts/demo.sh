@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds convrun, and runs the sample. Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/setup.sh
+
+set_up convrun "$@"
+echo
+echo '$ build/convrun run configs/resnet18_stem.json'
+build/convrun run configs/resnet18_stem.json
