@@ -39,6 +39,14 @@ Tolerance tolerance_for(const GivenTolerance& given, DType actual, const Tensor&
   return {1e-5 * magnitude, 1e-4};
 }
 
+bool equal_in_order(const Tensor& actual, const Tensor& expected, Tolerance tolerance) {
+  if (actual.size() != expected.size()) return false;
+  for (int64_t i = 0; i < actual.size(); ++i) {
+    if (!tolerance.accepts(actual.at(i), expected.at(i))) return false;
+  }
+  return true;
+}
+
 Comparison compare(const Tensor& actual, const Tensor& expected, Tolerance tolerance) {
   constexpr size_t kWorstKept = 5;
   Comparison result;

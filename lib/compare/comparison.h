@@ -45,6 +45,9 @@ struct Comparison {
 // Leaves `against` and `causes` empty.
 Comparison compare(const Tensor& actual, const Tensor& expected, Tolerance tolerance);
 
+// Whether all elements pass, taken in the order of memory whatever the shapes.
+bool equal_in_order(const Tensor& actual, const Tensor& expected, Tolerance tolerance);
+
 // 0 for equal values, and infinite where only one is finite.
 double absolute_error(double actual, double expected);
 

@@ -44,7 +44,8 @@ size_t likely_channel_axis(const Shape& shape) {
     return std::abs(
         std::log(static_cast<double>(shape[first]) / static_cast<double>(shape[first + 1])));
   };
-  const bool channels_first = shape.back() > 4 && unlikeness(rank - 2) < unlikeness(rank - 3);
+  // Channels are last unless the shape clearly says otherwise.
+  const bool channels_first = shape.back() > 4 && 2 * unlikeness(rank - 2) < unlikeness(rank - 3);
   return channels_first ? 1 : rank - 1;
 }
 

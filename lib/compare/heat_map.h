@@ -9,7 +9,7 @@ namespace convrun {
 Tensor draw_heat_map(const Tensor& actual, const Tensor& expected, Tolerance tolerance,
                      size_t channel_axis);
 
-// Where a run has several heat maps: the path that was asked for, with a name added.
+// For a run's heat maps after its first: the path that was asked for, with a name added.
 std::filesystem::path heat_map_path(const std::filesystem::path& asked, const std::string& name);
 
 // A guess, for a file, which does not say.
