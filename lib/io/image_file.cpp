@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "io/exif.h"
+#include "io/pnm.h"
 
 namespace convrun {
 namespace {
@@ -14,54 +15,60 @@ namespace {
 constexpr int64_t kMaxPixels = int64_t{1} << 28;
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 30U;
 
-using Decoded = std::unique_ptr<void, void (*)(void*)>;
-
-const stbi_uc* data_of(std::string_view file) {
-  return reinterpret_cast<const stbi_uc*>(file.data());
+Error undecodable(std::string_view reason) {
+  return Error(formatted("is not a readable image ({})", reason),
+               "Save it again as PNG, JPEG, BMP, PPM or PGM.");
 }
-int length_of(std::string_view file) { return static_cast<int>(file.size()); }
 
-bool is_pnm(std::string_view file) { return file.starts_with("P5") || file.starts_with("P6"); }
+// stb_image would fill in what is missing.
+bool is_cut_bmp(std::string_view file) {
+  if (!file.starts_with("BM") || file.size() < 6) return false;
+  uint32_t stated = 0;
+  std::memcpy(&stated, &file[2], sizeof stated);
+  return file.size() < stated;
+}
 
-Decoded decode(std::string_view file, bool wide) {
+bool is_palette_png(std::string_view file) {
+  constexpr size_t kColourType = 25;
+  return file.starts_with("\x89PNG") && file.size() > kColourType && file[kColourType] == 3;
+}
+
+Tensor decode_with_stb(std::string_view file) {
+  const auto* data = reinterpret_cast<const stbi_uc*>(file.data());
+  const auto length = static_cast<int>(file.size());
   int width = 0;
   int height = 0;
-  int channels = 0;
-  stbi_info_from_memory(data_of(file), length_of(file), &width, &height, &channels);
-  // Asking for the header's channels keeps stb from adding one for a transparent colour.
-  void* pixels = nullptr;
-  if (wide) {
-    pixels = stbi_load_16_from_memory(data_of(file), length_of(file), &width, &height, nullptr,
-                                      channels);
+  int stored = 0;
+  if (stbi_info_from_memory(data, length, &width, &height, &stored) == 0) {
+    throw undecodable("unknown format, or a damaged header");
+  }
+  // Naming the channels keeps stb from adding one for a transparent colour.
+  const int channels = is_palette_png(file) ? 3 : stored;
+  // A BMP file that is stored from the top down states a negative height.
+  const Shape shape{std::abs(int64_t{height}), width, channels};
+  if (shape[0] * shape[1] > kMaxPixels) {
+    throw Error(formatted("has {}x{} pixels, and the limit is 2^28", width, shape[0]), "Crop it.");
+  }
+  if (is_cut_bmp(file)) throw undecodable("cut short");
+
+  const bool is_wide = stbi_is_16_bit_from_memory(data, length) != 0;
+  std::unique_ptr<void, void (*)(void*)> decoded(nullptr, stbi_image_free);
+  if (is_wide) {
+    decoded.reset(stbi_load_16_from_memory(data, length, &width, &height, &stored, channels));
   } else {
-    pixels =
-        stbi_load_from_memory(data_of(file), length_of(file), &width, &height, &channels, channels);
+    decoded.reset(stbi_load_from_memory(data, length, &width, &height, &stored, channels));
   }
-  return {pixels, stbi_image_free};
-}
-
-// Some versions of stb_image leave 16-bit PNM samples in the file's big-endian order.
-bool stb_swaps_pnm_samples() {
-  const Decoded sample = decode("P5 1 1 65535 \x01\x02", true);
-  return sample && *static_cast<const uint16_t*>(sample.get()) != 0x0102;
-}
-
-// stb_image fills in what a cut PNM or BMP file lacks, so their lengths are checked here.
-bool is_cut_short(std::string_view file, int64_t sample_bytes) {
-  if (file.starts_with("BM") && file.size() >= 6) {
-    uint32_t stated = 0;
-    std::memcpy(&stated, &file[2], sizeof stated);
-    return file.size() < stated;
+  if (!decoded) {
+    throw undecodable(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "damaged");
   }
-  if (!is_pnm(file)) return false;
-  size_t at = 2;
-  for (int field = 0; field < 3 && at < file.size();) {
-    at = file.find_first_of("#0123456789", at);
-    const bool is_comment = at < file.size() && file[at] == '#';
-    at = is_comment ? file.find_first_of("\r\n", at) : file.find_first_not_of("0123456789", at);
-    field += is_comment ? 0 : 1;
+  Tensor pixels(is_wide ? DType::int32 : DType::uint8, shape);
+  if (is_wide) {
+    const auto* samples = static_cast<const uint16_t*>(decoded.get());
+    for (int64_t i = 0; i < pixels.size(); ++i) pixels.set(i, samples[i]);
+  } else {
+    std::memcpy(pixels.writable_bytes().data(), decoded.get(), pixels.size());
   }
-  return at >= file.size() || static_cast<int64_t>(file.size() - at - 1) < sample_bytes;
+  return pixels;
 }
 
 Tensor turn_upright(const Tensor& stored, int orientation) {
@@ -84,11 +91,6 @@ Tensor turn_upright(const Tensor& stored, int orientation) {
   return upright;
 }
 
-Error undecodable(std::string_view reason) {
-  return Error(formatted("is not a readable image ({})", reason),
-               "Save it again as PNG, JPEG, BMP, or binary PPM or PGM.");
-}
-
 }  // namespace
 
 bool is_image_file(const Path& path) {
@@ -103,42 +105,17 @@ bool is_image_file(const Path& path) {
       return true;
     }
   }
-  const auto extensions = {".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".pnm"};
+  // With formats that convrun lacks, so that they are refused as images.
+  const auto extensions = {".png", ".jpg",  ".jpeg", ".bmp",  ".ppm",  ".pgm", ".pnm",
+                           ".gif", ".webp", ".tif",  ".tiff", ".heic", ".avif"};
   return std::find(extensions.begin(), extensions.end(), extension_of(path)) != extensions.end();
 }
 
 Tensor read_image_file(const Path& path) {
   const Bytes bytes = read_file(path, kMaxFileBytes);
   const std::string_view file = as_text(bytes);
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  if (stbi_info_from_memory(data_of(file), length_of(file), &width, &height, &channels) == 0) {
-    throw undecodable("unknown format, or a damaged header");
-  }
-  // A BMP file that is stored from the top down states a negative height.
-  const Shape shape{std::abs(int64_t{height}), width, channels};
-  if (shape[0] * shape[1] > kMaxPixels) {
-    throw Error(formatted("has {}x{} pixels, and the limit is 2^28", width, shape[0]), "Crop it.");
-  }
-  const bool wide = stbi_is_16_bit_from_memory(data_of(file), length_of(file)) != 0;
-  if (is_cut_short(file, element_count(shape) * (wide ? 2 : 1))) throw undecodable("cut short");
-  const Decoded decoded = decode(file, wide);
-  if (!decoded) {
-    throw undecodable(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "damaged");
-  }
-
-  Tensor pixels(wide ? DType::int32 : DType::uint8, shape);
-  if (wide) {
-    const bool swapped = is_pnm(file) && stb_swaps_pnm_samples();
-    const auto* samples = static_cast<const uint16_t*>(decoded.get());
-    for (int64_t i = 0; i < pixels.size(); ++i) {
-      pixels.set(i, swapped ? samples[i] / 256 + samples[i] % 256 * 256 : samples[i]);
-    }
-  } else {
-    std::memcpy(pixels.writable_bytes().data(), decoded.get(), pixels.size());
-  }
-  return turn_upright(pixels, exif_orientation(file));
+  if (is_pnm(file)) return decode_pnm(file);
+  return turn_upright(decode_with_stb(file), exif_orientation(file));
 }
 
 void write_png(const Path& path, const Tensor& pixels) {

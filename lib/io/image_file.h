@@ -5,7 +5,7 @@
 
 namespace convrun {
 
-// By its first bytes, or by its name where it cannot be opened.
+// By its first bytes, or else by its name.
 bool is_image_file(const Path& path);
 
 // Upright pixels as [height, width, channels]: uint8, or int32 for a 16-bit file.

@@ -75,6 +75,11 @@ double element_of(double pixel, int64_t channel, const ImageOptions& options) {
   }
   const float real = (static_cast<float>(pixel) - of_channel(options.mean, channel, 0)) /
                      of_channel(options.deviation, channel, 1);
+  if (options.dtype == DType::float16 && std::isinf(half_to_float(half_from_double(real)))) {
+    throw Error(formatted("the pixel {} is beyond float16", pixel),
+                R"(Use float32, or give a "std" that scales it down.)")
+        .at("input.dtype");
+  }
   if (is_float(options.dtype)) return real;
   return static_cast<double>(
       quantize_value(real, options.quantization, options.dtype, options.rounding));
