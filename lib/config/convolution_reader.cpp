@@ -88,6 +88,39 @@ bool is_valid(const Request& request, const ConvolutionRequest& conv) {
   }
 }
 
+// Settings under which weights that do not fit the input would.
+std::vector<std::string> layouts_that_fit(Request request, ConvolutionRequest conv) {
+  if (conv.kind == ConvolutionKind::fully_connected) return {};
+  const size_t rank = request.spatial_rank;
+  const std::string spatial = std::string("dhw").substr(3 - rank);
+  std::vector<std::string> settings;
+  request.channels_first = !request.channels_first;
+  if (is_valid(request, conv)) {
+    settings.push_back(formatted(R"("layout": "{}")",
+                                 request.channels_first ? "nc" + spatial : "n" + spatial + "c"));
+  }
+  request.channels_first = !request.channels_first;
+  std::string keras = spatial + (conv.kind == ConvolutionKind::transposed ? "oi" : "io");
+  if (conv.kind == ConvolutionKind::depthwise) keras = "hwcm";
+  for (const std::string& layout : {default_weight_layout(conv.kind, rank, false),
+                                    default_weight_layout(conv.kind, rank, true), keras}) {
+    conv.weight_layout = layout;
+    if (is_valid(request, conv)) settings.push_back(formatted(R"(weights.layout "{}")", layout));
+  }
+  return settings;
+}
+
+Layer make_or_suggest_layouts(const Request& request, const ConvolutionRequest& conv) {
+  try {
+    return make_convolution(request, conv);
+  } catch (const Error& error) {
+    if (error.key() != "weights") throw;
+    const std::vector<std::string> settings = layouts_that_fit(request, conv);
+    if (settings.empty()) throw;
+    throw error.with_remedy(formatted("It would fit with {}.", join(settings, ", or with ")));
+  }
+}
+
 void note_ambiguous_weights(LayerReader& reader, const Request& request, ConvolutionRequest conv) {
   if (reader["layout"] || reader["weights"]["layout"] || !file_of(reader["weights"])) return;
   const std::string taken = default_weight_layout(conv.kind, request.spatial_rank, false);
@@ -125,7 +158,7 @@ Layer read_convolution(LayerReader& reader, ConvolutionKind kind, size_t spatial
   convert_weights(reader, request, conv);
   read_bias(reader, request, conv);
 
-  Layer layer = make_convolution(request, conv);
+  Layer layer = make_or_suggest_layouts(request, conv);
   if (conv.groups != 1 && conv.groups != layer.convolution()->groups) {
     throw reader["groups"].error("a depthwise layer has a group for each input channel",
                                  "Remove it.");

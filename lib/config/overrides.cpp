@@ -51,22 +51,41 @@ Json& object_at(Json& parent, const std::string& key) {
   return child;
 }
 
+// Cuts at the commas that are outside brackets and quotes.
+std::vector<std::string> split_list(std::string_view list) {
+  std::vector<std::string> items(1);
+  int depth = 0;
+  bool is_quoted = false;
+  char previous = 0;
+  for (const char letter : list) {
+    if (letter == '"' && previous != '\\') is_quoted = !is_quoted;
+    if (!is_quoted && (letter == '[' || letter == '{')) ++depth;
+    if (!is_quoted && (letter == ']' || letter == '}')) --depth;
+    if (letter == ',' && depth == 0 && !is_quoted) {
+      items.emplace_back();
+    } else {
+      items.back() += letter;
+    }
+    previous = letter;
+  }
+  return items;
+}
+
 std::vector<std::string> sweep_values(const Setting& sweep) {
   const std::string& list = sweep.value;
-  if (list.size() < 3 || list.front() != '[' || list.back() != ']') {
-    throw Error("is not a list of values", "Write KEY=[V,...], such as strides=[1,2].")
+  const auto not_a_list = [&] {
+    return Error("is not a list of values", "Write KEY=[V,...], such as strides=[1,2].")
         .at("--sweep", sweep.key + "=" + list);
+  };
+  if (!list.starts_with('[') || !list.ends_with(']')) throw not_a_list();
+  std::vector<std::string> values = split_list(list.substr(1, list.size() - 2));
+  for (std::string& value : values) {
+    value.erase(0, value.find_first_not_of(' '));
+    value.erase(value.find_last_not_of(' ') + 1);
+    if (value.empty()) throw not_a_list();
+    // Without blanks, since it becomes part of a name.
+    if (Json::accept(value)) value = parse_json(value).dump();
   }
-  std::vector<std::string> values;
-  if (Json::accept(list)) {
-    for (const Json& value : parse_json(list)) values.push_back(value.dump());
-  } else {
-    for (std::string word : split(list.substr(1, list.size() - 2), ',')) {
-      word.erase(0, word.find_first_not_of(' '));
-      values.push_back(word.substr(0, word.find_last_not_of(' ') + 1));
-    }
-  }
-  if (values.empty()) throw Error("has no values", "List at least one.").at("--sweep", sweep.key);
   return values;
 }
 
@@ -115,7 +134,10 @@ void apply_setting(Json& layer, const Setting& setting, bool fed_by_layer) {
     Json value = parse_value(setting.value);
     anchor_paths(names.back(), value);
     Json* parent = &layer;
-    for (size_t i = 0; i + 1 < names.size(); ++i) parent = &object_at(*parent, names[i]);
+    for (size_t i = 0; i + 1 < names.size(); ++i) {
+      if (value.is_null() && !parent->contains(names[i])) return;
+      parent = &object_at(*parent, names[i]);
+    }
     if (value.is_null()) {
       parent->erase(names.back());
     } else {

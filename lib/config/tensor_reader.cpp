@@ -98,7 +98,9 @@ Tensor TensorReader::from_image(const Field& field, const Path& file, ImageOptio
     if (options.resize.size() != 2) throw resize.error("is not a size", "Give [height, width].");
   }
   read_normalization(field, options.mean, options.deviation);
-  return image_to_tensor(read_image_file(file), options, step_.notes);
+  const Tensor pixels = read_tensor_file(file, {});
+  const Shape& shape = pixels.shape();
+  return image_to_tensor(pixels.reshaped({shape[1], shape[2], shape[3]}), options, step_.notes);
 }
 
 std::vector<double> TensorReader::numbers(const Field& field, DType default_dtype) {

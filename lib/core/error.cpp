@@ -13,7 +13,9 @@ Error::Error(std::string problem, std::string remedy, Fault fault)
 Error Error::at(const std::string& key, const std::string& value) const {
   Error error = *this;
   if (key_.empty()) {
-    error.problem_ = places_ + problem_;
+    // A path that is also the value is said once.
+    const bool repeats_value = value == '"' + places_.substr(0, places_.size() - 2) + '"';
+    if (!repeats_value) error.problem_ = places_ + problem_;
     error.places_.clear();
     error.key_ = key;
   }
@@ -25,6 +27,13 @@ Error Error::at(const std::string& key, const std::string& value) const {
 Error Error::in(const std::string& place) const {
   Error error = *this;
   error.places_ = place + ": " + places_;
+  error.compose();
+  return error;
+}
+
+Error Error::with_remedy(std::string remedy) const {
+  Error error = *this;
+  error.remedy_ = std::move(remedy);
   error.compose();
   return error;
 }

@@ -18,6 +18,8 @@ class Error : public std::exception {
   [[nodiscard]] Error at(const std::string& key, const std::string& value = {}) const;
   // Puts a file, or a layer in it, in front of the message.
   [[nodiscard]] Error in(const std::string& place) const;
+  // For a caller that knows a better one.
+  [[nodiscard]] Error with_remedy(std::string remedy) const;
 
   [[nodiscard]] const std::string& key() const { return key_; }
   [[nodiscard]] Fault fault() const { return fault_; }

@@ -146,6 +146,9 @@ void set_float_arithmetic(const ConvolutionRequest& given, const Layer& layer, C
         .at("weights.scale");
   }
   require_dtype(conv.weights.dtype(), {DType::float32, DType::float16}, "weights.dtype");
+  for (const int32_t zero_point : given.weight_zero_points) {
+    check_zero_point(zero_point, conv.weights.dtype(), "weights.zero_point");
+  }
   conv.weights = conv.weights.converted(layer.input().dtype);
   conv.weight_quantization.resize(conv.output_channels);
   conv.bias = checked_bias(given.bias, DType::float32, conv.output_channels);
