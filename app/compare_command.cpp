@@ -88,7 +88,9 @@ std::pair<Tensor, Tensor> read_pair(const Pair& pair, const CompareArguments& ar
   return {read_tensor_file(pair.actual, raw_hint(arguments, expected)), expected};
 }
 
-void compare_pair(const Pair& pair, const CompareArguments& arguments, LayerResult& result) {
+// `heat_maps` counts those written.
+void compare_pair(const Pair& pair, const CompareArguments& arguments, int& heat_maps,
+                  LayerResult& result) {
   const auto [actual, expected] = read_pair(pair, arguments);
   result.output = {actual.dtype(), actual.shape(), {}};
   const Tolerance tolerance = tolerance_for(arguments.tolerance, actual.dtype(), expected);
@@ -100,11 +102,13 @@ void compare_pair(const Pair& pair, const CompareArguments& arguments, LayerResu
   const bool many = is_folder(arguments.actual);
   if (arguments.diff_image.empty() || !comparison.shapes_match() || (many && comparison.passed()))
     return;
-  const Path image = many ? heat_map_path(arguments.diff_image, result.name) : arguments.diff_image;
+  const Path image =
+      heat_maps++ == 0 ? arguments.diff_image : heat_map_path(arguments.diff_image, result.name);
   if (is_same_file(image, pair.actual) || is_same_file(image, pair.expected)) {
     throw Error("is one of the files compared", "Name another.").at("--diff-image", image.string());
   }
   write_png(image, draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape())));
+  result.notes.push_back(formatted("the heat map is {}.", image.string()));
 }
 
 }  // namespace
@@ -115,13 +119,14 @@ int compare_command(const CompareArguments& arguments) {
   names.reserve(pairs.size());
   for (const auto& entry : pairs) names.push_back(entry.first);
   Report report(arguments.report, Columns::comparison, std::nullopt, names);
+  int heat_maps = 0;
   for (const auto& [name, pair] : pairs) {
     LayerResult result;
     result.name = name;
     result.op = "compare";
     result.source = pair.actual.string();
     try {
-      compare_pair(pair, arguments, result);
+      compare_pair(pair, arguments, heat_maps, result);
     } catch (const std::exception&) {
       result.error = current_error();
     }

@@ -7,6 +7,23 @@
 #include "report/terminal.h"
 
 namespace convrun {
+namespace {
+
+void refuse_file_of_run(const Path& path, const std::vector<LayerResult>& results) {
+  std::error_code code;
+  if (!std::filesystem::is_regular_file(path, code)) return;
+  for (const LayerResult& result : results) {
+    bool is_used = is_same_file(path, result.source) || is_same_file(path, result.output_file);
+    for (const Comparison& comparison : result.comparisons) {
+      is_used = is_used || is_same_file(path, comparison.against);
+    }
+    if (!is_used) continue;
+    throw Error(formatted("is a file of {}", result.name), "Write the report somewhere else.")
+        .in(path.string());
+  }
+}
+
+}  // namespace
 
 Report::Report(ReportOptions options, Columns columns, std::optional<DeviceInfo> device,
                std::vector<std::string> names)
@@ -23,9 +40,14 @@ void Report::show_next() const {
 }
 
 void Report::add(LayerResult result) {
-  for (const std::string& note : result.notes) print_note(note, result.name);
-  if (!options_.json) table_.print(result);
-  if (result.error) print_error(*result.error);
+  // A sweep, or a fault that a network's layers share, would repeat these.
+  const auto is_news = [this](const std::string& message) { return said_.insert(message).second; };
+  for (const std::string& note : result.notes) {
+    if (is_news(result.source + note)) print_note(note, result.name);
+  }
+  const bool has_only_an_error = names_.size() == 1 && result.error && !result.output;
+  if (!options_.json && !has_only_an_error) table_.print(result);
+  if (result.error && is_news(result.error->what())) print_error(*result.error);
   results_.push_back(std::move(result));
   show_next();
 }
@@ -42,7 +64,9 @@ int Report::finish() {
   for (const auto& [path, form] :
        {std::pair{options_.csv, &as_csv}, std::pair{options_.junit, &as_junit}}) {
     try {
-      if (!path.empty()) write_file(path, form(results_));
+      if (path.empty()) continue;
+      refuse_file_of_run(path, results_);
+      write_file(path, form(results_));
     } catch (const Error& error) {
       print_error(error);
       status = std::max(status, exit_status(error));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,7 @@ class Report {
   std::vector<std::string> names_;
   Table table_;
   std::vector<LayerResult> results_;
+  std::set<std::string> said_;
 };
 
 }  // namespace convrun

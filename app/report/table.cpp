@@ -26,13 +26,17 @@ Table::Column measured(const std::string& title, size_t width,
           }};
 }
 
+std::string duration_if_any(double milliseconds) {
+  return milliseconds > 0 ? duration(milliseconds * 1000) : "-";
+}
+
 std::vector<Table::Column> timing_columns(Columns kind) {
   if (kind == Columns::timing) {
     return {measured("time", 9, [](Result r) { return duration(r.timing.median); }),
             measured("GFLOP/s", 8, [](Result r) { return amount(r.gflops()); }),
             measured("GB/s", 6, [](Result r) { return amount(r.gbytes_per_second()); }),
-            measured("compile", 9, [](Result r) { return duration(r.compile_ms * 1000); }),
-            measured("transfer", 9, [](Result r) { return duration(r.transfer_ms * 1000); })};
+            measured("compile", 9, [](Result r) { return duration_if_any(r.compile_ms); }),
+            measured("transfer", 9, [](Result r) { return duration_if_any(r.transfer_ms); })};
   }
   return {measured("median", 9, [](Result r) { return duration(r.timing.median); }),
           measured("min", 9, [](Result r) { return duration(r.timing.min); }),

@@ -70,55 +70,79 @@ std::string update_golden(const Path& path, const Layer& layer, const Tensor& ou
   return formatted("{}: {}", path.string(), change);
 }
 
+void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Tensor& output,
+                    LayerResult& result) {
+  for (const Path& path : paths) {
+    if (result.status() == Status::mismatch) {
+      result.notes.push_back(
+          formatted("{} is kept, since the output failed --check.", path.string()));
+    } else if (std::string change = update_golden(path, layer, output); !change.empty()) {
+      result.updated_goldens.push_back(std::move(change));
+    }
+  }
+}
+
+void write_outputs(const std::vector<Path>& paths, const Step& step, const Tensor& output,
+                   LayerResult& result) {
+  for (const Path& path : paths) {
+    if (is_picture(path)) {
+      write_png(path, draw_picture(output, step.layer, step.picture, result.notes));
+    } else {
+      write_tensor_file(path, output);
+    }
+    if (result.output_file.empty()) result.output_file = path.string();
+  }
+}
+
 }  // namespace
 
 Outputs::Outputs(OutputOptions options, bool many_layers)
     : options_(std::move(options)), many_layers_(many_layers) {}
 
+void Outputs::claim_file(const Path& path, const std::string& stem) {
+  check_format(path);
+  std::error_code code;
+  if (fs::is_other(path, code)) return;  // a pipe or a device takes any number
+  const Path place = resolved(path);
+  if (read_.contains(place)) {
+    throw Error("this run also reads it, as an input or a golden", "Write it somewhere else.")
+        .in(path.string());
+  }
+  const auto [writer, is_new] = writers_.emplace(place, stem);
+  if (!is_new && writer->second != stem) {
+    throw Error(formatted("layer {} also writes it", writer->second),
+                "Give each layer its own file.")
+        .in(path.string());
+  }
+}
+
 Destinations Outputs::claim(const Node& node, const std::string& stem, const Step& step) {
-  Destinations files;
-  const auto add = [&](std::vector<Path>& paths, const Path& flag, const Path& own) {
-    const Path& path = node.is_result && !flag.empty() ? flag : own;
+  Destinations files{{}, {}, stem};
+  const auto add = [](std::vector<Path>& paths, const Path& path) {
     if (!path.empty()) paths.push_back(path);
   };
-  add(files.outputs, options_.output, step.output_file);
-  add(files.goldens, options_.expect, step.golden_file);
+  // The report names the first output, so those of the command line lead.
+  if (node.is_result) add(files.outputs, options_.output);
+  const bool replaces_own_file = !files.outputs.empty();
   if (!options_.output_dir.empty()) {
-    files.outputs.push_back(options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
+    add(files.outputs, options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
   }
+  if (!replaces_own_file) add(files.outputs, step.output_file);
+  add(files.goldens,
+      node.is_result && !options_.expect.empty() ? options_.expect : step.golden_file);
   if (!options_.expect_dir.empty()) {
-    files.goldens.push_back(golden_in(options_.expect_dir, stem, options_.raw));
-  }
-  files.diff_image = options_.diff_image;
-  if (many_layers_ && !files.diff_image.empty()) {
-    files.diff_image = heat_map_path(files.diff_image, stem);
+    add(files.goldens, golden_in(options_.expect_dir, stem, options_.raw));
   }
 
-  const auto claim_file = [&](const Path& path, const std::vector<Path>& inputs) {
-    check_format(path);
-    for (const Path& input : inputs) {
-      if (!is_same_file(path, input)) continue;
-      throw Error("this layer also reads it, as an input or a golden",
-                  "Write the output somewhere else.")
-          .in(path.string());
+  for (const Path& path : step.files_read) read_.insert(resolved(path));
+  for (const Path& golden : files.goldens) {
+    if (options_.update_golden) {
+      claim_file(golden, stem);
+    } else {
+      read_.insert(resolved(golden));
     }
-    std::error_code code;
-    if (fs::is_other(path, code)) return;  // a pipe or a device takes any number
-    const auto [writer, is_new] = writers_.emplace(resolved(path), stem);
-    if (!is_new && writer->second != stem) {
-      throw Error(formatted("layer {} also writes it", writer->second),
-                  "Give each layer its own file.")
-          .in(path.string());
-    }
-  };
-  std::vector<Path> read = step.files_read;
-  if (options_.update_golden) {
-    for (const Path& golden : files.goldens) claim_file(golden, read);
-  } else {
-    read.insert(read.end(), files.goldens.begin(), files.goldens.end());
   }
-  for (const Path& output : files.outputs) claim_file(output, read);
-  if (!files.diff_image.empty()) claim_file(files.diff_image, read);
+  for (const Path& output : files.outputs) claim_file(output, stem);
   return files;
 }
 
@@ -128,57 +152,69 @@ void Outputs::require_goldens(const Destinations& destinations) const {
 }
 
 bool Outputs::needs_elements(const Destinations& destinations) const {
-  return options_.check || !destinations.outputs.empty() || !destinations.goldens.empty();
+  return options_.check || has_comparison_flags() || !destinations.outputs.empty() ||
+         !destinations.goldens.empty();
+}
+
+void Outputs::write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result) {
+  if (heat_map_owner_.empty()) heat_map_owner_ = stem;
+  const Path path =
+      stem == heat_map_owner_ ? options_.diff_image : heat_map_path(options_.diff_image, stem);
+  // Not as the layer's own, so that it cannot replace that layer's picture.
+  claim_file(path, stem + "'s heat map");
+  write_png(path, pixels);
+  result.notes.push_back(formatted("the heat map is {}.", path.string()));
 }
 
 void Outputs::deliver(const Destinations& destinations, const Step& step, const Tensor& output,
-                      const std::function<std::vector<Tensor>()>& inputs,
-                      LayerResult& result) const {
+                      const std::function<std::vector<Tensor>()>& inputs, LayerResult& result) {
   const Layer& layer = step.layer;
-  if (!options_.output_dir.empty()) create_folder(options_.output_dir);
-  for (const Path& path : destinations.outputs) {
-    if (is_picture(path)) {
-      write_png(path, draw_picture(output, layer, step.picture, result.notes));
-    } else {
-      write_tensor_file(path, output);
-    }
-    if (result.output_file.empty()) result.output_file = path.string();
-  }
-
-  bool wants_heat_map = !destinations.diff_image.empty();
+  Tensor heat_map;  // of the first comparison that fails, or else of the first
   const auto judge = [&](const std::string& against, const Tensor& expected,
                          const GivenTolerance& given, const Origin& origin) {
     Comparison comparison =
         compare(output, expected, tolerance_for(given, output.dtype(), expected, math_of(layer)));
     comparison.against = against;
-    if (!comparison.passed())
-      comparison.causes = diagnose(output, expected, comparison.tolerance, origin);
-    result.comparisons.push_back(comparison);
-    if (wants_heat_map && comparison.shapes_match() && (!comparison.passed() || !many_layers_)) {
-      write_png(destinations.diff_image,
-                draw_heat_map(output, expected, comparison.tolerance, layer.channel_axis));
-      wants_heat_map = comparison.passed();
+    const bool deserves_map = comparison.passed() ? !many_layers_ && heat_map.empty()
+                                                  : result.status() != Status::mismatch;
+    if (!options_.diff_image.empty() && comparison.shapes_match() && deserves_map) {
+      heat_map = draw_heat_map(output, expected, comparison.tolerance, layer.channel_axis);
     }
+    if (!comparison.passed()) {
+      comparison.causes = diagnose(output, expected, comparison.tolerance, origin);
+    }
+    if (!comparison.passed() && options_.input_replaced && against == step.golden_file) {
+      comparison.causes.emplace_back(
+          "--input replaced the input, and this golden is still the config's. Name another with "
+          "--expect, or drop it with --set expect=null");
+    }
+    result.comparisons.push_back(comparison);
   };
-  if (options_.check) {
-    judge("reference", run_reference(layer, inputs()), options_.tolerance, {&layer, {}});
-  }
   const auto recompute = [&](Rounding rounding) {
     Layer other = layer;
     other.rounding = rounding;
     return run_reference(other, inputs());
   };
-  for (const Path& path : destinations.goldens) {
-    if (!options_.update_golden) {
+  if (options_.check) {
+    judge("reference", run_reference(layer, inputs()), options_.tolerance, {&layer, {}});
+  }
+  if (!options_.update_golden) {
+    for (const Path& path : destinations.goldens) {
       judge(path.string(), read_golden(path, layer),
             options_.tolerance.any() ? options_.tolerance : step.tolerance, {&layer, recompute});
-    } else if (result.status() != Status::ok) {
-      result.notes.push_back(
-          formatted("{} is kept, since the output failed --check.", path.string()));
-    } else if (std::string change = update_golden(path, layer, output); !change.empty()) {
-      result.updated_goldens.push_back(std::move(change));
     }
   }
+
+  if (result.comparisons.empty() && !many_layers_ && has_comparison_flags()) {
+    result.notes.emplace_back(
+        "warning: nothing was compared, so --atol, --rtol and --diff-image have no effect. Add "
+        "--expect or --check.");
+  }
+
+  if (!options_.output_dir.empty()) create_folder(options_.output_dir);
+  write_outputs(destinations.outputs, step, output, result);
+  if (!heat_map.empty()) write_heat_map(destinations.stem, heat_map, result);
+  if (options_.update_golden) update_goldens(destinations.goldens, layer, output, result);
 }
 
 }  // namespace convrun

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,34 +25,44 @@ struct OutputOptions {
   bool check = false;
   bool update_golden = false;
   Path diff_image;
+  bool input_replaced = false;  // by --input
 };
 
 // One layer's files.
 struct Destinations {
   std::vector<Path> outputs;
   std::vector<Path> goldens;
-  Path diff_image;
+  std::string stem;
 };
 
 class Outputs {
  public:
-  // With `many_layers`, each heat map's name gets its layer's.
+  // With `many_layers`, only a failed comparison gets a heat map.
   Outputs(OutputOptions options, bool many_layers);
 
-  // Refuses an output that would replace an input of the layer or an earlier layer's output.
+  // Refuses an output that would replace a file that this or an earlier layer reads or writes.
   Destinations claim(const Node& node, const std::string& stem, const Step& step);
   // For a dry run: the goldens exist.
   void require_goldens(const Destinations& destinations) const;
   [[nodiscard]] bool needs_elements(const Destinations& destinations) const;
 
-  // Writes first, so that a failed comparison leaves the output to look at.
+  // Writes the output even if its comparison fails, but not if a golden cannot be read.
   void deliver(const Destinations& destinations, const Step& step, const Tensor& output,
-               const std::function<std::vector<Tensor>()>& inputs, LayerResult& result) const;
+               const std::function<std::vector<Tensor>()>& inputs, LayerResult& result);
 
  private:
+  [[nodiscard]] bool has_comparison_flags() const {
+    return options_.tolerance.any() || !options_.diff_image.empty();
+  }
+  void claim_file(const Path& path, const std::string& stem);
+  void write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result);
+
   OutputOptions options_;
   bool many_layers_;
+  // By resolved path.
+  std::set<Path> read_;
   std::map<Path, std::string> writers_;
+  std::string heat_map_owner_;  // the stem of the layer whose map has the very name asked for
 };
 
 }  // namespace convrun
