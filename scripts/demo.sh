@@ -6,5 +6,6 @@ source scripts/setup.sh
 
 set_up convrun "$@"
 echo
-echo '$ build/convrun run configs/resnet18_stem.json'
-build/convrun run configs/resnet18_stem.json
+sample=(build/convrun run configs/resnet18_stem.json --expect samples/resnet18_stem.golden.npy)
+echo "\$ ${sample[*]}"
+"${sample[@]}"
