@@ -39,11 +39,12 @@ std::string sweep_suffix(const std::vector<Setting>& combination) {
 class ConfigLayers {
  public:
   ConfigLayers(Graph& graph, const Path& path, const ConfigChanges& changes,
-               const std::vector<Setting>& combination)
+               const std::vector<Setting>& combination, std::shared_ptr<const HeldTensors> held)
       : graph_(graph),
         path_(path),
         changes_(changes),
         combination_(combination),
+        held_(std::move(held)),
         first_(graph.size()) {}
 
   void add(const Json& layer, const std::string& default_name, bool in_list) {
@@ -55,10 +56,10 @@ class ConfigLayers {
     try {
       apply_changes(*changed);
       outline(Field(*changed), node);
-      node.load = [changed, path = path_, place = place(),
+      node.load = [changed, path = path_, place = place(), held = held_,
                    swept = !combination_.empty()](const std::vector<TensorInfo>& produced) {
         try {
-          return load(*changed, path, swept, produced);
+          return load(*changed, path, swept, produced, held.get());
         } catch (const Error& error) {
           throw error.in(place);
         }
@@ -75,8 +76,8 @@ class ConfigLayers {
 
  private:
   static Step load(const Json& layer, const Path& path, bool swept,
-                   const std::vector<TensorInfo>& produced) {
-    Step step = LayerReader(Field(layer), path.parent_path(), produced).read();
+                   const std::vector<TensorInfo>& produced, const HeldTensors* held) {
+    Step step = LayerReader(Field(layer), path.parent_path(), produced, held).read();
     step.files_read.push_back(path);
     if (swept && !step.output_file.empty()) {
       step.output_file.clear();
@@ -101,11 +102,12 @@ class ConfigLayers {
       node.name = name.text();
     }
     check_version(layer["version"]);
-    const Field input = layer["input"];
-    if (input["from"]) {
-      node.producers.push_back(find(input["from"]));
-    } else if (is_produced(input) && !is_first()) {
-      node.producers.push_back(graph_.size() - 1);
+    for (const Field& input : layer[layer["inputs"] ? "inputs" : "input"].one_or_more()) {
+      if (input["from"]) {
+        node.producers.push_back(find(input["from"]));
+      } else if (is_produced(input) && !is_first()) {
+        node.producers.push_back(graph_.size() - 1);
+      }
     }
   }
 
@@ -126,6 +128,7 @@ class ConfigLayers {
   const Path& path_;
   const ConfigChanges& changes_;
   const std::vector<Setting>& combination_;
+  std::shared_ptr<const HeldTensors> held_;
   size_t first_;
   std::map<std::string, std::optional<size_t>> by_name_;
 };
@@ -148,7 +151,6 @@ void add_unreadable(Graph& graph, const Path& path, const Error& error) {
 }
 
 void add_config(Graph& graph, const Path& path, const ConfigChanges& changes) {
-  const std::string stem = stem_of(path);
   Json document;
   try {
     document = read_json_file(path);
@@ -157,8 +159,14 @@ void add_config(Graph& graph, const Path& path, const ConfigChanges& changes) {
     add_unreadable(graph, path, error);
     return;
   }
+  add_document(graph, path, document, changes, nullptr);
+}
+
+void add_document(Graph& graph, const Path& path, const Json& document,
+                  const ConfigChanges& changes, const std::shared_ptr<const HeldTensors>& held) {
+  const std::string stem = stem_of(path);
   for (const std::vector<Setting>& combination : changes.sweep) {
-    ConfigLayers layers(graph, path, changes, combination);
+    ConfigLayers layers(graph, path, changes, combination, held);
     if (Field(document)["layers"]) {
       size_t index = 0;
       for (const Json& layer : document["layers"]) {

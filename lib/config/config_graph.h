@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "config/overrides.h"
+#include "config/tensor_reader.h"
 #include "ops/graph.h"
 
 namespace convrun {
@@ -20,7 +22,11 @@ struct ConfigChanges {
 // a node that fails when it is loaded, so that a batch carries on.
 void add_config(Graph& graph, const Path& path, const ConfigChanges& changes);
 
-// Such a node.
+// The same for a config that is in memory, with some of its tensors.
+void add_document(Graph& graph, const Path& path, const Json& document,
+                  const ConfigChanges& changes, const std::shared_ptr<const HeldTensors>& held);
+
+// A node that fails with this error.
 void add_unreadable(Graph& graph, const Path& path, const Error& error);
 
 }  // namespace convrun

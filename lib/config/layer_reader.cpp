@@ -46,8 +46,9 @@ bool is_produced(const Field& input) {
   return input.is_object() && !input["file"] && !input["values"] && !input["shape"];
 }
 
-LayerReader::LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced)
-    : layer_(std::move(layer)), tensors_(folder, step_), produced_(std::move(produced)) {}
+LayerReader::LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced,
+                         const HeldTensors* held)
+    : layer_(std::move(layer)), tensors_(folder, step_, held), produced_(std::move(produced)) {}
 
 Step LayerReader::read() && {
   try {

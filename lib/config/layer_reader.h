@@ -13,7 +13,8 @@ namespace convrun {
 class LayerReader {
  public:
   // `produced` holds the outputs of the earlier layers that this one takes.
-  LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced);
+  LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced,
+              const HeldTensors* held = nullptr);
 
   // Reads and validates the whole layer.
   Step read() &&;

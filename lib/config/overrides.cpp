@@ -150,7 +150,9 @@ void apply_setting(Json& layer, const Setting& setting, bool fed_by_layer) {
 
 void replace_input_file(Json& layer, const Path& file) {
   if (!layer.is_object()) return;
-  Json& input = object_at(layer, "input");
+  const bool has_several = Field(layer)["inputs"].is_list() && !layer["inputs"].empty();
+  Json& input = has_several ? layer["inputs"][0] : object_at(layer, "input");
+  if (!input.is_object()) input = Json::object();
   input.erase("values");
   input.erase("seed");
   input["file"] = std::filesystem::absolute(file).string();

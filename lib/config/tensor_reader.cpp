@@ -44,6 +44,9 @@ Path TensorReader::path(const Field& field) const {
 
 Tensor TensorReader::tensor(const Field& field, const TensorRole& role) {
   if (field.is_object()) check_keys(field, role);
+  if (held_ != nullptr && file_of(field) && held_->contains(file_of(field).text())) {
+    return held_->at(file_of(field).text());
+  }
   if (file_of(field)) return from_file(field, role);
   if (!field["values"] && !field["shape"]) {
     throw field.error(field ? "is not a tensor" : "missing",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -18,10 +19,14 @@ struct TensorRole {
   std::optional<ImageOptions> image;   // the defaults, where an image is welcome
 };
 
+// Tensors in memory that stand in for the files of these names, as a model's weights do.
+using HeldTensors = std::map<std::string, Tensor>;
+
 // Reads the tensors of one layer, and records in its step what was read or made up.
 class TensorReader {
  public:
-  TensorReader(Path folder, Step& step) : folder_(std::move(folder)), step_(step) {}
+  TensorReader(Path folder, Step& step, const HeldTensors* held = nullptr)
+      : folder_(std::move(folder)), step_(step), held_(held) {}
 
   // Relative to the config.
   [[nodiscard]] Path path(const Field& field) const;
@@ -36,6 +41,7 @@ class TensorReader {
 
   Path folder_;
   Step& step_;
+  const HeldTensors* held_;
 };
 
 // The path of a tensor that is given as a path or as {"file": ...}.
