@@ -46,7 +46,7 @@ DEFINE(swish, gated(x, logistic((a * x))))
 DEFINE(hard_swish, gated(x, bounded(x + 3.0f, 0.0f, 6.0f) * (1.0f / 6.0f)))
 DEFINE(mish, gated(x, tanh(soft_relu(x))))
 DEFINE(softplus, soft_relu(x))
-DEFINE(gelu, gated(x, 0.5f * erfc(-M_SQRT1_2_F * x)))
+DEFINE(gelu, gated(x, 0.5f + 0.5f * erf(M_SQRT1_2_F * x)))
 // (1 + tanh(u)) / 2 is logistic(2u), which keeps its precision in the negative tail.
 DEFINE(gelu_tanh, gated(x, logistic(1.5957691216f * (x + 0.044715f * x * x * x))))
 

@@ -31,3 +31,10 @@ struct Elementwise {
   int input_flip, input_zero;
   float scale, reciprocal, prescale;
 };
+
+// A tensor as Hopper's copy engine sees it. Its axes are a pixel's bytes, x, y, z and the image.
+struct TensorMap {
+  long offset;
+  long strides[4];  // in bytes, from x on
+  int sizes[5], box[5], steps[5];
+};

@@ -25,11 +25,6 @@
 #else
 #define MMA_FORM "m16n8k32.row.col.s32.u8.s8.s32"
 #endif
-#if INPUT == BYTE
-#define SUM "+r"
-#else
-#define SUM "+f"
-#endif
 
 // 16 pixels by 8 channels, over 32 bytes of K.
 INLINE void multiply_block(sum_t* sums, const uint* inputs, const uint* weights) {

@@ -7,6 +7,13 @@
 
 #define PTX(...) __asm__ volatile(__VA_ARGS__ : "memory")
 
+// The constraint of an operand that accumulates.
+#if INPUT == BYTE
+#define SUM "+r"
+#else
+#define SUM "+f"
+#endif
+
 INLINE uint local_address(local const void* pointer) { return (uint)(ulong)pointer; }
 
 // Starts a 16-byte copy to local memory.

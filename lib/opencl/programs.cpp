@@ -12,8 +12,9 @@ const cl::Program& Programs::get(const Program& program) {
 }
 
 cl::Program Programs::built(cl::Program program, const std::string& file) const {
-  // Without -w, PoCL prints a count of warnings to standard error.
-  const cl_int status = program.build({device_}, "-cl-std=CL1.2 -w");
+  // Without -w, PoCL prints a count of warnings to standard error. With -cl-std, NVIDIA refuses
+  // variadic macros; the default is OpenCL C 1.2 anyway.
+  const cl_int status = program.build({device_}, "-w");
   if (status == CL_SUCCESS) return program;
   constexpr size_t kLongestLog = 2000;
   const std::string log =

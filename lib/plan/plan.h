@@ -21,6 +21,9 @@ struct Program {
 
   void define(const std::string& name, const std::string& value) { defines[name] = value; }
   void define(const std::string& name, int64_t value) { defines[name] = std::to_string(value); }
+  void define(std::initializer_list<std::pair<const char*, int64_t>> values) {
+    for (const auto& [name, value] : values) define(name, value);
+  }
   auto operator<=>(const Program&) const = default;
 };
 

@@ -20,7 +20,7 @@ std::string retarget_to_sm_90a(const std::string& ptx) {
       line.erase(marker, kMarker.size());
       uncovered = true;
     }
-    // setmaxnreg needs to know the registers that a work-group starts with.
+    // One work-group has a multiprocessor to itself, so ptxas need not spare registers.
     if (line.starts_with(".reqntid")) line += "\n.minnctapersm 1";
     result += line + '\n';
   }

@@ -4,15 +4,19 @@
 
 namespace convrun {
 
-// Each is defined in the file of its name.
+// Each is defined beside this file.
+const Variant& nvidia_wgmma_thin_output();
+const Variant& nvidia_wgmma_thin_input();
+const Variant& nvidia_wgmma();
 const Variant& nvidia_mma();
+const Variant& portable_depthwise_window();
 const Variant& portable_tiled();
 const Variant& portable_depthwise();
 const Variant& portable_direct();
 const Variant& portable_elementwise();
 
 const std::vector<const Variant*>& all_variants() {
-  static const std::vector<const Variant*> variants{&nvidia_mma(), &portable_depthwise(),
+  static const std::vector<const Variant*> variants{&nvidia_wgmma_thin_output(), &nvidia_wgmma_thin_input(), &nvidia_wgmma(), &nvidia_mma(), &portable_depthwise_window(), &portable_depthwise(),
                                                     &portable_tiled(), &portable_direct(),
                                                     &portable_elementwise()};
   return variants;

@@ -143,6 +143,10 @@ void EpiloguePlan::define_in(Program& program) const {
   program.defines.insert(defines_.begin(), defines_.end());
 }
 
+void EpiloguePlan::specialise(Program& program) const {
+  if (only_saturates_ && defines_.contains("ACTIVATION")) program.define("ACTIVATION", "identity");
+}
+
 PlacedEpilogue EpiloguePlan::place(Plan& plan, const std::vector<int64_t>& order,
                                    const std::vector<int64_t>& corrections) const {
   constexpr size_t kRows = std::tuple_size_v<Channel>;

@@ -27,6 +27,8 @@ class EpiloguePlan {
   explicit EpiloguePlan(const Layer& layer);
 
   void define_in(Program& program) const;
+  // For a program that is compiled for one layer anyway: leaves out a float clamp that is idle.
+  void specialise(Program& program) const;
   // Whether the result needs no clamp but that of its type.
   [[nodiscard]] bool only_saturates() const { return only_saturates_; }
   [[nodiscard]] int64_t channels() const { return std::ssize(channels_); }

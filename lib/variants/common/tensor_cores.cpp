@@ -47,22 +47,6 @@ double TensorCoreWeights::at(int64_t plane, int64_t channel, const Tap& tap, int
   return std::clamp(rest, -128.0, 127.0);
 }
 
-std::vector<int64_t> TensorCoreWeights::corrections(const Pass& pass) const {
-  const Convolution& conv = *frame_.layer().convolution();
-  const int64_t zero_point = frame_.layer().input().quantization.zero_point;
-  std::vector<int64_t> corrections(conv.output_channels);
-  if (zero_point == 0) return corrections;
-  for (int64_t channel = 0; channel < conv.output_channels; ++channel) {
-    for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; tap.index >= 0 && input < conv.group_inputs(); ++input) {
-        corrections[channel] -=
-            zero_point * static_cast<int64_t>(conv.weight(channel, tap.index, input));
-      }
-    }
-  }
-  return corrections;
-}
-
 ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs) {
   const Convolution& conv = *layer.convolution();
   int64_t merged = std::clamp<int64_t>(outputs / conv.group_outputs(), 1, conv.groups);

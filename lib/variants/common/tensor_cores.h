@@ -11,7 +11,7 @@ namespace convrun {
 // The weights of a frame in the operand types of tensor cores.
 //
 // These multiply stored bytes by int8, with no zero points. Padding holds the input's zero point,
-// and corrections() takes it out of the sums. A weight less its zero point may not fit int8: it is
+// and the bias takes it out of the sums. A weight less its zero point may not fit int8: it is
 // then the sum of several planes, and each tap is multiplied once for each plane.
 class TensorCoreWeights {
  public:
@@ -21,8 +21,6 @@ class TensorCoreWeights {
   // Of a tensor that holds packed weights.
   [[nodiscard]] DType dtype() const { return dtype_; }
   [[nodiscard]] double at(int64_t plane, int64_t channel, const Tap& tap, int64_t input) const;
-  // For EpiloguePlan::place.
-  [[nodiscard]] std::vector<int64_t> corrections(const Pass& pass) const;
 
  private:
   const ConvolutionFrame& frame_;

@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/integers.h"
+#include "variants/common/convolution_frame.h"
+#include "variants/common/program.h"
+
+namespace convrun {
+namespace {
+
+struct Window {
+  int64_t lanes, columns, rows, ahead;
+};
+
+int64_t span_of(const Axis& axis, int64_t outputs) {
+  return (outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+}
+
+int64_t item_count(const Convolution& conv, const Window& window) {
+  return conv.batch * ceil_div(conv.axes[1].output, window.rows) *
+         ceil_div(conv.axes[2].output, window.columns) * (conv.groups / window.lanes);
+}
+
+// Clock cycles on a compute unit of 128 lanes and 64 Ki registers, or nothing if it would spill.
+std::optional<double> estimate(const Layer& layer, const Window& window, const DeviceInfo& device) {
+  const Convolution& conv = *layer.convolution();
+  const Axis& y = conv.axes[1];
+  const Axis& x = conv.axes[2];
+  const int64_t element = size_of(layer.input().dtype);
+  const bool is_integer = element == 1;
+  const int64_t width = span_of(x, window.columns);
+  const int64_t height = span_of(y, window.rows);
+  const int64_t open_rows = std::min(window.rows, ceil_div(span_of(y, 1), y.stride));
+  const int64_t registers =
+      window.lanes * (conv.taps() + open_rows * window.columns + width + (is_integer ? 4 : 1)) +
+      window.ahead * width * ceil_div(window.lanes * element, 4) + 16;
+  const int64_t outputs = window.rows * window.columns * window.lanes;
+  constexpr int64_t kMostUnrolled = 4000;
+  if (registers > 240 || outputs * conv.taps() > kMostUnrolled) return std::nullopt;
+
+  const int64_t loads = width * height + conv.taps();
+  const int64_t others = loads * (3 + (element == 4 ? 0 : window.lanes)) + outputs * (is_integer ? 9 : 4) + 60;
+  // Integer multipliers run at half the rate.
+  const auto issue = static_cast<double>(std::max(outputs * conv.taps() + others,
+                                                  is_integer ? 2 * outputs * (conv.taps() + 2) : 0));
+  const double warps = std::ceil(static_cast<double>(item_count(conv, window)) / 128 /
+                                 static_cast<double>(device.compute_units));
+  const double resident = std::min(std::floor(512.0 / static_cast<double>(round_up(registers, 8))), warps);
+  const auto moved = static_cast<double>((width * height * window.lanes + 2 * outputs) * element);
+  const double busy = warps * std::max(issue, moved * 128 / 48);
+  const double waiting = std::ceil(warps / resident) * 700 *
+                         (1 + static_cast<double>(height) / static_cast<double>(window.ahead + 1));
+  return std::hypot(busy, waiting);
+}
+
+void define_axis(Program& program, const Axis& axis, const std::string& letter, const std::string& size) {
+  program.define("INPUT_" + size, axis.input);
+  program.define("OUTPUT_" + size, axis.output);
+  program.define("TAPS_" + letter, axis.kernel);
+  program.define("STRIDE_" + letter, axis.stride);
+  program.define("DILATION_" + letter, axis.dilation);
+}
+
+class PortableDepthwiseWindow : public Variant {
+ public:
+  [[nodiscard]] std::string_view name() const override { return "portable_depthwise_window"; }
+
+  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+    if (Objection objection = needs_convolution(layer)) return objection;
+    const Convolution& conv = *layer.convolution();
+    const Axis& z = conv.axes[0];
+    if (conv.group_inputs() > 1 || conv.group_outputs() > 1) {
+      return "its groups have one input and one output channel each";
+    }
+    if (conv.kind == ConvolutionKind::transposed || z.input * z.output * z.kernel > 1) {
+      return "it takes forward 1-D and 2-D layers only";
+    }
+    if (std::max(span_of(conv.axes[1], 2), span_of(conv.axes[2], 2)) > 24) return "the window is too wide";
+    if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements";
+    return {};
+  }
+  [[nodiscard]] Objection drawback(const Layer& /*layer*/, const DeviceInfo& device) const override {
+    if (device.type == DeviceType::cpu) return "a CPU would compile it again for each shape";
+    return {};
+  }
+
+  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
+                                               const DeviceInfo& device) const override {
+    const Convolution& conv = *layer.convolution();
+    std::vector<std::pair<double, Tuning>> estimates;
+    for (const int64_t lanes : {1, 2, 4, 8}) {
+      if (conv.groups % lanes != 0 || lanes * size_of(layer.input().dtype) > 16) continue;
+      for (const int64_t columns : {1, 2, 4, 7}) {
+        for (const int64_t rows : {1, 2, 4, 7, 8, 14}) {
+          for (const int64_t ahead : {1, 3}) {
+            const auto cycles = estimate(layer, {lanes, columns, rows, ahead}, device);
+            if (!cycles || rows > conv.axes[1].output) continue;
+            estimates.emplace_back(*cycles, Tuning{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}});
+          }
+        }
+      }
+    }
+    return fastest_first(std::move(estimates));
+  }
+
+  [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
+                          const Tuning& tuning) const override {
+    const Window window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"), tuning.at("ahead")};
+    const Convolution& conv = *layer.convolution();
+    const DType dtype = layer.input().dtype;
+    ConvolutionFrame frame(layer, device);
+    Program program = frame.program("portable/depthwise_window.cl", window.lanes);
+    frame.epilogue().specialise(program);
+    program.define("COLUMNS", window.columns);
+    program.define("ROWS", window.rows);
+    program.define("AHEAD", window.ahead);
+    program.define("ITEMS", plain_work_group_size(device));
+    program.define("IMAGES", conv.batch);
+    program.define("CHANNELS", conv.groups);
+    program.define("SIGNED_INPUT", dtype == DType::int8 ? 1 : 0);
+    define_axis(program, conv.axes[1], "Y", "HEIGHT");
+    define_axis(program, conv.axes[2], "X", "WIDTH");
+
+    const Pass& pass = frame.passes().front();
+    Tensor weights(is_float(dtype) ? DType::float32 : DType::int32, {conv.taps(), conv.groups});
+    for (int64_t i = 0; i < weights.size(); ++i) {
+      weights.set(i, frame.weight(i % conv.groups, pass.taps[i / conv.groups], 0));
+    }
+    Plan& plan = frame.plan();
+    const PlacedEpilogue epilogue =
+        frame.epilogue().place(plan, blocked_order(1, conv.groups, 1), frame.zero_point_corrections(pass));
+    plan.launches.push_back(launch_items(program, "convolve_depthwise", item_count(conv, window), device,
+                                         {frame.input(), plan.add_constant(weights), epilogue.constants, frame.output(),
+                                          by_value(pass.geometry), by_value(epilogue.argument)}));
+    return std::move(frame).finish();
+  }
+};
+
+}  // namespace
+
+const Variant& portable_depthwise_window() {
+  static const PortableDepthwiseWindow variant;
+  return variant;
+}
+
+}  // namespace convrun
