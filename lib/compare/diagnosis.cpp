@@ -27,7 +27,8 @@ std::vector<std::string> partial_causes(const Mismatch& mismatch, const Origin& 
   for (const size_t axis : channel_axes(mismatch.shape(), origin)) {
     add(borders(mismatch, axis, conv));
     add(last_channels(mismatch, axis));
-    if (!causes.empty()) break;
+    // Read along another axis, the channels of a few bad pixels would look like whole rows.
+    if (!causes.empty() || mismatch.count_pixels(axis) < 4) break;
   }
   add(clamping(mismatch));
   return causes;

@@ -1,5 +1,6 @@
 #include "compare/mismatch.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace convrun {
@@ -14,6 +15,16 @@ Mismatch::Mismatch(Tensor actual, Tensor expected, Tolerance tolerance)
     differs_[i] = !tolerance.accepts(actual_.at(i), expected_.at(i));
     count_ += differs_[i] ? 1 : 0;
   }
+}
+
+int64_t Mismatch::count_pixels(size_t channel_axis) const {
+  const int64_t channels = shape()[channel_axis];
+  const int64_t stride = strides_[channel_axis];
+  std::vector<bool> is_bad(size() / channels);
+  for (int64_t i = 0; i < size(); ++i) {
+    if (differs_[i]) is_bad[i / stride / channels * stride + i % stride] = true;
+  }
+  return std::count(is_bad.begin(), is_bad.end(), true);
 }
 
 bool Mismatch::is_beyond_chance(int64_t hits, int64_t region, int64_t total) {

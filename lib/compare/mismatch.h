@@ -29,11 +29,8 @@ class Mismatch {
   [[nodiscard]] int64_t coordinate(int64_t index, size_t axis) const {
     return index / strides_[axis] % shape()[axis];
   }
-  // The element's place among those of its channel.
-  [[nodiscard]] int64_t pixel(int64_t index, size_t channel_axis) const {
-    const int64_t stride = strides_[channel_axis];
-    return index / stride / shape()[channel_axis] * stride + index % stride;
-  }
+  // The pixels that differ in any channel.
+  [[nodiscard]] int64_t count_pixels(size_t channel_axis) const;
 
   template <typename Predicate>
   [[nodiscard]] bool all_differences(const Predicate& holds) const {

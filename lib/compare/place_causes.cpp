@@ -54,13 +54,10 @@ bool confined_to_margins(const Mismatch& mismatch, size_t channel_axis,
   };
   if (!mismatch.confined_to(in_margin)) return false;
   // The channels of one bad pixel are one piece of evidence, not many.
-  std::vector<bool> is_bad(mismatch.size() / shape[channel_axis]);
-  for (int64_t i = 0; i < mismatch.size(); ++i) {
-    if (mismatch.differs(i)) is_bad[mismatch.pixel(i, channel_axis)] = true;
-  }
-  const int64_t bad = std::count(is_bad.begin(), is_bad.end(), true);
+  const int64_t bad = mismatch.count_pixels(channel_axis);
   const int64_t region = mismatch.count_elements(in_margin) / shape[channel_axis];
-  return bad == region || Mismatch::is_beyond_chance(bad, region, std::ssize(is_bad));
+  return bad == region ||
+         Mismatch::is_beyond_chance(bad, region, mismatch.size() / shape[channel_axis]);
 }
 
 // Each has a margin for every axis of the tensor.

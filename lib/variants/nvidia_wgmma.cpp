@@ -33,8 +33,10 @@ Objection cannot_load_runs(const Layer& layer) {
 Objection cannot_store_boxes(const Layer& layer) {
   const Convolution& conv = *layer.convolution();
   const DType dtype = stored_dtype(layer);
-  if (size_of(dtype) != size_of(layer.input().dtype)) return "its outputs are as wide as its inputs";
-  if (conv.output_channels * size_of(dtype) % 16 != 0) return "an output pixel must be a multiple of 16 bytes";
+  if (size_of(dtype) != size_of(layer.input().dtype))
+    return "its outputs are as wide as its inputs";
+  if (conv.output_channels * size_of(dtype) % 16 != 0)
+    return "an output pixel must be a multiple of 16 bytes";
   const int64_t merged = tensor_core_packing(layer, 64).merged_groups;
   if (conv.groups > merged && conv.group_outputs() * merged % 64 != 0) {
     return "its groups, merged or not, need a multiple of 64 outputs";
@@ -46,7 +48,8 @@ Objection cannot_fold(const Convolution& conv) {
   const Axis& x = conv.axes[2];
   const bool transposed = conv.kind == ConvolutionKind::transposed;
   const int64_t taps = transposed && x.dilation == 1 ? (x.kernel - 1) / x.stride + 1 : x.kernel;
-  if (conv.groups > 1 || (x.stride > 1 && !transposed)) return "it needs one group, and stride 1 along the width";
+  if (conv.groups > 1 || (x.stride > 1 && !transposed))
+    return "it needs one group, and stride 1 along the width";
   if (taps * conv.output_channels > 64) return "the kernel's width times the outputs is above 64";
   return {};
 }
@@ -74,16 +77,19 @@ class NvidiaWgmma : public Variant {
         conv.axes[0].stride * conv.axes[1].stride > kMostPasses / conv.axes[2].stride) {
       return "a transposed layer's strides multiply to more than 16";
     }
-    if (Objection objection = form_ == Form::thin_input ? cannot_load_runs(layer) : cannot_load_boxes(conv)) {
+    if (Objection objection =
+            form_ == Form::thin_input ? cannot_load_runs(layer) : cannot_load_boxes(conv)) {
       return objection;
     }
     return form_ == Form::thin_output ? cannot_fold(conv) : cannot_store_boxes(layer);
   }
 
-  [[nodiscard]] Objection drawback(const Layer& layer, const DeviceInfo& /*device*/) const override {
+  [[nodiscard]] Objection drawback(const Layer& layer,
+                                   const DeviceInfo& /*device*/) const override {
     const Convolution& conv = *layer.convolution();
     const int64_t pixel_bytes = conv.input_channels * size_of(layer.input().dtype);
-    if (form_ == Form::thin_input && pixel_bytes % 32 == 0) return "the input's pixels are whole cells";
+    if (form_ == Form::thin_input && pixel_bytes % 32 == 0)
+      return "the input's pixels are whole cells";
     if (form_ == Form::thin_output && !cannot_store_boxes(layer) &&
         (conv.axes[2].kernel == 1 || conv.output_channels > 8)) {
       return "folding would save little";

@@ -39,13 +39,15 @@ std::optional<double> estimate(const Layer& layer, const Window& window, const D
   if (registers > 240 || outputs * conv.taps() > kMostUnrolled) return std::nullopt;
 
   const int64_t loads = width * height + conv.taps();
-  const int64_t others = loads * (3 + (element == 4 ? 0 : window.lanes)) + outputs * (is_integer ? 9 : 4) + 60;
+  const int64_t others =
+      loads * (3 + (element == 4 ? 0 : window.lanes)) + outputs * (is_integer ? 9 : 4) + 60;
   // Integer multipliers run at half the rate.
-  const auto issue = static_cast<double>(std::max(outputs * conv.taps() + others,
-                                                  is_integer ? 2 * outputs * (conv.taps() + 2) : 0));
+  const auto issue = static_cast<double>(
+      std::max(outputs * conv.taps() + others, is_integer ? 2 * outputs * (conv.taps() + 2) : 0));
   const double warps = std::ceil(static_cast<double>(item_count(conv, window)) / 128 /
                                  static_cast<double>(device.compute_units));
-  const double resident = std::min(std::floor(512.0 / static_cast<double>(round_up(registers, 8))), warps);
+  const double resident =
+      std::min(std::floor(512.0 / static_cast<double>(round_up(registers, 8))), warps);
   const auto moved = static_cast<double>((width * height * window.lanes + 2 * outputs) * element);
   const double busy = warps * std::max(issue, moved * 128 / 48);
   const double waiting = std::ceil(warps / resident) * 700 *
@@ -53,7 +55,8 @@ std::optional<double> estimate(const Layer& layer, const Window& window, const D
   return std::hypot(busy, waiting);
 }
 
-void define_axis(Program& program, const Axis& axis, const std::string& letter, const std::string& size) {
+void define_axis(Program& program, const Axis& axis, const std::string& letter,
+                 const std::string& size) {
   program.define("INPUT_" + size, axis.input);
   program.define("OUTPUT_" + size, axis.output);
   program.define("TAPS_" + letter, axis.kernel);
@@ -75,11 +78,13 @@ class PortableDepthwiseWindow : public Variant {
     if (conv.kind == ConvolutionKind::transposed || z.input * z.output * z.kernel > 1) {
       return "it takes forward 1-D and 2-D layers only";
     }
-    if (std::max(span_of(conv.axes[1], 2), span_of(conv.axes[2], 2)) > 24) return "the window is too wide";
+    if (std::max(span_of(conv.axes[1], 2), span_of(conv.axes[2], 2)) > 24)
+      return "the window is too wide";
     if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements";
     return {};
   }
-  [[nodiscard]] Objection drawback(const Layer& /*layer*/, const DeviceInfo& device) const override {
+  [[nodiscard]] Objection drawback(const Layer& /*layer*/,
+                                   const DeviceInfo& device) const override {
     if (device.type == DeviceType::cpu) return "a CPU would compile it again for each shape";
     return {};
   }
@@ -95,7 +100,9 @@ class PortableDepthwiseWindow : public Variant {
           for (const int64_t ahead : {1, 3}) {
             const auto cycles = estimate(layer, {lanes, columns, rows, ahead}, device);
             if (!cycles || rows > conv.axes[1].output) continue;
-            estimates.emplace_back(*cycles, Tuning{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}});
+            estimates.emplace_back(
+                *cycles,
+                Tuning{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}});
           }
         }
       }
@@ -105,7 +112,8 @@ class PortableDepthwiseWindow : public Variant {
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
-    const Window window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"), tuning.at("ahead")};
+    const Window window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
+                        tuning.at("ahead")};
     const Convolution& conv = *layer.convolution();
     const DType dtype = layer.input().dtype;
     ConvolutionFrame frame(layer, device);
@@ -127,11 +135,12 @@ class PortableDepthwiseWindow : public Variant {
       weights.set(i, frame.weight(i % conv.groups, pass.taps[i / conv.groups], 0));
     }
     Plan& plan = frame.plan();
-    const PlacedEpilogue epilogue =
-        frame.epilogue().place(plan, blocked_order(1, conv.groups, 1), frame.zero_point_corrections(pass));
-    plan.launches.push_back(launch_items(program, "convolve_depthwise", item_count(conv, window), device,
-                                         {frame.input(), plan.add_constant(weights), epilogue.constants, frame.output(),
-                                          by_value(pass.geometry), by_value(epilogue.argument)}));
+    const PlacedEpilogue epilogue = frame.epilogue().place(plan, blocked_order(1, conv.groups, 1),
+                                                           frame.zero_point_corrections(pass));
+    plan.launches.push_back(
+        launch_items(program, "convolve_depthwise", item_count(conv, window), device,
+                     {frame.input(), plan.add_constant(weights), epilogue.constants, frame.output(),
+                      by_value(pass.geometry), by_value(epilogue.argument)}));
     return std::move(frame).finish();
   }
 };

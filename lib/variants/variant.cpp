@@ -16,8 +16,14 @@ const Variant& portable_direct();
 const Variant& portable_elementwise();
 
 const std::vector<const Variant*>& all_variants() {
-  static const std::vector<const Variant*> variants{&nvidia_wgmma_thin_output(), &nvidia_wgmma_thin_input(), &nvidia_wgmma(), &nvidia_mma(), &portable_depthwise_window(), &portable_depthwise(),
-                                                    &portable_tiled(), &portable_direct(),
+  static const std::vector<const Variant*> variants{&nvidia_wgmma_thin_output(),
+                                                    &nvidia_wgmma_thin_input(),
+                                                    &nvidia_wgmma(),
+                                                    &nvidia_mma(),
+                                                    &portable_depthwise_window(),
+                                                    &portable_depthwise(),
+                                                    &portable_tiled(),
+                                                    &portable_direct(),
                                                     &portable_elementwise()};
   return variants;
 }

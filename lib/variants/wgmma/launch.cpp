@@ -11,7 +11,11 @@ class WeightPacker {
  public:
   WeightPacker(const TensorCoreWeights& weights, const Pass& pass, const Problem& problem,
                const Tiling& tiling, const std::vector<int64_t>& order)
-      : weights_(weights), pass_(pass), problem_(problem), tiling_(tiling), order_(order),
+      : weights_(weights),
+        pass_(pass),
+        problem_(problem),
+        tiling_(tiling),
+        order_(order),
         cell_(tiling.shape.cell_bytes / problem.input_bytes) {}
 
   [[nodiscard]] Tensor pack() const {
@@ -42,7 +46,9 @@ class WeightPacker {
       x = row / g.group_outputs;
     } else {
       // For bytes, a work-item's rows r and r + 8 are neighbouring channels.
-      channel = order_[block * 64 + (problem_.output_bytes == 1 ? row / 16 * 16 + row % 8 * 2 + row / 8 % 2 : row)];
+      channel =
+          order_[block * 64 +
+                 (problem_.output_bytes == 1 ? row / 16 * 16 + row % 8 * 2 + row / 8 % 2 : row)];
     }
     const int64_t cell_bytes = tiling_.shape.cell_bytes;
     const int64_t swizzle = (row * cell_bytes >> 3 & (cell_bytes - 16)) / problem_.input_bytes;
@@ -50,8 +56,9 @@ class WeightPacker {
       if (has_runs) x = k / g.group_inputs;
       if (x >= g.x.taps) break;
       const int64_t input = has_runs ? k % g.group_inputs : round % tiling_.chunks * cell_ + k;
-      packed.set(place * cell_ + (k ^ swizzle),
-                 weights_.at(plane, channel, pass_.taps[(z * g.y.taps + tap.y) * g.x.taps + x], input));
+      packed.set(
+          place * cell_ + (k ^ swizzle),
+          weights_.at(plane, channel, pass_.taps[(z * g.y.taps + tap.y) * g.x.taps + x], input));
     }
   }
 
@@ -80,8 +87,8 @@ TensorMap input_map(const Problem& problem, const Tiling& t) {
   return {0,
           {pixel, row, plane, plane * g.z.input},
           {wrap32(pixel), g.x.input, g.y.input, g.z.input, wrap32(problem.images)},
-          {wrap32(t.shape.cell_bytes), wrap32(t.patch_pitch * g.x.stride), wrap32(t.patch_rows * g.y.stride),
-           wrap32(t.shape.planes * g.z.stride), 1},
+          {wrap32(t.shape.cell_bytes), wrap32(t.patch_pitch * g.x.stride),
+           wrap32(t.patch_rows * g.y.stride), wrap32(t.shape.planes * g.z.stride), 1},
           {1, g.x.stride, g.y.stride, g.z.stride, 1}};
 }
 
@@ -111,16 +118,34 @@ void define_tiling(Program& program, const Tiling& t) {
   program.define("PHASE_X", join(t.phase_x));
   program.define("PHASE_Y", join(t.phase_y));
   define_columns(program, t.columns);
-  program.define({{"TILE_WIDTH", t.shape.width}, {"TILE_ROWS", t.shape.rows}, {"TILE_PLANES", t.shape.planes},
-                  {"BLOCKS", t.shape.blocks}, {"TEAMS", t.shape.teams}, {"CELL_BYTES", t.shape.cell_bytes},
-                  {"COLUMN_GROUP_CELLS", t.column_group_cells}, {"PATCH_PITCH", t.patch_pitch},
-                  {"PATCH_ROWS", t.patch_rows}, {"SHARES_PADDING", t.shares_padding}, {"CHUNKS", t.chunks},
-                  {"ROUNDS", t.rounds}, {"K_STEPS", t.k_steps}, {"TAPS", std::ssize(t.taps)},
-                  {"PHASES", std::ssize(t.phase_x)}, {"TILES_X", t.tiles_x}, {"TILES_Y", t.tiles_y},
-                  {"TILES_Z", t.tiles_z}, {"GROUP_TILES", t.group_tiles}, {"CHANNEL_TILES", t.channel_tiles},
-                  {"TILES", t.tiles}, {"WORK_GROUPS", t.work_groups}, {"PATCH_BYTES", t.patch_bytes},
-                  {"STAGING_BYTES", t.staging_bytes}, {"STEP_TAPS", t.step_taps}, {"PATCH_STAGES", t.patch_stages},
-                  {"WEIGHT_STAGES", t.weight_stages}, {"RESIDENT_WEIGHTS", t.resident_weights}});
+  program.define({{"TILE_WIDTH", t.shape.width},
+                  {"TILE_ROWS", t.shape.rows},
+                  {"TILE_PLANES", t.shape.planes},
+                  {"BLOCKS", t.shape.blocks},
+                  {"TEAMS", t.shape.teams},
+                  {"CELL_BYTES", t.shape.cell_bytes},
+                  {"COLUMN_GROUP_CELLS", t.column_group_cells},
+                  {"PATCH_PITCH", t.patch_pitch},
+                  {"PATCH_ROWS", t.patch_rows},
+                  {"SHARES_PADDING", t.shares_padding},
+                  {"CHUNKS", t.chunks},
+                  {"ROUNDS", t.rounds},
+                  {"K_STEPS", t.k_steps},
+                  {"TAPS", std::ssize(t.taps)},
+                  {"PHASES", std::ssize(t.phase_x)},
+                  {"TILES_X", t.tiles_x},
+                  {"TILES_Y", t.tiles_y},
+                  {"TILES_Z", t.tiles_z},
+                  {"GROUP_TILES", t.group_tiles},
+                  {"CHANNEL_TILES", t.channel_tiles},
+                  {"TILES", t.tiles},
+                  {"WORK_GROUPS", t.work_groups},
+                  {"PATCH_BYTES", t.patch_bytes},
+                  {"STAGING_BYTES", t.staging_bytes},
+                  {"STEP_TAPS", t.step_taps},
+                  {"PATCH_STAGES", t.patch_stages},
+                  {"WEIGHT_STAGES", t.weight_stages},
+                  {"RESIDENT_WEIGHTS", t.resident_weights}});
 }
 
 Program program_for(const ConvolutionFrame& frame, const Problem& problem, const Tiling& tiling) {
@@ -140,7 +165,9 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
     program.define({{"PIXEL_BYTES", problem.pixel_bytes()}, {"RUN_BYTES", problem.run_bytes()}});
   }
   if (problem.form == Form::thin_output) {
-    program.define({{"OUTPUTS", g.group_outputs}, {"FOLDED_TAPS", g.x.taps}, {"FOLDED_DILATION", g.x.dilation}});
+    program.define({{"OUTPUTS", g.group_outputs},
+                    {"FOLDED_TAPS", g.x.taps},
+                    {"FOLDED_DILATION", g.x.dilation}});
   } else {
     // A table gives its bytes as unsigned.
     const bool is_signed = layer.output.dtype == DType::int8 && !program.defines.contains("TABLE");
@@ -168,16 +195,24 @@ void add_pass(ConvolutionFrame& frame, const TensorCoreWeights& weights, const P
               const Problem& problem, const Tiling& tiling) {
   Plan& plan = frame.plan();
   const Geometry& g = problem.geometry;
-  const std::vector<int64_t> order = blocked_order(g.groups, g.group_outputs, 64 * tiling.shape.blocks);
-  const PlacedEpilogue epilogue = frame.epilogue().place(plan, order, frame.zero_point_corrections(pass));
-  const BufferRef packed = plan.add_constant(WeightPacker(weights, pass, problem, tiling, order).pack());
+  const std::vector<int64_t> order =
+      blocked_order(g.groups, g.group_outputs, 64 * tiling.shape.blocks);
+  const PlacedEpilogue epilogue =
+      frame.epilogue().place(plan, order, frame.zero_point_corrections(pass));
+  const BufferRef packed =
+      plan.add_constant(WeightPacker(weights, pass, problem, tiling, order).pack());
   BufferRef input = frame.input();
   BufferRef output = frame.output();
-  if (problem.form != Form::thin_input) input = add_tensor_map(plan, input, input_map(problem, tiling));
-  if (problem.form != Form::thin_output) output = add_tensor_map(plan, output, output_map(problem, tiling));
-  plan.launches.push_back({program_for(frame, problem, tiling), "convolve_wgmma", tiling.work_groups,
-                           128 * (tiling.shape.blocks * tiling.shape.teams + 1),
-                           {input, packed, epilogue.constants, output, by_value(g), by_value(epilogue.argument)}});
+  if (problem.form != Form::thin_input)
+    input = add_tensor_map(plan, input, input_map(problem, tiling));
+  if (problem.form != Form::thin_output)
+    output = add_tensor_map(plan, output, output_map(problem, tiling));
+  plan.launches.push_back(
+      {program_for(frame, problem, tiling),
+       "convolve_wgmma",
+       tiling.work_groups,
+       128 * (tiling.shape.blocks * tiling.shape.teams + 1),
+       {input, packed, epilogue.constants, output, by_value(g), by_value(epilogue.argument)}});
 }
 
 }  // namespace convrun::wgmma

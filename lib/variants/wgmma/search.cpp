@@ -35,17 +35,21 @@ double estimate(const Problem& problem, const Tiling& t) {
 
   const double waits = real(t.tile_taps() / t.step_taps + t.tile_patches()) * 12;
   const double multiplying =
-      std::max(products * columns / 2, (products * (2048 + 32 * columns) + loaded + 2 * stored) / 128) + waits;
+      std::max(products * columns / 2,
+               (products * (2048 + 32 * columns) + loaded + 2 * stored) / 128) +
+      waits;
   // The copy engine takes about a cycle for each cell, however short.
   const double cells = patches / real(shape.cell_bytes);
   const double feeding = problem.form == Form::thin_input
                              ? 700 + cells / 128 * (100 + 3 * real(problem.run_bytes()))
                              : std::max(loaded / bytes_per_cycle, 2 * cells);
-  const double finishing = 300 + real(shape.blocks) * columns * (problem.input_bytes == 1 ? 5.5 : 2.5);
+  const double finishing =
+      300 + real(shape.blocks) * columns * (problem.input_bytes == 1 ? 5.5 : 2.5);
   const double storing = stored / 24;
   const double one_team = multiplying + finishing;
-  const double turn = overlapped({multiplying, feeding, storing, (one_team + storing / 2) / real(shape.teams),
-                                  shape.teams == 1 ? one_team : 0});
+  const double turn =
+      overlapped({multiplying, feeding, storing, (one_team + storing / 2) / real(shape.teams),
+                  shape.teams == 1 ? one_team : 0});
 
   const double first_load = real(t.box_bytes + t.step_taps * t.tap_bytes()) / bytes_per_cycle;
   const double only_turn = overlapped({multiplying, feeding}) + finishing + storing;
@@ -69,7 +73,8 @@ std::vector<TileShape> boxes_of(const Problem& problem) {
   for (const int64_t width : widths) {
     for (const int64_t rows : even_cuts(g.y.output, kMostColumns / width)) {
       const bool spans_plane = rows == g.y.output && problem.form == Form::plain;
-      for (const int64_t planes : even_cuts(g.z.output, spans_plane ? kMostColumns / width / rows : 1)) {
+      for (const int64_t planes :
+           even_cuts(g.z.output, spans_plane ? kMostColumns / width / rows : 1)) {
         boxes.push_back({width, rows, planes});
       }
     }
@@ -86,11 +91,14 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
   std::vector<TileShape> arrangements;
   for (const int64_t cell : {32, 64, 128}) {
     const bool is_too_long = cell >= 2 * round_up(needed, 32);
-    const bool is_needlessly_short = cell == 32 && needed > 32 && round_up(needed, 64) == round_up(needed, 32);
+    const bool is_needlessly_short =
+        cell == 32 && needed > 32 && round_up(needed, 64) == round_up(needed, 32);
     if (is_too_long || is_needlessly_short) continue;
     for (const int64_t blocks : {1, 2, 3, 4}) {
       // Boxes of one group's channels must not spill into the next group's.
-      if (64 * (blocks - 1) >= g.group_outputs || (g.groups > 1 && g.group_outputs % (64 * blocks) != 0)) continue;
+      if (64 * (blocks - 1) >= g.group_outputs ||
+          (g.groups > 1 && g.group_outputs % (64 * blocks) != 0))
+        continue;
       for (int64_t teams = 1; teams <= std::min<int64_t>(4 / blocks, 3); ++teams) {
         arrangements.push_back({0, 0, 0, blocks, teams, cell, true});
         if (may_split_taps) arrangements.push_back({0, 0, 0, blocks, teams, cell, false});
@@ -100,20 +108,26 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
   return arrangements;
 }
 
-std::optional<std::pair<double, Tuning>> rate(const std::vector<Problem>& problems, const TileShape& shape,
-                                              int64_t compute_units) {
+std::optional<std::pair<double, Tuning>> rate(const std::vector<Problem>& problems,
+                                              const TileShape& shape, int64_t compute_units) {
   double cycles = 0;
   int64_t columns = 0;
   for (const Problem& problem : problems) {
     const std::optional<Tiling> tiling = tile(problem, shape, compute_units);
     if (!tiling) return std::nullopt;
-    if (columns == 0 && shape.teams > ceil_div(tiling->tiles, tiling->work_groups)) return std::nullopt;
+    if (columns == 0 && shape.teams > ceil_div(tiling->tiles, tiling->work_groups))
+      return std::nullopt;
     cycles += estimate(problem, *tiling);
     columns = std::max(columns, tiling->columns);
   }
-  return std::pair{cycles, Tuning{{"pixels", columns}, {"channels", 64 * shape.blocks}, {"width", shape.width},
-                                  {"rows", shape.rows}, {"planes", shape.planes}, {"teams", shape.teams},
-                                  {"cell", shape.cell_bytes}, {"shared", shape.shares_patches ? 1 : 0}}};
+  return std::pair{cycles, Tuning{{"pixels", columns},
+                                  {"channels", 64 * shape.blocks},
+                                  {"width", shape.width},
+                                  {"rows", shape.rows},
+                                  {"planes", shape.planes},
+                                  {"teams", shape.teams},
+                                  {"cell", shape.cell_bytes},
+                                  {"shared", shape.shares_patches ? 1 : 0}}};
 }
 
 }  // namespace
@@ -139,8 +153,9 @@ std::vector<Tuning> search(const std::vector<Problem>& problems, int64_t compute
 }
 
 TileShape shape_of(const Tuning& tuning) {
-  return {tuning.at("width"), tuning.at("rows"), tuning.at("planes"), tuning.at("channels") / 64,
-          tuning.at("teams"), tuning.at("cell"), tuning.at("shared") != 0};
+  return {tuning.at("width"),         tuning.at("rows"),  tuning.at("planes"),
+          tuning.at("channels") / 64, tuning.at("teams"), tuning.at("cell"),
+          tuning.at("shared") != 0};
 }
 
 }  // namespace convrun::wgmma

@@ -19,7 +19,8 @@ PassAxis plain_axis(int64_t size) {
 }
 
 bool is_pointwise(const PassAxis& axis) {
-  return axis.taps == 1 && axis.stride == 1 && axis.pad == 0 && axis.input == axis.output && axis.step == 1;
+  return axis.taps == 1 && axis.stride == 1 && axis.pad == 0 && axis.input == axis.output &&
+         axis.step == 1;
 }
 
 int64_t span_of(const PassAxis& axis, int64_t outputs) {
@@ -33,8 +34,10 @@ int64_t reach_of(const PassAxis& axis, const TileShape& shape) {
 
 // A patch's extent along an axis. Where it spans the whole axis, it may leave out the last padding.
 int64_t patch_extent(const PassAxis& axis, int64_t outputs, int64_t reach, bool may_share) {
-  const int64_t shared = std::max<int64_t>({axis.input + axis.pad, outputs, outputs + reach - axis.pad});
-  return may_share && axis.stride == 1 && axis.pad > 0 ? std::min(outputs + reach, shared) : outputs + reach;
+  const int64_t shared =
+      std::max<int64_t>({axis.input + axis.pad, outputs, outputs + reach - axis.pad});
+  return may_share && axis.stride == 1 && axis.pad > 0 ? std::min(outputs + reach, shared)
+                                                       : outputs + reach;
 }
 
 void list_taps(const Problem& problem, Tiling& tiling) {
@@ -46,7 +49,8 @@ void list_taps(const Problem& problem, Tiling& tiling) {
       const int y = ky * g.y.dilation;
       const int x = kx * g.x.dilation;
       const int64_t cell = shared ? y / g.y.stride * tiling.patch_pitch + x / g.x.stride : 0;
-      phases[shared ? std::pair{y % g.y.stride, x % g.x.stride} : std::pair{y, x}].push_back({0, ky, kx, cell, false});
+      phases[shared ? std::pair{y % g.y.stride, x % g.x.stride} : std::pair{y, x}].push_back(
+          {0, ky, kx, cell, false});
     }
   }
   for (const auto& [offset, taps] : phases) {
@@ -71,13 +75,17 @@ bool shape_boxes(const Problem& problem, Tiling& tiling) {
   if (shape.planes > 1 && (folds || (shape.rows < g.y.output && reach_y > 0))) return false;
   if (folds && !shape.shares_patches) return false;
 
-  tiling.patch_pitch = patch_extent(g.x, shape.width, reach_x, whole_rows && !folds && shape.shares_patches);
-  tiling.patch_rows = patch_extent(g.y, shape.rows, reach_y, shape.planes > 1 && shape.shares_patches);
-  tiling.shares_padding = tiling.patch_pitch < shape.width + reach_x || tiling.patch_rows < shape.rows + reach_y;
+  tiling.patch_pitch =
+      patch_extent(g.x, shape.width, reach_x, whole_rows && !folds && shape.shares_patches);
+  tiling.patch_rows =
+      patch_extent(g.y, shape.rows, reach_y, shape.planes > 1 && shape.shares_patches);
+  tiling.shares_padding =
+      tiling.patch_pitch < shape.width + reach_x || tiling.patch_rows < shape.rows + reach_y;
   tiling.column_pitch = is_strip || (one_row && !folds) ? shape.width : tiling.patch_pitch;
   tiling.column_group_cells = is_strip ? tiling.patch_pitch : 8;
   const int64_t last_row = (shape.planes - 1) * tiling.patch_rows + shape.rows - 1;
-  tiling.columns = round_up(last_row * tiling.column_pitch + shape.width + (folds ? reach_x : 0), 16);
+  tiling.columns =
+      round_up(last_row * tiling.column_pitch + shape.width + (folds ? reach_x : 0), 16);
 
   const int64_t box_cells = tiling.patch_pitch * tiling.patch_rows * shape.planes;
   tiling.box_bytes = box_cells * shape.cell_bytes;
@@ -86,8 +94,10 @@ bool shape_boxes(const Problem& problem, Tiling& tiling) {
   tiling.rounds = problem.weight_planes * g.z.taps * tiling.chunks;
   if (int64_t{g.y.taps} * (folds ? 1 : g.x.taps) > kMostTaps) return false;
   list_taps(problem, tiling);
-  constexpr int64_t kMostFilledCells = int64_t{32} * 64;  // a bit for each, in each of 64 work-items
-  return std::max({tiling.patch_pitch * g.x.stride, tiling.patch_rows * g.y.stride, shape.planes * g.z.stride}) <= kLongestBoxSide &&
+  constexpr int64_t kMostFilledCells =
+      int64_t{32} * 64;  // a bit for each, in each of 64 work-items
+  return std::max({tiling.patch_pitch * g.x.stride, tiling.patch_rows * g.y.stride,
+                   shape.planes * g.z.stride}) <= kLongestBoxSide &&
          box_cells <= kMostFilledCells;
 }
 
@@ -108,7 +118,8 @@ bool shape_runs(const Problem& problem, Tiling& tiling) {
   tiling.phase_x = tiling.phase_y = {0};
   for (int kz = 0; kz < g.z.taps; ++kz) {
     for (int ky = 0; ky < g.y.taps; ++ky) {
-      tiling.taps.push_back({kz, ky, 0, (kz * tiling.patch_rows + int64_t{ky} * g.y.dilation) * shape.width, false});
+      tiling.taps.push_back(
+          {kz, ky, 0, (kz * tiling.patch_rows + int64_t{ky} * g.y.dilation) * shape.width, false});
     }
   }
   tiling.taps.back().ends_patch = true;
@@ -123,7 +134,8 @@ void count_tiles(const Problem& problem, int64_t compute_units, Tiling& tiling) 
   tiling.tiles_z = ceil_div(g.z.output, shape.planes);
   tiling.group_tiles = ceil_div(g.group_outputs, 64 * shape.blocks);
   tiling.channel_tiles = g.groups * tiling.group_tiles;
-  tiling.tiles = tiling.channel_tiles * tiling.tiles_x * tiling.tiles_y * tiling.tiles_z * problem.images;
+  tiling.tiles =
+      tiling.channel_tiles * tiling.tiles_x * tiling.tiles_y * tiling.tiles_z * problem.images;
   tiling.work_groups = std::min(tiling.tiles, compute_units);
 }
 
@@ -132,11 +144,13 @@ void size_buffers(const Problem& problem, Tiling& tiling) {
   int64_t last_start = 0;
   for (const PatchTap& tap : tiling.taps) last_start = std::max(last_start, tap.cell);
   const int64_t cells_read = last_start + (tiling.columns / 8 - 1) * tiling.column_group_cells + 8;
-  tiling.patch_bytes = round_up(std::max(tiling.box_bytes, cells_read * tiling.shape.cell_bytes), 1024);
-  tiling.staging_bytes = round_up(problem.form == Form::thin_output
-                                      ? int64_t{g.x.taps} * g.group_outputs * (tiling.columns + 8) * 4
-                                      : tiling.columns * 64 * problem.output_bytes,
-                                  1024);
+  tiling.patch_bytes =
+      round_up(std::max(tiling.box_bytes, cells_read * tiling.shape.cell_bytes), 1024);
+  tiling.staging_bytes =
+      round_up(problem.form == Form::thin_output
+                   ? int64_t{g.x.taps} * g.group_outputs * (tiling.columns + 8) * 4
+                   : tiling.columns * 64 * problem.output_bytes,
+               1024);
   // Longer steps wait on fewer barriers.
   constexpr int64_t kLongestStepBytes = int64_t{24} * 1024;
   const int64_t taps = std::ssize(tiling.taps);
@@ -150,8 +164,11 @@ bool keep_weights(int64_t room, Tiling& tiling) {
   const int64_t steps = tiling.tile_taps() / tiling.step_taps;
   const int64_t groups = tiling.work_groups / tiling.channel_tiles * tiling.channel_tiles;
   const int64_t patches = ceil_div(tiling.tiles, tiling.work_groups) * tiling.tile_patches();
-  const int64_t stages = std::min({(room - tiling.tile_taps() * tiling.tap_bytes()) / tiling.patch_bytes, patches, int64_t{16}});
-  const int64_t enough = std::min<int64_t>(patches, std::ssize(tiling.taps) > std::ssize(tiling.phase_x) ? 2 : 3);
+  const int64_t stages =
+      std::min({(room - tiling.tile_taps() * tiling.tap_bytes()) / tiling.patch_bytes, patches,
+                int64_t{16}});
+  const int64_t enough =
+      std::min<int64_t>(patches, std::ssize(tiling.taps) > std::ssize(tiling.phase_x) ? 2 : 3);
   if (steps > kMostStages || groups == 0 || stages < enough ||
       ceil_div(tiling.tiles, groups) > ceil_div(tiling.tiles, tiling.work_groups) * 21 / 20) {
     return false;
@@ -185,8 +202,12 @@ bool share_rings(int64_t room, Tiling& tiling) {
 }  // namespace
 
 Problem problem_of(Form form, const Layer& layer, const Pass& pass, int64_t weight_planes) {
-  Problem problem{form, pass.geometry, layer.convolution()->batch, size_of(layer.input().dtype),
-                  size_of(stored_dtype(layer)), weight_planes};
+  Problem problem{form,
+                  pass.geometry,
+                  layer.convolution()->batch,
+                  size_of(layer.input().dtype),
+                  size_of(stored_dtype(layer)),
+                  weight_planes};
   Geometry& g = problem.geometry;
   if (!is_pointwise(g.z)) return problem;
   if (is_pointwise(g.y) && is_pointwise(g.x)) {
@@ -202,10 +223,12 @@ Problem problem_of(Form form, const Layer& layer, const Pass& pass, int64_t weig
 std::optional<Tiling> tile(const Problem& problem, const TileShape& shape, int64_t compute_units) {
   Tiling tiling;
   tiling.shape = shape;
-  if (!(problem.form == Form::thin_input ? shape_runs : shape_boxes)(problem, tiling)) return std::nullopt;
+  if (!(problem.form == Form::thin_input ? shape_runs : shape_boxes)(problem, tiling))
+    return std::nullopt;
   // A work-item has 168, 128 or 96 registers, and needs about 40 beside its sums.
   const int64_t consumers = shape.blocks * shape.teams;
-  if (consumers > 4 || tiling.columns > (consumers <= 2 ? 256 : consumers == 3 ? 176 : 112)) return std::nullopt;
+  if (consumers > 4 || tiling.columns > (consumers <= 2 ? 256 : consumers == 3 ? 176 : 112))
+    return std::nullopt;
   count_tiles(problem, compute_units, tiling);
   size_buffers(problem, tiling);
   const int64_t room = kLocalBytes - consumers * tiling.staging_bytes;

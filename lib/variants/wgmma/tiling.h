@@ -63,8 +63,8 @@ struct Tiling {
 
   // A round is one chunk of channels under one depth tap, for one plane of weights.
   int64_t chunks = 1, rounds = 1;
-  int64_t k_steps = 1;  // of 32 bytes, in a cell
-  std::vector<PatchTap> taps;  // of a round
+  int64_t k_steps = 1;                // of 32 bytes, in a cell
+  std::vector<PatchTap> taps;         // of a round
   std::vector<int> phase_x, phase_y;  // each patch's offset in the input
 
   int64_t tiles_x = 1, tiles_y = 1, tiles_z = 1, group_tiles = 1, channel_tiles = 1, tiles = 1;
