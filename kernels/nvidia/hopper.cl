@@ -48,8 +48,9 @@ INLINE uint warp_uniform(uint value) {
 INLINE void prefetch_map(global const void* map) { PTX("prefetch.tensormap [%0];" ::"l"(map)); }
 
 INLINE void load_bytes(uint to, global const void* from, uint bytes, uint barrier) {
-  PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-      ::"r"(to), "l"(from), "r"(bytes), "r"(barrier));
+  PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(to),
+      "l"(from), "r"(bytes), "r"(barrier));
 }
 
 INLINE void load_box(uint to, global const void* map, int byte, int4 place, uint barrier) {

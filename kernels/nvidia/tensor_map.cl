@@ -4,9 +4,9 @@
 
 #define REPLACE(field, bits) SM_90A "tensormap.replace.tile." field ".global.b1024.b" bits " [%0], "
 #define SET(field, value) PTX(REPLACE(field, "32") #value ";" ::"l"(map))
-#define SET_AXIS(axis)                                                                       \
-  PTX(REPLACE("global_dim", "32") #axis ", %1;" ::"l"(map), "r"(tensor.sizes[axis]));        \
-  PTX(REPLACE("box_dim", "32") #axis ", %1;" ::"l"(map), "r"(tensor.box[axis]));             \
+#define SET_AXIS(axis)                                                                \
+  PTX(REPLACE("global_dim", "32") #axis ", %1;" ::"l"(map), "r"(tensor.sizes[axis])); \
+  PTX(REPLACE("box_dim", "32") #axis ", %1;" ::"l"(map), "r"(tensor.box[axis]));      \
   PTX(REPLACE("element_stride", "32") #axis ", %1;" ::"l"(map), "r"(tensor.steps[axis]))
 #define SET_STRIDE(axis) \
   PTX(REPLACE("global_stride", "64") #axis ", %1;" ::"l"(map), "l"(tensor.strides[axis]))

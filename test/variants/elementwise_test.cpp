@@ -29,7 +29,7 @@ TEST_CASE("float activations are right over the whole range", "[variants][elemen
   std::vector<double> ordinary;
   for (int i = -700; i <= 700; ++i) ordinary.push_back(i / 50.0);
   // Results near -100 are subnormal, which OpenCL lets a device flush to zero.
-  const std::vector<double> extreme{-HUGE_VAL, -3e38, -1e18, -1e4, -200, -80, -1e-20,   0,
+  const std::vector<double> extreme{-HUGE_VAL, -3e38, -1e18, -1e4, -200, -80,      -1e-20,      0,
                                     1e-20,     100,   1e4,   1e18, 3e38, HUGE_VAL, std::nan("")};
   for (int index = 0; index <= static_cast<int>(Function::gelu_tanh); ++index) {
     Activation activation = Activation::of(static_cast<Function>(index));

@@ -64,9 +64,9 @@ INLINE Held multiply_tile(uint memory, sum_t* sums, uint index, uint block, uint
       if (starts_step) wait_for(memory + WEIGHTS_FULL + 8 * step.stage, step.parity);
       if (starts_patch || starts_step) begin_products();
 
-      const ulong rows = describe_operand(
-          memory + WEIGHTS + step.stage * STEP_BYTES + block * 64 * CELL_BYTES, CELL_BYTES,
-          8 * CELL_BYTES);
+      const ulong rows =
+          describe_operand(memory + WEIGHTS + step.stage * STEP_BYTES + block * 64 * CELL_BYTES,
+                           CELL_BYTES, 8 * CELL_BYTES);
       const ulong columns = describe_operand(memory + PATCHES + patch.stage * PATCH_BYTES,
                                              CELL_BYTES, COLUMN_GROUP_CELLS * CELL_BYTES);
       UNROLL for (int k = 0; k < K_STEPS; ++k) {

@@ -46,7 +46,8 @@ INLINE void load_patches(uint memory, global const void* map, struct Geometry g)
         wait_for(memory + PATCH_EMPTY + 8 * cursor.stage, cursor.parity ^ 1);
         arrive_and_expect(done, BOX_CELLS * CELL_BYTES);
         load_box(memory + PATCHES + cursor.stage * PATCH_BYTES, map,
-                 group_byte + round % CHUNKS * CELL_BYTES, patch_place(tile, g, round, phase), done);
+                 group_byte + round % CHUNKS * CELL_BYTES, patch_place(tile, g, round, phase),
+                 done);
         advance(&cursor, PATCH_STAGES);
       }
     }
@@ -76,7 +77,8 @@ INLINE void fill_padding(uint memory, struct Geometry g, uint item) {
       wait_for(memory + PATCH_LOADED + 8 * cursor.stage, cursor.parity);
       while (cells != 0) {
         const uint i = 31 - clz(cells);
-        fill_cell(memory + PATCHES + cursor.stage * PATCH_BYTES + (item + 64 * i) * CELL_BYTES, item, g);
+        fill_cell(memory + PATCHES + cursor.stage * PATCH_BYTES + (item + 64 * i) * CELL_BYTES,
+                  item, g);
         cells ^= 1U << i;
       }
       publish_local_writes();
@@ -86,7 +88,8 @@ INLINE void fill_padding(uint memory, struct Geometry g, uint item) {
   }
 }
 
-// `input` is the input's tensor map. Each ring has its own warp, so that neither holds up the other.
+// `input` is the input's tensor map. Each ring has its own warp, so that neither holds up the
+// other.
 INLINE void feed(uint memory, global const void* input, global const uchar* weights,
                  struct Geometry g, uint item) {
   if (item == 0) load_patches(memory, input, g);

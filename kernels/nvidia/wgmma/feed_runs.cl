@@ -23,7 +23,8 @@ typedef struct {
   int skew, low, high;
 } Run;
 
-INLINE void load_run(Run* run, global const uint* input, struct Geometry g, int4 window, uint cell) {
+INLINE void load_run(Run* run, global const uint* input, struct Geometry g, int4 window,
+                     uint cell) {
   const int x = window.x + cell % TILE_WIDTH * g.x.stride;
   const int y = window.y + cell / TILE_WIDTH % PATCH_ROWS;
   const int z = window.z + cell / (TILE_WIDTH * PATCH_ROWS) * g.z.dilation;

@@ -6,9 +6,9 @@
 #include "common/epilogue.cl"
 #include "nvidia/hopper.cl"
 
-#define CONSUMERS (TEAMS * BLOCKS)                   // warpgroups; one more feeds them
-#define TAP_BYTES (BLOCKS * 64 * CELL_BYTES)         // of weights
-#define STEP_BYTES (STEP_TAPS * TAP_BYTES)           // a stage of the weights' ring
+#define CONSUMERS (TEAMS * BLOCKS)            // warpgroups; one more feeds them
+#define TAP_BYTES (BLOCKS * 64 * CELL_BYTES)  // of weights
+#define STEP_BYTES (STEP_TAPS * TAP_BYTES)    // a stage of the weights' ring
 #define TILE_STEPS (ROUNDS * TAPS / STEP_TAPS)
 #define TILE_PATCHES (ROUNDS * PHASES)
 

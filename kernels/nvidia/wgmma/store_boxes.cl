@@ -16,8 +16,9 @@ typedef struct {
 INLINE TileChannels load_tile_channels(global const int* constants, struct Epilogue epilogue,
                                        uint block, uint item) {
   const int first = block * 64 + item / 32 * 16 + item % 32 / 4 * (OUTPUT == BYTE ? 2 : 1);
-  const TileChannels channels = {load_channels(constants, epilogue, first),
-                                 load_channels(constants, epilogue, first + (OUTPUT == BYTE ? 1 : 8))};
+  const TileChannels channels = {
+      load_channels(constants, epilogue, first),
+      load_channels(constants, epilogue, first + (OUTPUT == BYTE ? 1 : 8))};
   return channels;
 }
 
@@ -36,7 +37,8 @@ INLINE void stage_columns(uint staging, uint item, const resultv* r) {
   // Two channels of one pixel move as one 16-bit element.
   uint quads[2];
   UNROLL for (int i = 0; i < 2; ++i) {
-    __asm__("{ .reg .b32 high; cvt.pack.sat." SATURATED_TYPE ".s32.b32 high, %4, %2, 0;"
+    __asm__("{ .reg .b32 high; cvt.pack.sat." SATURATED_TYPE
+            ".s32.b32 high, %4, %2, 0;"
             " cvt.pack.sat." SATURATED_TYPE ".s32.b32 %0, %3, %1, high; }"
             : "=r"(quads[i])
             : "r"(r[4 * i]), "r"(r[4 * i + 1]), "r"(r[4 * i + 2]), "r"(r[4 * i + 3]));

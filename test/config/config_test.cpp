@@ -1,0 +1,190 @@
+#include "config/config_graph.h"
+#include "core/random.h"
+#include "support/catch.h"
+#include "support/program.h"
+#include "support/shorthand.h"
+
+namespace convrun::test {
+namespace {
+
+const std::string kConv = R"("op": "conv2d", "input": {"shape": [1, 8, 8, 3]},
+                             "weights": {"shape": [4, 2, 2, 3]})";
+const std::string kQuantized = R"("op": "conv2d", "weights": {"shape": [4, 2, 2, 3], "scale": 0.1},
+                                  "input": {"shape": [1, 8, 8, 3], "dtype": "int8", "scale": 0.1})";
+const std::string kRequantize =
+    R"("op": "requantize", "input": {"shape": [2, 3]}, "stage": "scale", "multiplier": 3)";
+
+Graph graph_of(const std::string& text, const std::vector<std::string>& settings = {},
+               const std::vector<std::string>& sweeps = {}) {
+  const Scratch scratch;
+  scratch.write("net.json", text);
+  ConfigChanges changes;
+  for (const std::string& setting : settings) changes.settings.push_back(parse_setting(setting));
+  changes.sweep = expand_sweeps(sweeps);
+  Graph graph;
+  add_config(graph, scratch / "net.json", changes);
+  return graph;
+}
+
+Step changed(const std::string& keys, const std::vector<std::string>& settings) {
+  return graph_of("{" + keys + "}", settings).front().load({});
+}
+
+std::string names_of(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Node& node : graph) names.push_back(node.name);
+  return join(names, " ");
+}
+
+}  // namespace
+
+TEST_CASE("a mistake gets its key, its value and a remedy", "[config]") {
+  struct Row {
+    const std::string* layer;
+    const char* setting;
+    const char* message;
+  };
+  const Row row = GENERATE(
+      Row{&kConv, "stride=2", R"(stride = 2: unknown key here. Did you mean "strides"?)"},
+      Row{&kConv, "padding=1", R"(padding = 1: unknown key here. convrun calls it "pads".)"},
+      Row{&kConv, "op=conv2", R"(op = "conv2": unknown name. Did you mean)"},
+      Row{&kConv, "op=null", "op: missing. Use one of: conv1d"},
+      Row{&kConv, "weights=null", "weights: missing. Give a path"},
+      Row{&kConv, "version=2", "version = 2: this convrun reads configs up to version 1"},
+      Row{&kConv, "strides=0", "strides = 0: not a valid value. Give a whole number from 1"},
+      Row{&kConv, "strides=1.5", "strides = 1.5: not a valid value"},
+      Row{&kConv, "pads=[1,1,1]", "pads = [1,1,1]: has 3 values for a 2-D layer"},
+      Row{&kConv, "pads=[1,-1]", "pads[1] = -1: not a valid value"},
+      Row{&kConv, "output_padding=1", "output_padding = 1: unknown key here"},
+      Row{&kConv, "dilations=8", "a window of 9 does not fit a padded input of 8"},
+      Row{&kConv, "layout=ndhwc", "is not a layout of a 2-D layer. Use nhwc or nchw."},
+      Row{&kConv, "groups=3", "in 3 groups, does not fit the 3 channels"},
+      Row{&kConv, "weights.layout=ohhi", R"(weights.layout = "ohhi": is not a layout)"},
+      Row{&kConv, "weights.shape=[2,2,3,4]", R"(It would fit with weights.layout "hwio".)"},
+      Row{&kConv, "weights.shape=[4,8,2,2]", R"(It would fit with "layout": "nchw".)"},
+      Row{&kConv, "weights.zero_point=1", "weights.zero_point = 1: a float tensor has no zero"},
+      Row{&kConv, "input.scale=0.5", "input.scale = 0.5: the input is float32"},
+      Row{&kConv, "input.shape=[8,8]", "the shape [8,8] has 2 axes"},
+      Row{&kConv, "input.values=[[1,2],[3]]", "lists of equal length"},
+      Row{&kConv, "input.values=[1,2]", "2 values do not fill the shape [1,8,8,3]"},
+      Row{&kConv, "bias.values=[1,2]", "has 2 values for 4 output channels"},
+      Row{&kConv, "expect.atol=1", "expect.file: missing"},
+      Row{&kConv, "activation=bounded_relu", "activation.a: missing. Give the upper bound"},
+      Row{&kConv, R"(activation={"type":"relu","alpha":1})", "activation.alpha = 1: unknown key"},
+      Row{&kConv, R"(activation={"type":"lu_bounded_relu","a":0,"b":6})",
+          R"("a" is the upper bound)"},
+      Row{&kConv, R"(activation={"type":"prelu","slope":[1,2]})", "does not broadcast"},
+      Row{&kQuantized, "input.scale=null", "input.scale: missing"},
+      Row{&kQuantized, "input.scale=-1", "input.scale = -1: -1 is no scale"},
+      Row{&kQuantized, "input.zero_point=128", "input.zero_point = 128: 128 is outside int8"},
+      Row{&kQuantized, "weights.scale=[1,2]", "weights.scale = [1,2]: has 2 values for 4"},
+      Row{&kQuantized, "output.dtype=float32", "Use uint8 or int8 or int32."},
+      Row{&kQuantized, "activation=tanh", "activation.input_scale: missing: tanh is no clamp"},
+      Row{&kRequantize, "shift=-1", "shift = -1: the scale stage cannot shift by -1"},
+      Row{&kRequantize, "multiplier=0.5", R"(use "stage": "float")"},
+      Row{&kRequantize, "min=-1", "min = -1: is outside the output's type, uint8"},
+      Row{&kRequantize, "input.dtype=int8", "cannot have int8 here. Use int32."});
+  const std::string message = error_of([&] { changed(*row.layer, {row.setting}); });
+  CHECK(message == Containing{row.message});
+  CHECK(occurrences(message, "net.json: ") == 1);
+}
+
+TEST_CASE("bounds in the wrong order are refused", "[config]") {
+  CHECK(error_of([] {
+          changed(kRequantize, {"min=9", "max=8"});
+        }) == Containing{"min = 9: is above max, 8"});
+}
+
+TEST_CASE("JSON is read as editors save it", "[config]") {
+  const std::string plain = R"({"op": "Conv2D", "strides": 2.0, "pads": "SAME", /* a comment */
+      "input": {"shape": [1, 8, 8, 3]}, "weights": {"shape": [4, 2, 2, 3]}})";
+  std::string utf16 = "\xFF\xFE";
+  for (const char letter : plain) utf16 += {letter, '\0'};
+  for (const std::string& text :
+       {plain, "\xEF\xBB\xBF" + plain, join(split(plain, '\n'), "\r\n"), utf16}) {
+    CHECK(graph_of(text).front().load({}).layer.output.shape == Shape{1, 4, 4, 4});
+  }
+}
+
+TEST_CASE("broken JSON fails as a layer, with its place", "[config]") {
+  const auto error_in = [](const std::string& text) {
+    return error_of([graph = graph_of(text)] { graph.at(0).load({}); });
+  };
+  CHECK(error_in("{\n  \"op\" 1}") == Containing{"line 2, column 8"});
+  CHECK(error_in(R"({"pads": 1, "pads": 2})") == Containing{"pads: this key is repeated"});
+  CHECK(error_in(std::string(100'000, '[')) == Containing{"nested more than 64 deep"});
+  CHECK(error_in(R"({"layers": []})") == Containing{"layers = []: is empty"});
+  CHECK(error_in("[1]") == Containing{"is not a layer"});
+}
+
+TEST_CASE("random tensors have fixed seeds, and are listed", "[config]") {
+  const Step step = changed(kConv, {"bias.shape=[4]", "weights.seed=9"});
+  const Convolution& conv = *step.layer.convolution();
+  CHECK(step.operands[0].at(5) == random_tensor(DType::float32, {6}, 1).at(5));
+  CHECK(conv.weights.at(5) == random_tensor(DType::float32, {6}, 9).at(5));
+  CHECK(conv.bias.at(3) == random_tensor(DType::float32, {4}, 3).at(3));
+  CHECK(join(step.random_tensors) == "input, weights, bias");
+}
+
+TEST_CASE("files take the layer's types, and their shapes are checked", "[config]") {
+  const Scratch scratch;
+  scratch.write("x.npy", tensor_of(DType::float16, {1, 2}, {1, 2}));
+  scratch.write("w.npy", tensor_of(DType::int32, {1, 2}, {10, 1}));
+  scratch.write("b.bin", tensor_of(DType::float32, {1}, {0.5}));
+  const std::string layer = R"("op": "fully_connected", "weights": "w.npy", "bias": "b.bin", )";
+  const Tensor output = compute(layer + R"("input": "x.npy")", scratch / "");
+  CHECK(output.dtype() == DType::float16);
+  CHECK(numbers_of(output) == Numbers{12.5});
+  CHECK(error_of([&] {
+          compute(layer + R"("input": {"file": "x.npy", "shape": [2, 1]})", scratch / "");
+        }) == Containing{"x.npy has the shape [1,2]"});
+}
+
+TEST_CASE("weights that fit both default orders get a note", "[config]") {
+  const Scratch scratch;
+  scratch.write("w.npy", Tensor(DType::float32, {8, 3, 3, 3}));
+  const auto notes_with = [&](const std::string& keys) {
+    const std::string layer = R"("op": "conv2d", "input": {"shape": [1, 8, 8, 3]}, )";
+    return join(load_layer(layer + keys, scratch / "").notes);
+  };
+  CHECK(notes_with(R"("weights": "w.npy")") == Containing{"were read as ohwi. Set weights.layout"});
+  CHECK(notes_with(R"("weights": "w.npy", "layout": "nhwc")").empty());
+  CHECK(notes_with(R"("weights": {"file": "w.npy", "layout": "oihw"})").empty());
+}
+
+TEST_CASE("layers take the previous output, or a named one", "[config]") {
+  const Graph graph = graph_of(R"({"layers": [
+      {"name": "a", "input": {"shape": [1]}}, {}, {"input": {"from": "a"}},
+      {"input": {"shape": [1]}}, {"input": {"from": "b"}}]})");
+  CHECK(names_of(graph) == "a net_1 net_2 net_3 net_4");
+  CHECK(graph[1].producers == std::vector<size_t>{0});
+  CHECK(graph[2].producers == std::vector<size_t>{0});
+  CHECK(graph[3].producers.empty());
+  CHECK(error_of([&] { graph[4].load({}); }) ==
+        Containing{R"(layer net_4: input.from = "b": no earlier layer has this name)"});
+}
+
+TEST_CASE("a setting reaches into short forms, and null removes a key", "[config]") {
+  const Step step = changed(kConv + R"(, "activation": "leaky_relu", "expect": "y.npy")",
+                            {"activation.alpha=0.5", "expect.atol=2", "output=out.npy"});
+  CHECK(step.layer.convolution()->activation.a == 0.5);
+  CHECK(step.golden_file.filename() == "y.npy");
+  CHECK(step.tolerance.atol.value_or(0) == 2);
+  CHECK(step.output_file == std::filesystem::absolute("out.npy"));
+  CHECK(changed(kConv + R"(, "expect": "y.npy")", {"expect=null"}).golden_file.empty());
+  CHECK(changed(kConv, {"expect.atol=null"}).golden_file.empty());
+  CHECK(error_of([] { parse_setting("strides"); }) == Containing{"is not KEY=VALUE"});
+}
+
+TEST_CASE("a sweep names every combination", "[config]") {
+  const Graph graph = graph_of("{" + kConv + "}", {}, {"pads=[same, [1, 2]]", "strides=[1,2]"});
+  CHECK(names_of(graph) ==
+        "net[pads=same][strides=1] net[pads=same][strides=2] net[pads=[1,2]][strides=1] "
+        "net[pads=[1,2]][strides=2]");
+  CHECK(graph[2].load({}).layer.output.shape == Shape{1, 9, 11, 4});
+  for (const std::string sweep : {"strides=2", "strides=[]", "strides=[1,,2]"}) {
+    CHECK(error_of([&] { expand_sweeps({sweep}); }) == Containing{"is not a list of values"});
+  }
+}
+
+}  // namespace convrun::test
