@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "commands.h"
+#include "engine/baseline.h"
+#include "exit_status.h"
 #include "report/terminal.h"
 
 namespace convrun {
@@ -28,6 +30,11 @@ void check_result_flags(const Graph& graph, const std::vector<Part>& parts,
   }
 }
 
+Columns columns_for(const RunArguments& arguments) {
+  if (arguments.run.dry_run) return Columns::plan;
+  return arguments.backend.purpose == Purpose::run ? Columns::timing : Columns::benchmark;
+}
+
 }  // namespace
 
 int run_command(const RunArguments& arguments) {
@@ -39,21 +46,29 @@ int run_command(const RunArguments& arguments) {
     if (parts[node] == Part::selected) names.push_back(graph[node].name);
   }
 
-  const std::unique_ptr<Backend> backend = open_backend(arguments.backend);
+  BackendOptions options = arguments.backend;
+  options.on_progress = [](int64_t tried, int64_t candidates) {
+    show_progress(tried, candidates, "candidates");
+  };
+  const std::unique_ptr<Backend> backend = open_backend(options);
   const DeviceInfo& device = backend->device();
   if (arguments.backend.device.empty() && device.type != DeviceType::gpu) {
     print_note(formatted("there is no GPU, so this runs on {}.", device.name));
   }
-  Report report(arguments.report, arguments.run.dry_run ? Columns::plan : Columns::timing, device,
-                names);
+  std::optional<Baseline> baseline;
+  if (!arguments.baseline.empty())
+    baseline.emplace(arguments.baseline, device, names, arguments.max_slowdown);
+  Report report(arguments.report, columns_for(arguments), device, names);
   bool has_golden = false;
   run_graph(std::move(graph), parts, *backend, arguments.run, [&](LayerResult result) {
+    if (baseline) baseline->judge(result);
     const bool failed = result.status() != Status::ok;
     has_golden = has_golden || failed || result.has_golden;
     report.add(std::move(result));
     return !(failed && arguments.fail_fast);
   });
   const int status = report.finish();
+  if (baseline && !arguments.run.dry_run && status < kExitBadInput) baseline->require_use();
   if (arguments.run.outputs.update_golden && !has_golden) {
     throw Error("no layer has a golden", R"(Name one with "expect", --expect or --expect-dir.)")
         .at("--update-golden");

@@ -1,4 +1,5 @@
-// Float activations. The host defines ACTIVATION as the name of one of these functions.
+// Float activations. The host defines ACTIVATION as the whole name of one of these functions:
+// a bare tanh or abs would be expanded, since PoCL makes macros of the built-ins.
 // Each stays finite wherever its true value is, and lets NaN through.
 
 #pragma once

@@ -29,8 +29,8 @@ INLINE Channels load_channels(global const int* constants, struct Epilogue epilo
 
 INLINE floatv finish(floatv sum, Channels channels, struct Epilogue epilogue,
                      global const int* constants) {
-  return PASTE(activate_, ACTIVATION)(sum + as_floatv(channels.bias), epilogue.a, epilogue.b,
-                                      as_floatv(channels.first));
+  return ACTIVATION(sum + as_floatv(channels.bias), epilogue.a, epilogue.b,
+                    as_floatv(channels.first));
 }
 
 #elif defined(RESCALE)
@@ -54,21 +54,21 @@ INLINE intv rescale_round_twice(intv sum, Channels c, struct Epilogue e) {
           : value < ~limit ? (intv)INT_MIN
                            : as_intv(as_uintv(value) << as_uintv(c.second));
 #endif
-  const intv high =
-      convert_intv((convert_longv(value) * convert_longv(c.first) + (1L << 30)) >> 31);
+  // (value * multiplier + 2^30) >> 31, from the product's halves: GPUs have no 64-bit multiplier.
+  const uintv low = as_uintv(value) * as_uintv(c.first);
+  const intv high = as_intv(2 * as_uintv(mul_hi(value, c.first)) + ((low >> 30) + 1 >> 1));
   const uintv right = as_uintv(c.third);
   const intv magnitude = as_intv((abs(high) + ((uintv)1 << right >> 1)) >> right);
   return add_zero_point(high < 0 ? -magnitude : magnitude, e);
 }
 
-// round_twice in four instructions, where the host has shown that nothing overflows. The bias
-// comes doubled. first: the multiplier. second: half a step plus the zero point, before the
-// shift. third: the right shift, at least 1.
+// round_twice with both shifts merged, where the host has shown that nothing overflows. The bias
+// comes times 4, which leaves the high product one bit of fraction. first: the multiplier.
+// second: both roundings' halves and the zero point, in those units. third: the whole shift.
 INLINE intv rescale_round_twice_bounded(intv sum, Channels c, struct Epilogue e) {
-  const intv doubled = as_intv(as_uintv(sum) * 2 + as_uintv(c.bias));
-  const longv addend = upsample(c.second, (uintv)0x80000000);
-  const intv high = convert_intv((convert_longv(doubled) * convert_longv(c.first) + addend) >> 32);
-  const intv result = (high + (doubled >> 31)) >> c.third;  // ties go away from zero
+  const intv value = as_intv(as_uintv(sum) * 4 + as_uintv(c.bias));
+  const intv away_from_zero = 2 * (value >> 31);
+  const intv result = (mul_hi(value, c.first) + c.second + away_from_zero) >> c.third;
 #ifdef STORE_SATURATES
   return result;
 #else

@@ -37,3 +37,23 @@ INLINE void load_matrices(uint* parts, uint row) {
       : "=r"(parts[0]), "=r"(parts[1]), "=r"(parts[2]), "=r"(parts[3])
       : "r"(row));
 }
+
+#if INPUT == FLOAT16
+#define MMA_FORM "m16n8k16.row.col.f32.f16.f16.f32"
+#elif INPUT == FLOAT32
+#define MMA_FORM "m16n8k8.row.col.f32.tf32.tf32.f32"
+#elif SIGNED_INPUT
+#define MMA_FORM "m16n8k32.row.col.s32.s8.s8.s32"
+#else
+#define MMA_FORM "m16n8k32.row.col.s32.u8.s8.s32"
+#endif
+
+// 16 pixels by 8 channels, over 32 bytes of K.
+INLINE void multiply_block(sum_t* sums, const uint* inputs, const uint* weights) {
+  __asm__("mma.sync.aligned." MMA_FORM
+          " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9},"
+          " {%0, %1, %2, %3};"
+          : SUM(sums[0]), SUM(sums[1]), SUM(sums[2]), SUM(sums[3])
+          : "r"(inputs[0]), "r"(inputs[1]), "r"(inputs[2]), "r"(inputs[3]), "r"(weights[0]),
+            "r"(weights[1]));
+}

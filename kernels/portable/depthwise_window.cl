@@ -2,8 +2,8 @@
 //
 // A work-item keeps the weights of LANES channels in registers, and slides down a tile of ROWS by
 // COLUMNS outputs: each input row is loaded once, and added to every output row that it reaches.
-// Neighbouring work-items take neighbouring channels. Bytes are multiplied as they are stored:
-// padding holds the zero point, and the host has taken that out of the bias.
+// Neighbouring work-items take neighbouring channels. Bytes are multiplied as floats too, which is
+// twice as fast as integers, and exact for up to 256 taps.
 
 #include "common/epilogue.cl"
 
@@ -32,9 +32,18 @@ typedef union {
   inputv stored;
 } Cell;
 
-INLINE sumv value_of(Cell cell) {
-#if SIGNED_INPUT
-  return convert_intv(VECTOR(as_char)(cell.stored));
+INLINE floatv value_of(Cell cell, struct Geometry g) {
+#if INPUT == BYTE
+  // A byte in the low bits of 2^23 is that float plus the byte, which spares a slow conversion.
+  const uint flips = g.input_flip * 0x01010101U;
+#if LANES == 8
+  const uintv bytes = (cell.packed ^ flips).s00001111 >> (uint8)(0, 8, 16, 24, 0, 8, 16, 24);
+#elif LANES == 4
+  const uintv bytes = (uint4)(cell.packed ^ flips) >> (uint4)(0, 8, 16, 24);
+#else
+  const uintv bytes = VECTOR(convert_uint)(cell.stored) ^ flips;
+#endif
+  return as_floatv(bytes & 255 | 0x4B000000) - (8388608.0f + g.input_zero);
 #else
   return widen(cell.stored, 0, 0);
 #endif
@@ -42,7 +51,7 @@ INLINE sumv value_of(Cell cell) {
 
 // weights: [tap][channel].
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwise(
-    global const packed_t* restrict input, global const sumv* restrict weights,
+    global const packed_t* restrict input, global const floatv* restrict weights,
     global const int* restrict constants, global outputv* restrict output, struct Geometry g,
     struct Epilogue epilogue) {
   const uint item = get_global_id(0);
@@ -59,9 +68,9 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
   Cell padding;
   padding.stored = (inputv)(g.input_zero ^ g.input_flip);
   const Channels channels = load_channels(constants, epilogue, vector * LANES);
-  sumv w[TAPS_Y * TAPS_X];
+  floatv w[TAPS_Y * TAPS_X];
   UNROLL for (int tap = 0; tap < TAPS_Y * TAPS_X; ++tap) w[tap] = weights[tap * VECTORS + vector];
-  sumv sums[ROWS][COLUMNS] = {{0}};
+  floatv sums[ROWS][COLUMNS] = {{0}};
   Cell cells[WINDOW_HEIGHT][WINDOW_WIDTH];
 
   // Each turn loads one input row, and multiplies the one that was loaded AHEAD turns before.
@@ -73,8 +82,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
     }
     const int line = next - AHEAD;
     if (line < 0) continue;
-    sumv values[WINDOW_WIDTH];
-    UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) values[i] = value_of(cells[line][i]);
+    floatv values[WINDOW_WIDTH];
+    UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) values[i] = value_of(cells[line][i], g);
     UNROLL for (int ky = 0; ky < TAPS_Y; ++ky) {
       const int above = line - ky * DILATION_Y;
       const int row = above / STRIDE_Y;
@@ -87,7 +96,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
                                (OUTPUT_WIDTH % COLUMNS == 0 || left + column < OUTPUT_WIDTH);
         if (ky == TAPS_Y - 1 && is_output) {
           output[((index_t)row * OUTPUT_WIDTH + column) * VECTORS] =
-              narrow(finish(sums[row][column], channels, epilogue, constants));
+              narrow(finish(convert_sumv(sums[row][column]), channels, epilogue, constants));
         }
       }
     }

@@ -1,8 +1,17 @@
+#include <algorithm>
+#include <utility>
+
+#include "core/integers.h"
 #include "core/stopwatch.h"
 #include "engine/backend.h"
+#include "engine/cache_folder.h"
 #include "engine/device_choice.h"
 #include "engine/kernel_choice.h"
+#include "engine/roofline.h"
 #include "engine/timing.h"
+#include "engine/tuner.h"
+#include "engine/tuning_store.h"
+#include "reference/reference.h"
 
 namespace convrun {
 namespace {
@@ -16,16 +25,19 @@ void record(const Choice& choice, LayerResult& result) {
 class DeviceBackend : public Backend {
  public:
   explicit DeviceBackend(const BackendOptions& options)
-      : options_(options), device_(find_device(list_devices(), options.device)) {}
+      : options_(options),
+        device_(find_device(list_devices(), options.device)),
+        roofline_(device_),
+        store_(cache_folder(), device_.info()) {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_.info(); }
 
   void choose(const Layer& layer, LayerResult& result) override {
-    record(choose_kernels(layer, device(), options_.kernel).front(), result);
+    record(choices_for(layer).front(), result);
   }
 
   Value execute(const Layer& layer, const Values& inputs, LayerResult& result) override {
-    const std::vector<Choice> choices = choose_kernels(layer, device(), options_.kernel);
+    std::vector<Choice> choices = choices_for(layer);
     const Stopwatch transfer;
     std::vector<Buffer> buffers;
     for (const auto& input : inputs) {
@@ -35,10 +47,11 @@ class DeviceBackend : public Backend {
     const Buffer output = device_.allocate(layer.output.byte_size());
     result.transfer_ms += transfer.milliseconds();
 
+    if (options_.purpose == Purpose::tune) choices = {tune(layer, inputs, buffers, result)};
     for (const Choice& choice : choices) {
       record(choice, result);
       try {
-        run(choice.variant->plan(layer, device(), choice.tuning), buffers, output, result);
+        run(layer, choice, buffers, output, result);
         break;
       } catch (const Error& error) {
         if (error.fault() != Fault::device || &choice == &choices.back()) throw;
@@ -46,6 +59,7 @@ class DeviceBackend : public Backend {
             formatted("warning: {} gives way to the next kernel: {}", result.kernel, error.what()));
       }
     }
+    if (options_.purpose != Purpose::run) rate(layer, result);
     return {layer.output, {}, output};
   }
 
@@ -61,14 +75,77 @@ class DeviceBackend : public Backend {
   }
 
  private:
-  void run(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output,
-           LayerResult& result) {
+  // A stored winner goes first, unless --kernel rules it out.
+  [[nodiscard]] std::vector<Choice> choices_for(const Layer& layer) const {
+    std::vector<Choice> choices = choose_kernels(layer, device(), options_.kernel);
+    const std::optional<Choice> stored = store_.find(layer);
+    const auto is_stored = [&](const Choice& choice) { return choice.variant == stored->variant; };
+    if (stored && std::any_of(choices.begin(), choices.end(), is_stored))
+      choices.insert(choices.begin(), *stored);
+    return choices;
+  }
+
+  Choice tune(const Layer& layer, const Values& inputs, const std::vector<Buffer>& buffers,
+              LayerResult& result) {
+    std::vector<Tensor> tensors;
+    for (const auto& input : inputs) tensors.push_back(fetch(*input, result));
+    const TuningTask task{layer, buffers, run_reference(layer, tensors), options_.tune_seconds,
+                          options_.on_progress};
+    const TuningOutcome outcome =
+        tune_layer(device_, task, choose_kernels(layer, device(), options_.kernel));
+    for (const std::string& rejection : outcome.rejections)
+      result.notes.push_back("warning: " + rejection);
+    const Path file = store_.save(layer, outcome.winner, outcome.winner_us);
+    result.notes.push_back(formatted(
+        "tried {} of {}. {} ({}) takes {:.1f} us{}, and is stored in {}.", outcome.tried,
+        counted(outcome.candidates, "candidate"), outcome.winner.variant->name(),
+        to_string(outcome.winner.tuning), outcome.winner_us,
+        outcome.default_us > 0 ? formatted(" against the default's {:.1f}", outcome.default_us)
+                               : "",
+        file.string()));
+    return outcome.winner;
+  }
+
+  void rate(const Layer& layer, LayerResult& result) {
+    try {
+      result.roofline_share = roofline_.floor_us(layer) / result.timing.median;
+    } catch (const Error& error) {
+      result.notes.push_back(
+          formatted("warning: the roofline could not be measured: {}", error.what()));
+    }
+  }
+
+  // Binds the plan to further copies of all its buffers, until together they dwarf any cache.
+  void add_cold_copies(const Layer& layer, const Plan& plan, const std::vector<Buffer>& inputs,
+                       std::vector<Executable>& executables, LayerResult& result) {
+    constexpr int64_t kMostCopies = 2000;
+    // NVIDIA's driver reports its first-level caches, not the second level's 50 MB or more.
+    const int64_t least_cache = int64_t{device().type == DeviceType::cpu ? 32 : 128} << 20;
+    const int64_t wanted =
+        std::min(2 * std::max(device().cache_bytes, least_cache), device().global_bytes / 4);
+    const int64_t copies = ceil_div(wanted, static_cast<int64_t>(byte_count(layer)));
+    if (copies > kMostCopies) {
+      result.notes.push_back(formatted(
+          "warning: {} copies of so small a layer may still fit the cache.", kMostCopies));
+    }
+    while (std::ssize(executables) < std::min(copies, kMostCopies)) {
+      std::vector<Buffer> own;
+      own.reserve(inputs.size());
+      for (const Buffer& input : inputs) own.push_back(device_.duplicate(input));
+      executables.push_back(device_.bind(plan, own, device_.allocate(layer.output.byte_size())));
+    }
+    device_.run(executables, std::ssize(executables));
+  }
+
+  void run(const Layer& layer, const Choice& choice, const std::vector<Buffer>& inputs,
+           const Buffer& output, LayerResult& result) {
+    const Plan plan = choice.variant->plan(layer, device(), choice.tuning);
     const Stopwatch compile;
     device_.compile(plan);
     result.compile_ms += compile.milliseconds();
 
     const Stopwatch transfer;
-    const std::vector<Executable> executables{device_.bind(plan, inputs, output)};
+    std::vector<Executable> executables{device_.bind(plan, inputs, output)};
     result.transfer_ms += transfer.milliseconds();
 
     // Drivers finish compiling at a kernel's first launch.
@@ -76,13 +153,19 @@ class DeviceBackend : public Backend {
     const double first_us = device_.run(executables);
     result.compile_ms += std::max(first_run.milliseconds() - first_us / 1000, 0.0);
 
-    const Train train = [&](int64_t count) { return device_.run(executables, count); };
+    if (options_.cold) add_cold_copies(layer, plan, inputs, executables, result);
+    int64_t done = 0;
+    const Train train = [&](int64_t count) {
+      return device_.run(executables, count, std::exchange(done, done + count));
+    };
     result.timing = options_.purpose == Purpose::run ? time_briefly(train, first_us)
                                                      : time_thoroughly(train, options_.bench_ms);
   }
 
   BackendOptions options_;
   Device device_;
+  Roofline roofline_;
+  TuningStore store_;
 };
 
 }  // namespace

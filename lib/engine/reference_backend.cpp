@@ -50,6 +50,9 @@ std::unique_ptr<Backend> open_reference_backend(const BackendOptions& options) {
     throw Error("the reference runs no kernels", "Leave --kernel out, or use an OpenCL device.")
         .at("--kernel", options.kernel);
   }
+  if (options.purpose == Purpose::tune)
+    throw Error("the reference has nothing to tune", "Use an OpenCL device.")
+        .at("--device", options.device);
   return std::make_unique<ReferenceBackend>(options);
 }
 

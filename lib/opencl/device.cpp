@@ -101,6 +101,14 @@ Buffer Device::upload(std::span<const std::byte> bytes) {
   return buffer;
 }
 
+Buffer Device::duplicate(const Buffer& buffer) {
+  const size_t bytes = buffer->buffer.getInfo<CL_MEM_SIZE>();
+  Buffer copy = allocate(static_cast<int64_t>(bytes));
+  check(state_->queue.enqueueCopyBuffer(buffer->buffer, copy->buffer, 0, 0, bytes),
+        "copy a tensor");
+  return copy;
+}
+
 void Device::download(const Buffer& buffer, std::span<std::byte> bytes) {
   check(state_->queue.enqueueReadBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
         "return a tensor");

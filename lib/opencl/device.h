@@ -32,6 +32,7 @@ class Device {
 
   Buffer allocate(int64_t bytes);
   Buffer upload(std::span<const std::byte> bytes);
+  Buffer duplicate(const Buffer& buffer);
   void download(const Buffer& buffer, std::span<std::byte> bytes);
 
   // Builds the plan's programs, which are kept for later plans.

@@ -35,15 +35,14 @@ std::optional<double> estimate(const Layer& layer, const Window& window, const D
       window.lanes * (conv.taps() + open_rows * window.columns + width + (is_integer ? 4 : 1)) +
       window.ahead * width * ceil_div(window.lanes * element, 4) + 16;
   const int64_t outputs = window.rows * window.columns * window.lanes;
-  constexpr int64_t kMostUnrolled = 4000;
-  if (registers > 240 || outputs * conv.taps() > kMostUnrolled) return std::nullopt;
+  constexpr int64_t kMostUnrolled = 2000;  // beyond which drivers take seconds to compile
+  if (registers > 200 || outputs * (conv.taps() + (is_integer ? 12 : 0)) > kMostUnrolled)
+    return std::nullopt;
 
-  const int64_t loads = width * height + conv.taps();
-  const int64_t others =
-      loads * (3 + (element == 4 ? 0 : window.lanes)) + outputs * (is_integer ? 9 : 4) + 60;
-  // Integer multipliers run at half the rate.
-  const auto issue = static_cast<double>(
-      std::max(outputs * conv.taps() + others, is_integer ? 2 * outputs * (conv.taps() + 2) : 0));
+  const int64_t conversions = element == 4 ? 0 : window.lanes * (is_integer ? 3 : 1);
+  const int64_t loading = width * height * (3 + conversions) + 2 * conv.taps();
+  const auto issue =
+      static_cast<double>(outputs * (conv.taps() + (is_integer ? 10 : 2)) + loading + 80);
   const double warps = std::ceil(static_cast<double>(item_count(conv, window)) / 128 /
                                  static_cast<double>(device.compute_units));
   const double resident =
@@ -80,6 +79,7 @@ class PortableDepthwiseWindow : public Variant {
     }
     if (std::max(span_of(conv.axes[1], 2), span_of(conv.axes[2], 2)) > 24)
       return "the window is too wide";
+    if (conv.taps() > 256) return "it takes up to 256 taps";
     if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements";
     return {};
   }
@@ -115,7 +115,6 @@ class PortableDepthwiseWindow : public Variant {
     const Window window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
                         tuning.at("ahead")};
     const Convolution& conv = *layer.convolution();
-    const DType dtype = layer.input().dtype;
     ConvolutionFrame frame(layer, device);
     Program program = frame.program("portable/depthwise_window.cl", window.lanes);
     frame.epilogue().specialise(program);
@@ -125,18 +124,16 @@ class PortableDepthwiseWindow : public Variant {
     program.define("ITEMS", plain_work_group_size(device));
     program.define("IMAGES", conv.batch);
     program.define("CHANNELS", conv.groups);
-    program.define("SIGNED_INPUT", dtype == DType::int8 ? 1 : 0);
     define_axis(program, conv.axes[1], "Y", "HEIGHT");
     define_axis(program, conv.axes[2], "X", "WIDTH");
 
     const Pass& pass = frame.passes().front();
-    Tensor weights(is_float(dtype) ? DType::float32 : DType::int32, {conv.taps(), conv.groups});
+    Tensor weights(DType::float32, {conv.taps(), conv.groups});
     for (int64_t i = 0; i < weights.size(); ++i) {
       weights.set(i, frame.weight(i % conv.groups, pass.taps[i / conv.groups], 0));
     }
     Plan& plan = frame.plan();
-    const PlacedEpilogue epilogue = frame.epilogue().place(plan, blocked_order(1, conv.groups, 1),
-                                                           frame.zero_point_corrections(pass));
+    const PlacedEpilogue epilogue = frame.epilogue().place(plan, blocked_order(1, conv.groups, 1));
     plan.launches.push_back(
         launch_items(program, "convolve_depthwise", item_count(conv, window), device,
                      {frame.input(), plan.add_constant(weights), epilogue.constants, frame.output(),

@@ -17,7 +17,7 @@ constexpr std::array<TileShape, 13> kShapes{{{128, 128, 8, 8, 16},
                                              {128, 128, 8, 8, 8},
                                              {128, 64, 8, 8, 16},
                                              {128, 64, 8, 8, 8},
-                                             {256, 64, 8, 8, 8},
+                                             {64, 64, 8, 8, 16},
                                              {64, 128, 8, 8, 16},
                                              {64, 64, 8, 8, 8},
                                              {64, 64, 8, 4, 16},
@@ -35,18 +35,24 @@ int64_t steps_of(const Pass& pass, int64_t step) {
 // work-groups share the unit, and by the latency of its fetches where few do.
 double estimate(const Pass& pass, const TileShape& shape, const GemmTile& tile,
                 const DeviceInfo& device) {
-  constexpr double kFetchLatency = 600;
+  constexpr double kFetchLatency = 400;
   const auto sums = static_cast<double>(shape.item_pixels * shape.item_channels);
   const double fetch_cost = pass.geometry.group_inputs % 4 == 0 ? 8 : 24;
+  // Each step also ends in a barrier, which every warp pays for.
   const double step_work =
       static_cast<double>(shape.step * shape.pixels) / 128 *
-          (static_cast<double>(shape.channels) * (1 + 12 / sums) + fetch_cost) +
-      30;
-  const int64_t resident = std::max<int64_t>(1, 65536 / (shape.items() * (sums > 32 ? 128 : 80)));
+          (static_cast<double>(shape.channels) * (1 + 16 / sums) + fetch_cost) +
+      static_cast<double>(shape.items()) * 1.2;
+  const int64_t resident = std::max<int64_t>(1, 65536 / (shape.items() * (sums > 32 ? 160 : 96)));
   const int64_t per_unit = ceil_div(tile_count(pass.geometry, tile), device.compute_units);
-  const double turn =
-      std::max(static_cast<double>(per_unit) * step_work,
-               static_cast<double>(ceil_div(per_unit, resident)) * (kFetchLatency / 2 + step_work));
+  const auto wave = [&](int64_t work_groups) {
+    // A warp that has its scheduler to itself issues less often.
+    const double alone =
+        step_work * std::max(1.0, 128 / static_cast<double>(shape.items())) * 1.15 + kFetchLatency;
+    return work_groups == 0 ? 0 : std::max(static_cast<double>(work_groups) * step_work, alone);
+  };
+  const int64_t whole_waves = per_unit / resident;
+  const double turn = static_cast<double>(whole_waves) * wave(resident) + wave(per_unit % resident);
   const auto turns = static_cast<double>(ceil_div(steps_of(pass, shape.step), tile.splits)) +
                      16.0 / static_cast<double>(shape.step);
   return turns * turn + split_cycles(pass.geometry, tile, device);

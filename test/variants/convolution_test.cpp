@@ -38,19 +38,25 @@ void check_each_variant(DType dtype, const Change& change) {
 
 void check_tile_edges(const Variant& variant, ConvolutionSpec spec, const Tuning& tile) {
   const bool depthwise = spec.groups > 1;
+  const int64_t usual_outputs = spec.outputs;
   for (const int64_t beyond : {-1, 0, 1}) {
     spec.batch = 1;
     spec.size = {2, std::max<int64_t>(tile.at("pixels") + beyond, 1)};
-    spec.outputs = std::max<int64_t>(tile.at("channels") + beyond, 1);
-    if (depthwise) spec.inputs = spec.groups = spec.outputs;
-    const Trial trial = convolution_trial(spec);
-    const std::vector<Tuning> tunings = candidates_for(variant, trial.layer);
-    const auto same = std::find_if(tunings.begin(), tunings.end(), [&](const Tuning& tuning) {
-      return tuning.at("pixels") == tile.at("pixels") &&
-             tuning.at("channels") == tile.at("channels");
-    });
-    if (!tunings.empty())
+    // As near the tile's edge as the variant takes: some need whole vectors, or few channels.
+    for (const int64_t outputs : {tile.at("channels") + beyond, tile.at("channels") + 16 * beyond,
+                                  usual_outputs + beyond}) {
+      spec.outputs = std::max<int64_t>(outputs, 1);
+      if (depthwise) spec.inputs = spec.groups = spec.outputs;
+      const Trial trial = convolution_trial(spec);
+      const std::vector<Tuning> tunings = candidates_for(variant, trial.layer);
+      if (tunings.empty()) continue;
+      const auto same = std::find_if(tunings.begin(), tunings.end(), [&](const Tuning& tuning) {
+        return tuning.at("pixels") == tile.at("pixels") &&
+               tuning.at("channels") == tile.at("channels");
+      });
       check_variant(variant, same == tunings.end() ? tunings.front() : *same, trial);
+      break;
+    }
   }
 }
 

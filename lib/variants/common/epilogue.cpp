@@ -39,7 +39,8 @@ EpiloguePlan::EpiloguePlan(const Layer& layer) {
 
 void EpiloguePlan::set_float(const Activation& activation, const Tensor& bias) {
   // Clamps share a program.
-  defines_["ACTIVATION"] = activation.is_clamp() ? "clip" : kFunctionNames.of(activation.function);
+  defines_["ACTIVATION"] = formatted(
+      "activate_{}", activation.is_clamp() ? "clip" : kFunctionNames.of(activation.function));
   only_saturates_ = activation.function == Function::identity;
   argument_.a = activation.a;
   argument_.b = activation.b;
@@ -100,17 +101,17 @@ void EpiloguePlan::set_fixed_point(const std::vector<FixedPoint>& scales, bool r
 
 bool EpiloguePlan::set_bounded(const Convolution& conv, const std::vector<FixedPoint>& scales) {
   // Up to this shift, the raised zero point stays below 2^30 like the product.
-  constexpr int kLongestShift = 22;
+  constexpr int kLongestShift = 21;
   for (int64_t c = 0; c < channels(); ++c) {
     const int shift = -scales[c].exponent;
-    if (shift < 1 || shift > kLongestShift || largest_sum(conv, c) >= 0x1p30) return false;
+    if (shift < 1 || shift > kLongestShift || largest_sum(conv, c) >= 0x1p29) return false;
   }
   defines_["RESCALE"] = "round_twice_bounded";
-  bias_factor_ = 2;
+  bias_factor_ = 4;
   for (int64_t c = 0; c < channels(); ++c) {
     const int shift = -scales[c].exponent;
     channels_[c] = {channels_[c][0], scales[c].multiplier,
-                    (2 * argument_.zero_point + 1) * (1 << (shift - 1)), shift};
+                    (2 * argument_.zero_point + 1) * (1 << shift) + 1, shift + 1};
   }
   return true;
 }
@@ -144,7 +145,8 @@ void EpiloguePlan::define_in(Program& program) const {
 }
 
 void EpiloguePlan::specialise(Program& program) const {
-  if (only_saturates_ && defines_.contains("ACTIVATION")) program.define("ACTIVATION", "identity");
+  if (only_saturates_ && defines_.contains("ACTIVATION"))
+    program.define("ACTIVATION", "activate_identity");
 }
 
 PlacedEpilogue EpiloguePlan::place(Plan& plan, const std::vector<int64_t>& order,

@@ -33,12 +33,18 @@ bool fits_32_bits(const Layer& layer) {
 
 }  // namespace
 
-Program typed_program(const std::string& file, const Layer& layer, int64_t lanes) {
+Program typed_program(const std::string& file, DType input, DType output, int64_t lanes) {
   Program program{file, {}, false};
-  program.define("INPUT", storage_of(layer.input().dtype));
-  program.define("OUTPUT", storage_of(layer.output.dtype));
+  program.define("INPUT", storage_of(input));
+  program.define("OUTPUT", storage_of(output));
   program.define("LANES", lanes);
-  program.define("INDEX", fits_32_bits(layer) ? "int" : "long");
+  program.define("INDEX", "int");
+  return program;
+}
+
+Program typed_program(const std::string& file, const Layer& layer, int64_t lanes) {
+  Program program = typed_program(file, layer.input().dtype, layer.output.dtype, lanes);
+  if (!fits_32_bits(layer)) program.define("INDEX", "long");
   return program;
 }
 

@@ -10,6 +10,8 @@
 namespace convrun {
 
 // A program with what kernels/common/types.cl needs.
+Program typed_program(const std::string& file, DType input, DType output, int64_t lanes);
+// The same, with an index that spans the layer's tensors.
 Program typed_program(const std::string& file, const Layer& layer, int64_t lanes);
 
 // How kernels read a tensor's integers: (stored ^ flip) - zero.

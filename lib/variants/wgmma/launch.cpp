@@ -2,6 +2,7 @@
 
 #include "core/integers.h"
 #include "core/parallel.h"
+#include "variants/common/program.h"
 
 namespace convrun::wgmma {
 namespace {
@@ -72,9 +73,8 @@ class WeightPacker {
 
 BufferRef add_tensor_map(Plan& plan, BufferRef elements, const TensorMap& tensor) {
   const BufferRef map = plan.add_constant(Bytes(128));
-  const Program program{"nvidia/tensor_map.cl",
-                        {{"INPUT", "BYTE"}, {"OUTPUT", "BYTE"}, {"LANES", "1"}, {"INDEX", "int"}},
-                        true};
+  Program program = typed_program("nvidia/tensor_map.cl", DType::uint8, DType::uint8, 1);
+  program.needs_sm_90a = true;
   plan.setup.push_back({program, "make_tensor_map", 1, 1, {map, elements, by_value(tensor)}});
   return map;
 }

@@ -31,18 +31,19 @@ double estimate(const Problem& problem, const Tiling& t) {
   const double patches = real(t.tile_patches() * t.box_bytes);
   const double loaded = patches + (t.resident_weights ? weights / turns : weights);
   const double stored = real(shape.blocks * t.staging_bytes);
-  const double bytes_per_cycle = std::min(60.0, 4800 / real(t.work_groups));
+  const double bytes_per_cycle = std::min(60.0, 5400 / real(t.work_groups));
 
-  const double waits = real(t.tile_taps() / t.step_taps + t.tile_patches()) * 12;
+  const double waits = real(t.tile_taps() / t.step_taps + t.tile_patches()) * 30 + 200;
   const double multiplying =
       std::max(products * columns / 2,
                (products * (2048 + 32 * columns) + loaded + 2 * stored) / 128) +
       waits;
-  // The copy engine takes about a cycle for each cell, however short.
+  // The copy engine takes a few cycles for each cell, however short, and more for each box.
   const double cells = patches / real(shape.cell_bytes);
-  const double feeding = problem.form == Form::thin_input
-                             ? 700 + cells / 128 * (100 + 3 * real(problem.run_bytes()))
-                             : std::max(loaded / bytes_per_cycle, 2 * cells);
+  const double feeding =
+      problem.form == Form::thin_input
+          ? 700 + cells / 128 * (100 + 3 * real(problem.run_bytes()))
+          : overlapped({loaded / bytes_per_cycle, 2.5 * cells + 200 * real(t.tile_patches())});
   const double finishing =
       300 + real(shape.blocks) * columns * (problem.input_bytes == 1 ? 5.5 : 2.5);
   const double storing = stored / 24;

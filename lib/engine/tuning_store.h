@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/kernel_choice.h"
+#include "io/files.h"
+
+namespace convrun {
+
+// The winners of `tune`, by device, driver and layer. Each is a file of its own, so that processes
+// can tune side by side.
+class TuningStore {
+ public:
+  TuningStore(const Path& cache, DeviceInfo device);
+
+  // Nothing unless the entry is readable, and still one of its variant's candidates for the layer.
+  [[nodiscard]] std::optional<Choice> find(const Layer& layer) const;
+  // Returns the file.
+  [[nodiscard]] Path save(const Layer& layer, const Choice& choice, double microseconds) const;
+
+ private:
+  [[nodiscard]] Path path_of(const Layer& layer) const;
+
+  Path folder_;
+  DeviceInfo device_;
+};
+
+// What of a layer bears on its speed. Stored entries are found by it, so it must never change.
+std::string tuning_signature(const Layer& layer);
+
+}  // namespace convrun

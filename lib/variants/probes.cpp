@@ -1,0 +1,99 @@
+#include "variants/probes.h"
+
+#include <algorithm>
+
+#include "core/random.h"
+#include "variants/common/program.h"
+#include "variants/common/tensor_cores.h"
+#include "variants/wgmma/launch.h"
+
+namespace convrun {
+namespace {
+
+constexpr int64_t kChains = 10;
+
+int64_t lanes_of(const DeviceInfo& device) { return device.type == DeviceType::cpu ? 8 : 2; }
+
+Program portable_program(const DeviceInfo& device) {
+  Program program{"portable/peaks.cl", {}, false};
+  program.define("CHAINS", kChains);
+  program.define("VECTOR", formatted("float{}", lanes_of(device)));
+  return program;
+}
+
+Probe float32_probe(const DeviceInfo& device) {
+  constexpr int32_t kRounds = 4096;
+  const int64_t items = 2048 * device.compute_units;
+  Probe probe{{}, static_cast<double>(2 * items * lanes_of(device) * kChains * kRounds)};
+  const BufferRef results = probe.plan.add_scratch(items * lanes_of(device) * 4);
+  probe.plan.launches.push_back(
+      launch_items(portable_program(device), "multiply_add", items, device,
+                   {results, by_value(0.7F), by_value(0.3F), by_value(kRounds)}));
+  return probe;
+}
+
+Probe tensor_core_probe(DType dtype, const DeviceInfo& device) {
+  constexpr int64_t kItems = 256;
+  constexpr int64_t kColumns = 256;
+  constexpr int64_t kOperandBytes = (64 + kColumns) * 128;
+  constexpr int32_t kRounds = 512;
+  const bool has_wgmma = device.nvidia_sm == 90 && dtype != DType::float32;
+  const int64_t sums = has_wgmma ? kColumns / 2 : 32;
+  const int64_t work_groups = device.compute_units * (has_wgmma ? 1 : 4);
+  Program program = typed_program("nvidia/peak.cl", dtype, dtype, 1);
+  program.define({{"SUMS", sums}, {"OPERAND_WORDS", kOperandBytes / 4}, {"SIGNED_INPUT", 1}});
+  program.needs_sm_90a = has_wgmma;
+  if (has_wgmma) wgmma::define_columns(program, kColumns);
+
+  const int64_t k_bytes = has_wgmma ? 128 : 32;
+  const int64_t products = work_groups * kItems * sums * kRounds * k_bytes / size_of(dtype);
+  Probe probe{{}, static_cast<double>(2 * products)};
+  Plan& plan = probe.plan;
+  plan.launches.push_back(
+      {program,
+       "multiply_matrices",
+       work_groups,
+       kItems,
+       {plan.add_constant(random_tensor(dtype, {kOperandBytes / size_of(dtype)}, 1)),
+        plan.add_scratch(work_groups * kItems * 4), by_value(kRounds)}});
+  return probe;
+}
+
+}  // namespace
+
+Arithmetic arithmetic_for(const Layer& layer, const DeviceInfo& device) {
+  if (device.nvidia_sm < 80 || needs_tensor_core_type(layer) || wastes_tensor_cores(layer)) {
+    return Arithmetic::float32;
+  }
+  if (is_8bit(layer.input().dtype)) return Arithmetic::tensor_8bit;
+  return layer.input().dtype == DType::float16 ? Arithmetic::tensor_float16
+                                               : Arithmetic::tensor_tf32;
+}
+
+Probe arithmetic_probe(Arithmetic arithmetic, const DeviceInfo& device) {
+  switch (arithmetic) {
+    case Arithmetic::tensor_tf32: return tensor_core_probe(DType::float32, device);
+    case Arithmetic::tensor_float16: return tensor_core_probe(DType::float16, device);
+    case Arithmetic::tensor_8bit: return tensor_core_probe(DType::int8, device);
+    case Arithmetic::float32: break;
+  }
+  return float32_probe(device);
+}
+
+Probe copy_probe(const DeviceInfo& device) {
+  const int64_t mebibytes =
+      std::min({int64_t{256}, device.max_buffer_bytes >> 20, device.global_bytes >> 23});
+  const int64_t bytes = std::max<int64_t>(mebibytes, 1) << 20;
+  Probe probe{{}, static_cast<double>(2 * bytes)};
+  Plan& plan = probe.plan;
+  const BufferRef first = plan.add_scratch(bytes);
+  const BufferRef second = plan.add_scratch(bytes);
+  // Memory that was never written may be one shared page of zeros.
+  plan.setup.push_back(
+      launch_items(portable_program(device), "copy", bytes / 16, device, {second, first}));
+  plan.launches.push_back(
+      launch_items(portable_program(device), "copy", bytes / 16, device, {first, second}));
+  return probe;
+}
+
+}  // namespace convrun

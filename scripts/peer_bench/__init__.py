@@ -1,0 +1,1 @@
+"""Times convrun beside other libraries."""

@@ -1,0 +1,71 @@
+"""The benchmark suites of configs/bench, and convrun's times on them."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A convolution in the terms that PyTorch and cuDNN use."""
+
+    name: str
+    group: str
+    batch: int
+    size: list[int]
+    inputs: int
+    outputs: int
+    kernel: list[int]
+    strides: list[int]
+    pads: list[int]
+    dilations: list[int]
+    groups: int
+    transposed: bool
+
+    @property
+    def output_size(self) -> list[int]:
+        """Of a forward convolution."""
+        axes = zip(self.size, self.kernel, self.strides, self.pads, self.dilations, strict=True)
+        return [(size + 2 * p - (k - 1) * d - 1) // s + 1 for size, k, s, p, d in axes]
+
+
+def _layer_of(config: dict[str, Any]) -> Layer:
+    batch, *size, inputs = config["input"]["shape"]
+    first, *kernel, last = config["weights"]["shape"]
+    depthwise = config["op"] == "depthwise_conv2d"
+
+    def per_axis(key: str, default: int) -> list[int]:
+        value = config.get(key, default)
+        return list(value) if isinstance(value, list) else [value] * len(size)
+
+    return Layer(
+        name=config["name"],
+        group=config.get("comment", ""),
+        batch=batch,
+        size=size,
+        inputs=inputs,
+        outputs=last if depthwise else first,
+        kernel=kernel,
+        strides=per_axis("strides", 1),
+        pads=per_axis("pads", 0),
+        dilations=per_axis("dilations", 1),
+        groups=inputs if depthwise else config.get("groups", 1),
+        transposed=config["op"].startswith("transpose"),
+    )
+
+
+def read_suite(path: Path) -> list[Layer]:
+    return [_layer_of(config) for config in json.loads(path.read_text())["layers"]]
+
+
+def bench_convrun(program: Path, suite: Path, options: list[str]) -> dict[str, Any]:
+    """The JSON report. A layer that fails, or fails its check, ends the benchmark."""
+    command = [str(program), "bench", str(suite), "--json", *options]
+    finished = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    report: dict[str, Any] = json.loads(finished.stdout or "{}")
+    if finished.returncode != 0:
+        failed = [layer["name"] for layer in report.get("layers", []) if layer["status"] != "ok"]
+        raise SystemExit(f"{suite}: convrun exited with {finished.returncode}: {', '.join(failed)}")
+    return report
