@@ -29,6 +29,27 @@ cl::Context context_for(const cl::Device& device) {
   return context;
 }
 
+// Holds back the launches that wait for it, until it is destroyed.
+class Gate {
+ public:
+  Gate(const cl::Context& context, bool is_closed) {
+    if (!is_closed) return;
+    event_ = cl::UserEvent(context);
+    events_ = {event_};
+  }
+  Gate(const Gate&) = delete;
+  Gate& operator=(const Gate&) = delete;
+  ~Gate() {
+    if (!events_.empty()) event_.setStatus(CL_COMPLETE);
+  }
+
+  [[nodiscard]] const std::vector<cl::Event>* events() const { return &events_; }
+
+ private:
+  cl::UserEvent event_;
+  std::vector<cl::Event> events_;
+};
+
 BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program,
                                 const BoundLaunches& bound) {
   cl_int status = CL_SUCCESS;
@@ -58,8 +79,9 @@ struct Device::State {
     check(status, "make a queue");
   }
 
-  void enqueue(const BoundLaunches::Call& call, cl::Event* event) const {
-    check(queue.enqueueNDRangeKernel(call.kernel, cl::NullRange, call.items, call.group, nullptr,
+  void enqueue(const BoundLaunches::Call& call, const std::vector<cl::Event>* after,
+               cl::Event* event) const {
+    check(queue.enqueueNDRangeKernel(call.kernel, cl::NullRange, call.items, call.group, after,
                                      event),
           "launch a kernel");
   }
@@ -127,7 +149,8 @@ Executable Device::bind(const Plan& plan, const std::vector<Buffer>& inputs, con
   for (const int64_t bytes : plan.scratch_bytes)
     bound->buffers[Role::scratch].push_back(allocate(bytes));
   for (const Launch& launch : plan.setup) {
-    state_->enqueue(bind_launch(launch, state_->programs.get(launch.program), *bound), nullptr);
+    state_->enqueue(bind_launch(launch, state_->programs.get(launch.program), *bound), nullptr,
+                    nullptr);
   }
   check(state_->queue.finish(), "set a layer up");
   for (const Launch& launch : plan.launches) {
@@ -140,11 +163,22 @@ double Device::run(std::span<const Executable> executables, int64_t count, int64
   // Only the two ends get an event: one on every launch would slow the launches.
   cl::Event start;
   cl::Event end;
-  for (int64_t i = 0; i < count; ++i) {
-    const auto& calls = executables[(first + i) % executables.size()]->calls;
-    for (const BoundLaunches::Call& call : calls) {
-      const bool is_last = i + 1 == count && &call == &calls.back();
-      state_->enqueue(call, start() == nullptr ? &start : is_last ? &end : nullptr);
+  {
+    // NVIDIA's driver takes longer to accept a launch than a small layer takes to run. With the
+    // launches queued beforehand, the device waits less for the host.
+    constexpr int64_t kMostHeld = 1000;
+    const int64_t launches = count * std::ssize(executables.front()->calls);
+    const Gate gate(state_->context, info().nvidia_sm > 0 && launches > 1 && launches <= kMostHeld);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto& calls = executables[(first + i) % executables.size()]->calls;
+      for (const BoundLaunches::Call& call : calls) {
+        const bool is_first = start() == nullptr;
+        const bool is_last = i + 1 == count && &call == &calls.back();
+        state_->enqueue(call, is_first ? gate.events() : nullptr,
+                        is_first  ? &start
+                        : is_last ? &end
+                                  : nullptr);
+      }
     }
   }
   check(state_->queue.finish(), "run a kernel");

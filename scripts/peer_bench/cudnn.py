@@ -4,7 +4,6 @@ import ctypes
 import math
 import statistics
 from collections.abc import Callable
-from typing import Any
 
 import torch
 
@@ -44,7 +43,7 @@ def _median_us(launch: Callable[[], object], budget_ms: float) -> float:
     return statistics.median(samples[trains // 4 :])
 
 
-def _random(shape: list[int], dtype: Any, layout: Any) -> Any:
+def _random(shape: list[int], dtype: torch.dtype, layout: torch.memory_format) -> torch.Tensor:
     return (torch.rand(shape, device="cuda", dtype=dtype) * 2 - 1).contiguous(memory_format=layout)
 
 
@@ -57,7 +56,7 @@ def float_us(layer: Layer, dtype_name: str, budget_ms: float) -> float:
     rank = len(layer.size)
     channels = (layer.inputs, layer.outputs) if layer.transposed else (layer.outputs, layer.inputs)
 
-    def in_layout(layout: Any) -> float:
+    def in_layout(layout: torch.memory_format) -> float:
         x = _random([layer.batch, layer.inputs, *layer.size], dtype, layout)
         w = _random([channels[0], channels[1] // layer.groups, *layer.kernel], dtype, layout)
         geometry = (layer.strides, layer.pads, layer.dilations, layer.transposed, [0] * rank)
@@ -86,7 +85,7 @@ class Int8:
         """A function that launches the layer, and returns cuDNN's status."""
         library, (layout, dtype, multiple), rank = self._library, form, len(layer.size)
 
-        def ints(values: list[int]) -> Any:
+        def ints(values: list[int]) -> ctypes.Array[ctypes.c_int]:
             return (ctypes.c_int * len(values))(*values)
 
         inputs, outputs = (
@@ -135,10 +134,11 @@ class Int8:
     def time_us(self, layer: Layer, budget_ms: float) -> float | None:
         """The best over its layouts, with channels padded as each needs.
 
-        None for 3-D and transposed layers, which it refuses, and depthwise ones, which take it
-        milliseconds.
+        None for 3-D and transposed layers, which it refuses, and for depthwise and dilated
+        ones, which take it milliseconds.
         """
-        if layer.transposed or len(layer.size) != 2 or 1 < layer.groups == layer.inputs:
+        is_slow = 1 < layer.groups == layer.inputs or max(layer.dilations) > 1
+        if layer.transposed or len(layer.size) != 2 or is_slow:
             return None
         launchers = [
             self._launcher(layer, form, algorithm)
