@@ -16,6 +16,8 @@ CONFIG_FOLDERS = ("configs", "configs/bench", "test/goldens")
 
 CONVOLUTION = {"op": "conv2d", "input": "x.npy", "weights": "w.npy"}
 REQUANTIZE = {"op": "requantize", "input": "x.npy", "stage": "scale", "multiplier": 3}
+RESIZE = {"op": "resize", "input": "x.npy", "size": [8, 8]}
+BASE_LAYERS: tuple[dict[str, Any], ...] = (CONVOLUTION, REQUANTIZE, RESIZE)
 
 # Each is one mistake away from a layer above, so that mistake is why it is refused.
 WRONG_CONFIGS: dict[str, dict[str, Any]] = {
@@ -39,6 +41,9 @@ WRONG_CONFIGS: dict[str, dict[str, Any]] = {
     "no layers": {"layers": []},
     "a left shift in the scale stage": REQUANTIZE | {"shift": -1},
     "a fractional integer multiplier": REQUANTIZE | {"multiplier": 0.5},
+    "negative pads on a convolution": CONVOLUTION | {"pads": [-1, 0]},
+    "both a size and scales": RESIZE | {"scales": 2},
+    "another op's mode": RESIZE | {"mode": "reflect"},
 }
 
 
@@ -52,7 +57,7 @@ def config_problems(validator: Draft202012Validator, path: Path) -> list[str]:
 
 
 def strictness_problems(validator: Draft202012Validator) -> list[str]:
-    refused = [layer for layer in (CONVOLUTION, REQUANTIZE) if not validator.is_valid(layer)]
+    refused = [layer for layer in BASE_LAYERS if not validator.is_valid(layer)]
     accepted = [mistake for mistake, config in WRONG_CONFIGS.items() if validator.is_valid(config)]
     return [f"the schema refuses {layer}" for layer in refused] + [
         f"the schema accepts {mistake}" for mistake in accepted

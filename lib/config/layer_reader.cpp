@@ -1,15 +1,28 @@
 #include "config/layer_reader.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace convrun {
 namespace {
+
+constexpr uint64_t kInputSeed = 1;
 
 using OpReader = Layer (*)(LayerReader&);
 
 template <ConvolutionKind kKind, size_t kSpatialRank>
 Layer convolution(LayerReader& reader) {
   return read_convolution(reader, kKind, kSpatialRank);
+}
+
+template <Arithmetic kArithmetic>
+Layer binary(LayerReader& reader) {
+  return read_binary(reader, kArithmetic);
+}
+
+template <Reduction kReduction>
+Layer pooling(LayerReader& reader) {
+  return read_pooling(reader, kReduction);
 }
 
 const Names<OpReader> kOps{{"conv1d", convolution<ConvolutionKind::ordinary, 1>},
@@ -23,7 +36,21 @@ const Names<OpReader> kOps{{"conv1d", convolution<ConvolutionKind::ordinary, 1>}
                            {"activation", read_activation_layer},
                            {"requantize", read_requantize},
                            {"quantize", read_quantize},
-                           {"dequantize", read_dequantize}};
+                           {"dequantize", read_dequantize},
+                           {"add", binary<Arithmetic::add>},
+                           {"sub", binary<Arithmetic::sub>},
+                           {"mul", binary<Arithmetic::mul>},
+                           {"div", binary<Arithmetic::div>},
+                           {"max_pool", pooling<Reduction::max>},
+                           {"average_pool", pooling<Reduction::average>},
+                           {"mean", read_mean},
+                           {"softmax", read_softmax},
+                           {"concat", read_concat},
+                           {"pad", read_pad},
+                           {"reshape", read_reshape},
+                           {"transpose", read_transpose},
+                           {"depth_to_space", read_depth_to_space},
+                           {"resize", read_resize}};
 
 struct Layout {
   size_t spatial_rank;
@@ -64,7 +91,8 @@ Step LayerReader::read() && {
 }
 
 void LayerReader::allow_keys(std::vector<std::string_view> own) const {
-  own.insert(own.end(), {"name", "op", "layout", "input", "rounding", "output", "expect", "comment",
+  if (std::ranges::find(own, "inputs") == own.end()) own.emplace_back("input");
+  own.insert(own.end(), {"name", "op", "layout", "rounding", "output", "expect", "comment",
                          "version", "$schema"});
   layer_.allow_only(own);
 }
@@ -100,31 +128,52 @@ std::optional<DType> LayerReader::stated_input_dtype() const {
 }
 
 void LayerReader::read_input(Request& request, ImageOptions image, DType default_dtype) {
-  constexpr uint64_t kInputSeed = 1;
-  const Field field = layer_["input"];
-  if (produced_.empty()) {
-    image.channels_first = request.channels_first;
-    image.rounding = request.rounding;
-    const Tensor tensor =
-        tensors_.tensor(field, {default_dtype, kInputSeed, {"scale", "zero_point"}, {}, image});
-    request.input = {tensor.dtype(), tensor.shape(), {}};
+  image.channels_first = request.channels_first;
+  image.rounding = request.rounding;
+  request.input = read_operand(layer_["input"],
+                               {default_dtype, kInputSeed, {"scale", "zero_point"}, {}, image});
+}
+
+std::vector<TensorInfo> LayerReader::read_inputs(Request& request) {
+  const Field list = layer_["inputs"];
+  if (list.items().empty()) throw list.error("is empty", "List the tensors.");
+  TensorRole role{DType::float32, kInputSeed, {"scale", "zero_point"}, {}, ImageOptions()};
+  role.image->channels_first = request.channels_first;
+  role.image->rounding = request.rounding;
+  if (!produced_.empty()) role.default_dtype = produced_.front().dtype;
+  std::vector<TensorInfo> inputs;
+  for (const Field& field : list.items()) {
+    inputs.push_back(read_operand(field, role));
+    role.default_dtype = role.image->dtype = inputs.front().dtype;
+    ++role.default_seed;
+  }
+  request.input = inputs.front();
+  return inputs;
+}
+
+TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role) {
+  TensorInfo info;
+  if (!is_produced(field) || next_produced_ == produced_.size()) {
+    const Tensor tensor = tensors_.tensor(field, role);
+    info = {tensor.dtype(), tensor.shape(), {}};
     step_.operands.push_back(tensor);
   } else {
-    request.input = produced_.front();
+    info = produced_[next_produced_++];
     if (field) field.allow_only({"from", "scale", "zero_point", "dtype", "shape"});
-    if (read_dtype(field).value_or(request.input.dtype) != request.input.dtype ||
-        (field["shape"] && read_shape(field["shape"]) != request.input.shape)) {
-      throw field.error(formatted("the earlier layer gives {}", to_string(request.input)),
+    if (read_dtype(field).value_or(info.dtype) != info.dtype ||
+        (field["shape"] && read_shape(field["shape"]) != info.shape)) {
+      throw field.error(formatted("the earlier layer gives {}", to_string(info)),
                         "Remove dtype and shape here, or change that layer.");
     }
     step_.operands.emplace_back();
   }
-  if (is_float(request.input.dtype) && field["scale"]) {
+  if (is_float(info.dtype) && field["scale"]) {
     throw field["scale"].error(
-        formatted("the input is {}, which has no scale", name_of(request.input.dtype)),
+        formatted("the input is {}, which has no scale", name_of(info.dtype)),
         R"(Remove it, or give the input an 8-bit "dtype".)");
   }
-  request.input.quantization = read_quantization(field, request.input.quantization);
+  info.quantization = read_quantization(field, info.quantization);
+  return info;
 }
 
 void LayerReader::read_files() {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "config/tensor_reader.h"
+#include "ops/connector_requests.h"
 #include "ops/graph.h"
-#include "ops/requests.h"
 
 namespace convrun {
 
@@ -23,7 +23,7 @@ class LayerReader {
   TensorReader& tensors() { return tensors_; }
   void note(std::string text) { step_.notes.push_back(std::move(text)); }
 
-  // The keys of all layers, and these.
+  // The keys of all layers, and these. With "inputs" among them, "input" is none.
   void allow_keys(std::vector<std::string_view> own) const;
   // The keys of all layers but the input. `spatial_rank` is 0 for an op that has none.
   [[nodiscard]] Request start_request(size_t spatial_rank) const;
@@ -31,14 +31,18 @@ class LayerReader {
   [[nodiscard]] std::optional<DType> stated_input_dtype() const;
   // Adds the input to the step and the request. `image` holds the defaults for an image.
   void read_input(Request& request, ImageOptions image = {}, DType default_dtype = DType::float32);
+  // Adds each of `inputs` to the step, and the first to the request.
+  std::vector<TensorInfo> read_inputs(Request& request);
 
  private:
+  TensorInfo read_operand(const Field& field, const TensorRole& role);
   void read_files();
 
   Field layer_;
   Step step_;
   TensorReader tensors_;
   std::vector<TensorInfo> produced_;
+  size_t next_produced_ = 0;
 };
 
 // Whether a layer's input, present or not, is an earlier layer's output.
@@ -50,5 +54,15 @@ Layer read_activation_layer(LayerReader& reader);
 Layer read_requantize(LayerReader& reader);
 Layer read_quantize(LayerReader& reader);
 Layer read_dequantize(LayerReader& reader);
+Layer read_binary(LayerReader& reader, Arithmetic arithmetic);
+Layer read_pooling(LayerReader& reader, Reduction reduction);
+Layer read_mean(LayerReader& reader);
+Layer read_softmax(LayerReader& reader);
+Layer read_concat(LayerReader& reader);
+Layer read_pad(LayerReader& reader);
+Layer read_reshape(LayerReader& reader);
+Layer read_transpose(LayerReader& reader);
+Layer read_depth_to_space(LayerReader& reader);
+Layer read_resize(LayerReader& reader);
 
 }  // namespace convrun

@@ -15,7 +15,8 @@ class Runner {
         outputs_(options.outputs, std::count(parts.begin(), parts.end(), Part::selected) > 1),
         stems_(file_stems(graph_)),
         values_(graph_.size()),
-        uses_left_(graph_.size()) {
+        uses_left_(graph_.size()),
+        first_failed_(graph_.size()) {
     for (size_t index = 0; index < graph_.size(); ++index) {
       if (parts_[index] == Part::skipped) continue;
       for (const size_t producer : graph_[index].producers) ++uses_left_[producer];
@@ -46,12 +47,15 @@ class Runner {
   }
 
  private:
-  Step load(const Node& node, Values& inputs) const {
+  Step load(size_t index, Values& inputs) {
+    const Node& node = graph_[index];
     std::vector<TensorInfo> produced;
     for (const size_t producer : node.producers) {
       if (!values_[producer]) {
-        throw Error(formatted("layer {} needs the output of {}, which failed", node.name,
-                              graph_[producer].name),
+        // The same words for every layer downstream, which the report then says once.
+        first_failed_[index] = first_failed_[producer].value_or(producer);
+        throw Error(formatted("the layers that need the output of {} were not run",
+                              graph_[*first_failed_[index]].name),
                     "Correct that layer first.")
             .in(node.source);
       }
@@ -70,7 +74,7 @@ class Runner {
   void run_node(size_t index, LayerResult& result) {
     const Node& node = graph_[index];
     Values inputs;
-    const Step step = load(node, inputs);
+    const Step step = load(index, inputs);
     const Layer& layer = step.layer;
     result.inputs = layer.inputs;
     result.output = layer.output;
@@ -100,7 +104,8 @@ class Runner {
         outputs_.deliver(destinations, step, backend_.fetch(*output, result), fetch_inputs, result);
       }
     } catch (const Error& error) {
-      throw error.in(formatted("{}, layer {}", node.source, node.name));
+      throw error.in(graph_.size() == 1 ? node.source
+                                        : formatted("{}, layer {}", node.source, node.name));
     }
   }
 
@@ -112,6 +117,7 @@ class Runner {
   std::vector<std::string> stems_;
   Values values_;
   std::vector<int> uses_left_;
+  std::vector<std::optional<size_t>> first_failed_;  // for each layer that lacked an input
 };
 
 }  // namespace

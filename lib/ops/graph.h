@@ -51,6 +51,10 @@ struct Node {
   bool is_result = false;         // of its file: what -o writes and --expect checks
   // It stands for a file that could not be read, so no filter may pass it by.
   bool hides_layers = false;
+  // A model's layer that has no `tensor` needs no golden in --expect-dir.
+  bool in_model = false;
+  // Axis i in files is axis file_order[i] of the output: a model's own layout. Empty for the same.
+  std::vector<size_t> file_order;
   // Takes the outputs of the producers.
   std::function<Step(const std::vector<TensorInfo>&)> load;
 };

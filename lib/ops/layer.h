@@ -6,6 +6,7 @@
 
 #include "core/tensor_info.h"
 #include "ops/activation.h"
+#include "ops/connectors.h"
 #include "ops/convolution.h"
 #include "ops/rounding.h"
 
@@ -29,14 +30,15 @@ struct Requantize {
 struct Quantize {};
 struct Dequantize {};
 
-using Operation = std::variant<Convolution, Activation, Requantize, Quantize, Dequantize>;
+using Operation = std::variant<Convolution, Activation, Requantize, Quantize, Dequantize, Binary,
+                               Pooling, Softmax, Concat, Pad, Transpose, Resize>;
 
 // A validated layer: all that a kernel or the reference needs, apart from the input's elements.
 struct Layer {
   Operation operation;
   std::vector<TensorInfo> inputs;
   TensorInfo output;
-  // The same in the input and the output. Channels are last unless this says otherwise.
+  // Of the output, and of an input of its rank. Channels are last unless this says otherwise.
   size_t channel_axis = 0;
   Rounding rounding = Rounding::tflite;
 

@@ -14,6 +14,7 @@ const Variant& portable_tiled();
 const Variant& portable_depthwise();
 const Variant& portable_direct();
 const Variant& portable_elementwise();
+const Variant& portable_connector();
 
 const std::vector<const Variant*>& all_variants() {
   static const std::vector<const Variant*> variants{&nvidia_wgmma_thin_output(),
@@ -24,7 +25,8 @@ const std::vector<const Variant*>& all_variants() {
                                                     &portable_depthwise(),
                                                     &portable_tiled(),
                                                     &portable_direct(),
-                                                    &portable_elementwise()};
+                                                    &portable_elementwise(),
+                                                    &portable_connector()};
   return variants;
 }
 

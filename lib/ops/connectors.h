@@ -1,0 +1,112 @@
+#pragma once
+
+// Connectors: the layers that lie between a model's convolutions.
+
+#include <array>
+#include <vector>
+
+#include "ops/activation.h"
+#include "ops/convolution.h"
+
+namespace convrun {
+
+enum class Arithmetic { add, sub, mul, div };
+
+// Of two inputs, which broadcast as in NumPy.
+struct Binary {
+  Arithmetic arithmetic = Arithmetic::add;
+  Activation clamp;
+};
+
+// A tensor seen as [outer][depth][height][width][inner], which covers both layouts.
+template <typename SpatialAxis>
+struct Volume {
+  int64_t outer = 1;
+  std::array<SpatialAxis, 3> axes;
+  int64_t inner = 1;
+};
+
+struct PoolAxis : Axis {
+  // The cells that an average divides by: the input's, and perhaps its padding.
+  IntegerRange counted;
+
+  // How many taps of an output's window lie on these cells.
+  [[nodiscard]] int64_t taps_on(IntegerRange cells, int64_t position) const;
+};
+
+// A mean is an average over whole axes, which the frameworks round by a rule of its own.
+enum class Reduction { max, average, mean };
+
+struct Pooling : Volume<PoolAxis> {
+  Reduction reduction = Reduction::max;
+  Activation clamp;
+};
+
+struct Softmax {
+  size_t axis = 0;
+  float beta = 1;
+};
+
+struct Concat {
+  size_t axis = 0;
+};
+
+enum class Border { constant, reflect, symmetric, edge };
+inline const Names<Border> kBorderNames{{"constant", Border::constant},
+                                        {"reflect", Border::reflect},
+                                        {"symmetric", Border::symmetric},
+                                        {"edge", Border::edge}};
+
+struct Pad {
+  Shape before;  // negative amounts crop
+  Border border = Border::constant;
+  Tensor fill;  // one element
+};
+
+// Reshape, transpose and depth-to-space: the input, seen with the shape `view`, is transposed.
+struct Transpose {
+  Shape view;
+  std::vector<size_t> order;
+};
+
+enum class Interpolation { nearest, linear, cubic };
+inline const Names<Interpolation> kInterpolationNames{{"nearest", Interpolation::nearest},
+                                                      {"linear", Interpolation::linear},
+                                                      {"bilinear", Interpolation::linear},
+                                                      {"cubic", Interpolation::cubic}};
+
+// Where an output cell lies in the input. These names and the next are ONNX's.
+enum class Coordinates { half_pixel, pytorch, symmetric, align_corners, asymmetric, centres, crop };
+inline const Names<Coordinates> kCoordinateNames{{"half_pixel", Coordinates::half_pixel},
+                                                 {"pytorch_half_pixel", Coordinates::pytorch},
+                                                 {"half_pixel_symmetric", Coordinates::symmetric},
+                                                 {"align_corners", Coordinates::align_corners},
+                                                 {"asymmetric", Coordinates::asymmetric},
+                                                 {"tf_half_pixel_for_nn", Coordinates::centres},
+                                                 {"tf_crop_and_resize", Coordinates::crop}};
+
+enum class Nearest { prefer_floor, prefer_ceil, floor, ceil };
+inline const Names<Nearest> kNearestNames{{"round_prefer_floor", Nearest::prefer_floor},
+                                          {"round_prefer_ceil", Nearest::prefer_ceil},
+                                          {"floor", Nearest::floor},
+                                          {"ceil", Nearest::ceil}};
+
+struct ResizeAxis {
+  int64_t input = 1;
+  int64_t output = 1;
+  float scale = 0;  // 0 where the sizes give it
+  // The crop, as fractions of the input.
+  float start = 0;
+  float end = 1;
+};
+
+struct Resize : Volume<ResizeAxis> {
+  Interpolation interpolation = Interpolation::nearest;
+  Coordinates coordinates = Coordinates::half_pixel;
+  Nearest nearest = Nearest::prefer_floor;
+  float cubic_a = -0.75F;
+  bool exclude_outside = false;
+  Tensor fill;  // one element, for a crop that leaves the input
+};
+
+}  // namespace convrun
