@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <csignal>
+#include <cstdlib>
 
 #include "commands.h"
 #include "exit_status.h"
@@ -54,8 +55,8 @@ void add_layer_options(CLI::App& command, RunArguments& arguments) {
       ->type_name("");
   command
       .add_option("--device", arguments.backend.device,
-                  "An index, gpu, cpu, part of a name, or reference; default: the best GPU")
-      ->envname("CONVRUN_DEVICE")
+                  "An index, gpu, cpu, part of a name, or reference; default: "
+                  "CONVRUN_DEVICE, or else the best GPU")
       ->type_name("D");
   command.add_option("--kernel", arguments.backend.kernel, "Force a kernel variant, or portable")
       ->type_name("NAME");
@@ -120,12 +121,19 @@ int dispatch(int argc, char** argv) {
   int status = kExitOk;
 
   RunArguments layers;
+  // Not through CLI11, which would also fill it for the commands that were not given.
+  if (const char* device = std::getenv("CONVRUN_DEVICE")) layers.backend.device = device;
+  const auto run_layers = [&](Purpose purpose) {
+    layers.backend.purpose = purpose;
+    layers.run.outputs.input_replaced = !layers.inputs.empty();
+    status = run_command(layers);
+  };
   CLI::App& run =
       add_command(app, "run", "Run layers, write outputs, check goldens and print timing",
                   "run layer.json --input cat.png -o out.npy --check");
   add_layer_options(run, layers);
   add_output_options(run, layers.run.outputs);
-  run.callback([&] { status = run_command(layers); });
+  run.callback([&] { run_layers(Purpose::run); });
 
   CLI::App& bench =
       add_command(app, "bench", "Run layers with a warm-up and many timed runs",
@@ -133,10 +141,7 @@ int dispatch(int argc, char** argv) {
   add_layer_options(bench, layers);
   add_output_options(bench, layers.run.outputs);
   add_bench_options(bench, layers);
-  bench.callback([&] {
-    layers.backend.purpose = Purpose::bench;
-    status = run_command(layers);
-  });
+  bench.callback([&] { run_layers(Purpose::bench); });
 
   CLI::App& tune =
       add_command(app, "tune", "Search the kernels, and remember the fastest for this device",
@@ -144,10 +149,7 @@ int dispatch(int argc, char** argv) {
   add_layer_options(tune, layers);
   add_amount(tune, "--budget", layers.backend.tune_seconds, "SECONDS",
              "Time to search each layer; default 10");
-  tune.callback([&] {
-    layers.backend.purpose = Purpose::tune;
-    status = run_command(layers);
-  });
+  tune.callback([&] { run_layers(Purpose::tune); });
 
   CompareArguments files;
   CLI::App& compare =
