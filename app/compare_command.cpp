@@ -22,7 +22,8 @@ bool is_folder(const Path& path) {
 // By their stems, so that a raw dump finds its .npy golden.
 std::map<std::string, Pair> pair_files(const Path& actual, const Path& expected) {
   if (is_folder(actual) != is_folder(expected)) {
-    throw Error("is not a folder, and the other path is", "Compare two files, or two folders.")
+    throw Error("is no folder, and the other path is one",
+                "Name two files, or two folders that exist.")
         .in((is_folder(actual) ? expected : actual).string());
   }
   if (!is_folder(actual)) return {{actual.stem().string(), {actual, expected}}};
@@ -107,6 +108,7 @@ void compare_pair(const Pair& pair, const CompareArguments& arguments, int& heat
   if (is_same_file(image, pair.actual) || is_same_file(image, pair.expected)) {
     throw Error("is one of the files compared", "Name another.").at("--diff-image", image.string());
   }
+  check_output_name(image);
   write_png(image, draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape())));
   result.notes.push_back(formatted("the heat map is {}.", image.string()));
 }

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "config/activation_reader.h"
 #include "config/geometry_reader.h"
 #include "config/layer_reader.h"
@@ -45,15 +47,10 @@ void read_operands(LayerReader& reader, Request& request, ConvolutionRequest& co
   read_weights(reader, reader.stated_input_dtype().value_or(unstated), conv);
   ImageOptions image;
   image.dtype = is_float(conv.weights.dtype()) ? conv.weights.dtype() : DType::uint8;
-  image.channels = channels_taken(request, conv);
-  if (conv.kind == ConvolutionKind::depthwise && image.channels == 0) {
-    // Depthwise weights take any divisor of their outputs.
-    const int64_t outputs = canonical_weights(request, conv).shape().front();
-    const int64_t stored = read_tensor_file(path, {}).shape().back();
-    const int64_t without_alpha = stored < 3 ? 1 : 3;
-    image.channels = outputs % stored == 0          ? stored
-                     : outputs % without_alpha == 0 ? without_alpha
-                                                    : 1;
+  // No image has more. Such weights are refused later, with the layouts that would fit.
+  if (const int64_t taken = channels_taken(request, conv); taken <= 4) image.channels = taken;
+  if (conv.kind == ConvolutionKind::depthwise) {
+    image.channels_divide = canonical_weights(request, conv).shape().front();
   }
   reader.read_input(request, image);
 }
@@ -76,6 +73,20 @@ void convert_weights(const LayerReader& reader, const Request& request, Convolut
     conv.weights = conv.weights.converted(input);
   } catch (const Error& error) {
     throw reader["weights"].locate(error);
+  }
+}
+
+int64_t count_infinities(const Tensor& tensor) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < tensor.size(); ++i) count += std::isinf(tensor.at(i)) ? 1 : 0;
+  return count;
+}
+
+void note_overflowed_weights(LayerReader& reader, const Tensor& given, const Tensor& used) {
+  if (given.dtype() != DType::float32 || used.dtype() != DType::float16) return;
+  if (const int64_t lost = count_infinities(used) - count_infinities(given); lost > 0) {
+    reader.note(formatted("warning: float16, the input's type, makes {} infinite. Use float32.",
+                          counted(lost, "weight")));
   }
 }
 
@@ -164,6 +175,7 @@ Layer read_convolution(LayerReader& reader, ConvolutionKind kind, size_t spatial
                                  "Remove it.");
   }
   note_ambiguous_weights(reader, request, conv);
+  note_overflowed_weights(reader, conv.weights, layer.convolution()->weights);
   return layer;
 }
 

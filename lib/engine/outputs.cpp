@@ -19,13 +19,6 @@ bool is_there(const Path& path) {
 
 bool is_picture(const Path& path) { return extension_of(path) == ".png"; }
 
-void check_format(const Path& path) {
-  for (const std::string_view extension : {".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".npz"}) {
-    if (extension_of(path) != extension) continue;
-    throw Error("convrun does not write this format", "Use .npy, .bin or .png.").in(path.string());
-  }
-}
-
 // Whichever format is there, starting with that of --output-format.
 Path golden_in(const Path& folder, const std::string& stem, bool raw) {
   Path usual = folder / (stem + (raw ? ".bin" : ".npy"));
@@ -100,7 +93,7 @@ Outputs::Outputs(OutputOptions options, bool many_layers)
     : options_(std::move(options)), many_layers_(many_layers) {}
 
 void Outputs::claim_file(const Path& path, const std::string& stem) {
-  check_format(path);
+  check_output_name(path);
   std::error_code code;
   if (fs::is_other(path, code)) return;  // a pipe or a device takes any number
   const Path place = resolved(path);

@@ -11,17 +11,20 @@ namespace {
 
 constexpr int64_t kOpaque = -1;
 
-// For each channel of the tensor, the file's channel that fills it, or kOpaque.
-std::vector<int64_t> channel_sources(int64_t stored, const ImageOptions& options) {
-  const int64_t wanted = options.channels == 0 ? stored : options.channels;
-  if (wanted > 4) {
-    throw Error(formatted("an image cannot give {} channels", wanted),
-                "Use a layer that takes 1 to 4, or an .npy input.")
-        .at("input.channels");
+int64_t wanted_channels(int64_t stored, const ImageOptions& options) {
+  if (options.channels != 0) return options.channels;
+  const int64_t without_alpha = stored < 3 ? 1 : 3;
+  for (const int64_t channels : {stored, without_alpha}) {
+    if (options.channels_divide % channels == 0) return channels;
   }
+  return 1;
+}
+
+// For each channel of the tensor, the file's channel that fills it, or kOpaque.
+std::vector<int64_t> channel_sources(int64_t stored, int64_t wanted, bool bgr) {
   std::vector<int64_t> sources{0};
   if (wanted >= 3) sources = stored >= 3 ? std::vector<int64_t>{0, 1, 2} : std::vector<int64_t>(3);
-  if (options.bgr) std::reverse(sources.begin(), sources.end());
+  if (bgr) std::reverse(sources.begin(), sources.end());
   if (wanted % 2 == 0) sources.push_back(stored % 2 == 0 ? stored - 1 : kOpaque);
   return sources;
 }
@@ -91,7 +94,11 @@ void check_options(const Tensor& pixels, const ImageOptions& options, int64_t ch
     check_per_channel(options.deviation.size(), channels, "input.std");
   if (is_float(options.dtype)) return;
   if (is_normalized(options)) {
-    require_scale(options.quantization, "input.scale");
+    if (options.quantization.has_scale()) return;
+    throw Error(formatted("missing: mean and std give real values, which {} holds by a scale",
+                          name_of(options.dtype)),
+                R"(Give one, or "dtype": "float32".)")
+        .at("input.scale");
   } else if (pixels.dtype() != DType::uint8 && options.dtype != DType::int32) {
     throw Error(formatted("a 16-bit image does not fit {}", name_of(options.dtype)),
                 R"(Use a float dtype, or give "mean" and "std" to scale it.)")
@@ -111,11 +118,10 @@ bool looks_like_unit_range(const ImageOptions& options) {
 
 Tensor image_to_tensor(const Tensor& pixels, const ImageOptions& options,
                        std::vector<std::string>& notes) {
-  const bool greyed = pixels.shape()[2] >= 3 && (options.channels == 1 || options.channels == 2);
-  const Tensor source = greyed ? to_grey(pixels) : pixels;
+  const int64_t channels = wanted_channels(pixels.shape()[2], options);
+  const Tensor source = pixels.shape()[2] >= 3 && channels < 3 ? to_grey(pixels) : pixels;
   const Shape& stored = source.shape();
-  const std::vector<int64_t> sources = channel_sources(stored[2], options);
-  const int64_t channels = std::ssize(sources);
+  const std::vector<int64_t> sources = channel_sources(stored[2], channels, options.bgr);
   check_options(pixels, options, channels);
   if (looks_like_unit_range(options)) {
     notes.emplace_back(

@@ -15,7 +15,10 @@ struct ImageOptions {
   Quantization quantization;
   Rounding rounding = Rounding::tflite;
   bool channels_first = false;
-  int64_t channels = 0;  // 0 for the file's
+  int64_t channels = 0;  // 1 to 4, or 0 for the file's
+  // For depthwise weights, which take any divisor of their outputs: the file's channels are cut
+  // down until they divide this.
+  int64_t channels_divide = 0;
   bool bgr = false;
   std::vector<int64_t> resize;  // height and width, or empty
   // In the file's pixel units: none, one, or one for each channel.

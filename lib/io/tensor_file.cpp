@@ -42,6 +42,16 @@ Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
   }
 }
 
+void check_output_name(const Path& path) {
+  if (path == "-")
+    throw Error("standard output carries the report", "Name a file or a pipe.").in("-");
+  for (const std::string_view extension : {".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".npz"}) {
+    if (extension_of(path) != extension) continue;
+    throw Error("convrun does not write this format", "Use .npy or .bin, or .png for a picture.")
+        .in(path.string());
+  }
+}
+
 void write_tensor_file(const Path& path, const Tensor& tensor) {
   if (is_raw_file(path)) {
     write_file(path, {tensor.bytes()});

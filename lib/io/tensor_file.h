@@ -23,6 +23,9 @@ struct TensorHint {
 // An image gives its plain pixels, as [1, height, width, channels].
 Tensor read_tensor_file(const Path& path, const TensorHint& hint);
 
+// Refuses a name that promises a format which convrun does not write.
+void check_output_name(const Path& path);
+
 // Raw, or else .npy.
 void write_tensor_file(const Path& path, const Tensor& tensor);
 

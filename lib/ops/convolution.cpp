@@ -85,9 +85,9 @@ void set_spatial_geometry(const Request& request, const ConvolutionRequest& give
   const bool lacks_batch = shape.size() == rank + 1;
   if (lacks_batch) shape.insert(shape.begin(), 1);
   if (shape.size() != rank + 2) {
-    throw Error(formatted("the shape {} has {} axes", to_string(shape), shape.size()),
-                formatted("A {}-D convolution takes {}, or {} without the batch.", rank, rank + 2,
-                          rank + 1))
+    throw Error(formatted("the shape {} has rank {}", to_string(shape), shape.size()),
+                formatted("A {}-D convolution takes {} axes, or {} without the batch.", rank,
+                          rank + 2, rank + 1))
         .at("input");
   }
   conv.batch = shape[0];

@@ -64,7 +64,7 @@ TEST_CASE("a mistake gets its key, its value and a remedy", "[config]") {
       Row{&kConv, "weights.shape=[4,8,2,2]", R"(It would fit with "layout": "nchw".)"},
       Row{&kConv, "weights.zero_point=1", "weights.zero_point = 1: a float tensor has no zero"},
       Row{&kConv, "input.scale=0.5", "input.scale = 0.5: the input is float32"},
-      Row{&kConv, "input.shape=[8,8]", "the shape [8,8] has 2 axes"},
+      Row{&kConv, "input.shape=[8,8]", "the shape [8,8] has rank 2"},
       Row{&kConv, "input.values=[[1,2],[3]]", "lists of equal length"},
       Row{&kConv, "input.values=[1,2]", "2 values do not fill the shape [1,8,8,3]"},
       Row{&kConv, "bias.values=[1,2]", "has 2 values for 4 output channels"},
@@ -150,6 +150,13 @@ TEST_CASE("weights that fit both default orders get a note", "[config]") {
   CHECK(notes_with(R"("weights": "w.npy")") == Containing{"were read as ohwi. Set weights.layout"});
   CHECK(notes_with(R"("weights": "w.npy", "layout": "nhwc")").empty());
   CHECK(notes_with(R"("weights": {"file": "w.npy", "layout": "oihw"})").empty());
+}
+
+TEST_CASE("weights that float16 cannot hold get a warning", "[config]") {
+  const Step step =
+      load_layer(R"("op": "fully_connected", "input": {"shape": [2], "dtype": "float16"},
+                                  "weights": {"values": [[1, 70000]], "dtype": "float32"})");
+  CHECK(join(step.notes) == Containing{"makes 1 weight infinite"});
 }
 
 TEST_CASE("layers take the previous output, or a named one", "[config]") {

@@ -143,11 +143,24 @@ TEST_CASE("the weights choose an image's channels and type", "[io]") {
   CHECK(input_for(kRgb, three).dtype() == DType::float16);
   CHECK(numbers_of(input_for("P5 1 1 255 \7", three)) == Numbers{7, 7, 7});
   CHECK(numbers_of(input_for(png(1, {"\1\2\3\4"}, Colours::rgba), three)) == Numbers{1, 2, 3});
+  CHECK(error_of([&] { input_for(kRgb, R"("weights": {"shape": [8, 3, 5, 5]}, "pads": 2)"); }) ==
+        Containing{R"(It would fit with weights.layout "oihw".)"});
   // 0.299 R + 0.587 G + 0.114 B
   CHECK(numbers_of(input_for(kRgb, R"("weights": {"shape": [1, 1, 1, 1]})")) == Numbers{18, 124});
   const Tensor planes = input_for(kRgb, R"("layout": "nchw", "weights": {"shape": [1, 3, 1, 1]})");
   CHECK(planes.shape() == Shape{1, 3, 1, 2});
   CHECK(numbers_of(planes) == Numbers{10, 200, 20, 100, 30, 50});
+}
+
+TEST_CASE("depthwise weights take as many of an image's channels as they can", "[io]") {
+  const auto pixels_for = [](int outputs) {
+    const std::string layer =
+        formatted(R"("op": "depthwise_conv2d", "weights": {{"shape": [1, 1, 1, {}]}})", outputs);
+    return numbers_of(load_image(png(1, {"\7\7\7\4"}, Colours::rgba), "", layer).operands[0]);
+  };
+  CHECK(pixels_for(8) == Numbers{7, 7, 7, 4});
+  CHECK(pixels_for(6) == Numbers{7, 7, 7});
+  CHECK(pixels_for(5) == Numbers{7});
 }
 
 TEST_CASE("pixels are swapped, normalized and quantized in that order", "[io]") {

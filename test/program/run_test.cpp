@@ -231,7 +231,9 @@ TEST_CASE("a write that fails leaves the old file, and a pipe stays a pipe", "[p
 
 TEST_CASE("bad usage is status 2, and an absent device 3", "[program]") {
   const Project project;
-  for (const std::string arguments : {"", "jump", "run", "run relu.json --atol -1"}) {
+  for (const std::string arguments :
+       {"", "jump", "run", "run relu.json --atol -1", "run relu.json -o y.jpg",
+        "run relu.json -o -", "compare x.npy x.npy --diff-image d.jpg"}) {
     CHECK(project.run(arguments).status == 2);
   }
   CHECK(project.shell("mkdir empty && convrun run empty --device reference").status == 2);
