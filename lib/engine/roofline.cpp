@@ -15,13 +15,13 @@ double Roofline::per_microsecond(const Probe& probe) {
 
 double Roofline::floor_us(const Layer& layer) {
   if (!bytes_per_us_) bytes_per_us_ = per_microsecond(copy_probe(device_.info()));
-  const Arithmetic arithmetic = arithmetic_for(layer, device_.info());
-  if (!operations_per_us_.contains(arithmetic)) {
-    const double rate = per_microsecond(arithmetic_probe(arithmetic, device_.info()));
-    operations_per_us_.emplace(arithmetic, rate);
+  const Peak peak = peak_for(layer, device_.info());
+  if (!operations_per_us_.contains(peak)) {
+    const double rate = per_microsecond(arithmetic_probe(peak, device_.info()));
+    operations_per_us_.emplace(peak, rate);
   }
   return std::max(byte_count(layer) / *bytes_per_us_,
-                  operation_count(layer) / operations_per_us_[arithmetic]);
+                  operation_count(layer) / operations_per_us_[peak]);
 }
 
 }  // namespace convrun

@@ -21,7 +21,7 @@ class Roofline {
 
   Device& device_;
   std::optional<double> bytes_per_us_;
-  std::map<Arithmetic, double> operations_per_us_;
+  std::map<Peak, double> operations_per_us_;
 };
 
 }  // namespace convrun

@@ -61,21 +61,21 @@ Probe tensor_core_probe(DType dtype, const DeviceInfo& device) {
 
 }  // namespace
 
-Arithmetic arithmetic_for(const Layer& layer, const DeviceInfo& device) {
+Peak peak_for(const Layer& layer, const DeviceInfo& device) {
   if (device.nvidia_sm < 80 || needs_tensor_core_type(layer) || wastes_tensor_cores(layer)) {
-    return Arithmetic::float32;
+    return Peak::float32;
   }
-  if (is_8bit(layer.input().dtype)) return Arithmetic::tensor_8bit;
-  return layer.input().dtype == DType::float16 ? Arithmetic::tensor_float16
-                                               : Arithmetic::tensor_tf32;
+  if (is_8bit(layer.input().dtype)) return Peak::tensor_8bit;
+  return layer.input().dtype == DType::float16 ? Peak::tensor_float16
+                                               : Peak::tensor_tf32;
 }
 
-Probe arithmetic_probe(Arithmetic arithmetic, const DeviceInfo& device) {
-  switch (arithmetic) {
-    case Arithmetic::tensor_tf32: return tensor_core_probe(DType::float32, device);
-    case Arithmetic::tensor_float16: return tensor_core_probe(DType::float16, device);
-    case Arithmetic::tensor_8bit: return tensor_core_probe(DType::int8, device);
-    case Arithmetic::float32: break;
+Probe arithmetic_probe(Peak peak, const DeviceInfo& device) {
+  switch (peak) {
+    case Peak::tensor_tf32: return tensor_core_probe(DType::float32, device);
+    case Peak::tensor_float16: return tensor_core_probe(DType::float16, device);
+    case Peak::tensor_8bit: return tensor_core_probe(DType::int8, device);
+    case Peak::float32: break;
   }
   return float32_probe(device);
 }

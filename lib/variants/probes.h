@@ -14,11 +14,11 @@ struct Probe {
 };
 
 // The device's fastest arithmetic that could compute a layer.
-enum class Arithmetic { float32, tensor_tf32, tensor_float16, tensor_8bit };
+enum class Peak { float32, tensor_tf32, tensor_float16, tensor_8bit };
 
-Arithmetic arithmetic_for(const Layer& layer, const DeviceInfo& device);
+Peak peak_for(const Layer& layer, const DeviceInfo& device);
 
-Probe arithmetic_probe(Arithmetic arithmetic, const DeviceInfo& device);
+Probe arithmetic_probe(Peak peak, const DeviceInfo& device);
 
 // Counts the bytes read and those written.
 Probe copy_probe(const DeviceInfo& device);
