@@ -99,7 +99,8 @@ void check_options(const Tensor& pixels, const ImageOptions& options, int64_t ch
                           name_of(options.dtype)),
                 R"(Give one, or "dtype": "float32".)")
         .at("input.scale");
-  } else if (pixels.dtype() != DType::uint8 && options.dtype != DType::int32) {
+  }
+  if (pixels.dtype() != DType::uint8 && options.dtype != DType::int32) {
     throw Error(formatted("a 16-bit image does not fit {}", name_of(options.dtype)),
                 R"(Use a float dtype, or give "mean" and "std" to scale it.)")
         .at("input.dtype");

@@ -3,7 +3,9 @@
 namespace convrun {
 
 Activation Activation::of(Function function) {
-  const auto with = [function](float a, float b) { return Activation{function, a, b, {}, {}}; };
+  const auto with = [function](float first, float second) {
+    return Activation{function, first, second, {}, {}};
+  };
   switch (function) {
     case Function::identity:
     case Function::clip: return with(-kInfinity, kInfinity);

@@ -183,8 +183,9 @@ TEST_CASE("noise gets no cause", "[compare]") {
     uint64_t next = 0;
     const Tensor actual = spoilt(
         golden, [&](const Shape& /*at*/) { return random_bits(seed + 100, next++) % one_in == 0; });
-    CAPTURE(name_of(dtype), shape, one_in, rectified, seed);
-    CHECK(causes(actual, golden) == std::string());
+    const std::string named = causes(actual, golden);
+    CAPTURE(name_of(dtype), shape, one_in, rectified, seed, named);
+    CHECK(named.empty());
   }
 }
 

@@ -91,6 +91,23 @@ TEST_CASE("a golden of another convention is recognised", "[program]") {
   CHECK(scratch.run("run conv.json --expect golden.npy --rounding onnx").status == 0);
 }
 
+TEST_CASE("a config's golden stays under --input, and a mismatch says so", "[program]") {
+  const Project project;
+  project.write("other.npy", floats({5}));
+  project.write("checked.json", R"({"op": "activation", "activation": "identity",
+                                    "input": "x.npy", "expect": "x.npy"})");
+  const Outcome outcome = project.run("run checked.json --input other.npy");
+  CHECK(outcome.status == 1);
+  CHECK(outcome.out == Containing{"drop it with --set expect=null"});
+  CHECK(project.run("run checked.json --input other.npy --set expect=null").status == 0);
+}
+
+TEST_CASE("the layers after a failed one share a message", "[program]") {
+  const Outcome outcome = Project().run("run chain.json --input none.npy");
+  CHECK(outcome.out == Containing{"3 layers: 3 error"});
+  CHECK(occurrences(outcome.err, "error:") == 2);
+}
+
 TEST_CASE("--update-golden rewrites what changed, and lists it", "[program]") {
   const Project project;
   const std::string update = "run chain.json --expect-dir goldens --update-golden";
