@@ -1,7 +1,9 @@
 """The benchmark suites of configs/bench, and convrun's times on them."""
 
 import json
+import os
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,9 +63,14 @@ def read_suite(path: Path) -> list[Layer]:
 
 
 def bench_convrun(program: Path, suite: Path, options: list[str]) -> dict[str, Any]:
-    """The JSON report. A layer that fails, or fails its check, ends the benchmark."""
+    """The JSON report of the default kernels. A layer that fails, or fails its check, ends it."""
     command = [str(program), "bench", str(suite), "--json", *options]
-    finished = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+    # An empty cache holds no tuning.
+    with tempfile.TemporaryDirectory() as cache:
+        environment = {**os.environ, "CONVRUN_CACHE_DIR": cache}
+        finished = subprocess.run(
+            command, stdout=subprocess.PIPE, text=True, check=False, env=environment
+        )
     report: dict[str, Any] = json.loads(finished.stdout or "{}")
     if finished.returncode != 0:
         failed = [layer["name"] for layer in report.get("layers", []) if layer["status"] != "ok"]
