@@ -1,32 +1,11 @@
 // The two variants of kernels/portable/direct.cl.
 
 #include "core/integers.h"
-#include "variants/common/convolution_frame.h"
 #include "variants/common/program.h"
+#include "variants/common/register_tile.h"
 
 namespace convrun {
 namespace {
-
-Tuning tile(int64_t pixels, int64_t vectors, int64_t lanes) {
-  return {{"pixels", pixels}, {"channels", vectors * lanes}, {"lanes", lanes}};
-}
-
-Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
-                    const std::vector<int64_t>& order, int64_t block) {
-  const int64_t inputs = frame.layer().convolution()->group_inputs();
-  Tensor packed(is_float(frame.layer().input().dtype) ? DType::float32 : DType::int16,
-                {std::ssize(order), std::ssize(pass.taps), inputs});
-  int64_t next = 0;
-  for (int64_t first = 0; first < std::ssize(order); first += block) {
-    for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; input < inputs; ++input) {
-        for (int64_t i = 0; i < block; ++i)
-          packed.set(next++, frame.weight(order[first + i], tap, input));
-      }
-    }
-  }
-  return packed;
-}
 
 Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tuning,
                  bool depthwise) {
@@ -34,9 +13,7 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
   const int64_t lanes = tuning.at("lanes");
   const int64_t block = tuning.at("channels");
   ConvolutionFrame frame(layer, device);
-  Program program = frame.program("portable/direct.cl", lanes);
-  program.define("PIXELS", tuning.at("pixels"));
-  program.define("VECTORS", block / lanes);
+  Program program = register_tile_program(frame, "portable/direct.cl", tuning);
   program.define("DEPTHWISE", depthwise ? 1 : 0);
   program.define("ALIGNED",
                  depthwise && conv.group_outputs() == 1 && conv.groups % lanes == 0 ? 1 : 0);
@@ -45,12 +22,14 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
   const std::vector<int64_t> order = blocked_order(groups, conv.output_channels / groups, block);
   const PlacedEpilogue epilogue = frame.epilogue().place(frame.plan(), order);
   const BufferRef padding = frame.add_padding(conv.input_channels / groups);
+  const DType weight_dtype = is_float(layer.input().dtype) ? DType::float32 : DType::int16;
   for (const Pass& pass : frame.passes()) {
     Geometry geometry = pass.geometry;
     geometry.groups = wrap32(groups);
     geometry.group_inputs = wrap32(conv.input_channels / groups);
     geometry.group_outputs = wrap32(conv.output_channels / groups);
-    const BufferRef weights = frame.plan().add_constant(pack_weights(frame, pass, order, block));
+    const BufferRef weights =
+        frame.plan().add_constant(blocked_weights(frame, pass, order, block, weight_dtype));
     const int64_t items =
         ceil_div(geometry.pixels, tuning.at("pixels")) * std::ssize(order) / block;
     frame.plan().launches.push_back(
@@ -72,9 +51,13 @@ class PortableDirect : public Variant {
                                                const DeviceInfo& device) const override {
     const bool is_narrow = layer.convolution()->group_outputs() <= 4;
     if (device.type == DeviceType::cpu)
-      return {tile(4, 2, 8), tile(6, 2, 8), tile(8, 1, 8), tile(4, 1, 4)};
-    if (is_narrow) return {tile(4, 1, 4), tile(2, 1, 4), tile(8, 1, 4), tile(1, 1, 4)};
-    return {tile(4, 2, 4), tile(4, 1, 4), tile(8, 2, 4), tile(2, 2, 4)};
+      return {register_tile(4, 2, 8), register_tile(6, 2, 8), register_tile(8, 1, 8),
+              register_tile(4, 1, 4)};
+    if (is_narrow)
+      return {register_tile(4, 1, 4), register_tile(2, 1, 4), register_tile(8, 1, 4),
+              register_tile(1, 1, 4)};
+    return {register_tile(4, 2, 4), register_tile(4, 1, 4), register_tile(8, 2, 4),
+            register_tile(2, 2, 4)};
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
@@ -100,7 +83,7 @@ class PortableDepthwise : public Variant {
   [[nodiscard]] std::vector<Tuning> candidates(const Layer& /*layer*/,
                                                const DeviceInfo& device) const override {
     const int64_t lanes = device.type == DeviceType::cpu ? 8 : 4;
-    return {tile(4, 1, lanes), tile(2, 1, 2 * lanes), tile(1, 1, lanes)};
+    return {register_tile(4, 1, lanes), register_tile(2, 1, 2 * lanes), register_tile(1, 1, lanes)};
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

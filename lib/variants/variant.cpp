@@ -9,6 +9,8 @@ const Variant& nvidia_wgmma_thin_output();
 const Variant& nvidia_wgmma_thin_input();
 const Variant& nvidia_wgmma();
 const Variant& nvidia_mma();
+const Variant& cpu_depthwise();
+const Variant& cpu_convolution();
 const Variant& portable_depthwise_window();
 const Variant& portable_tiled();
 const Variant& portable_depthwise();
@@ -21,6 +23,8 @@ const std::vector<const Variant*>& all_variants() {
                                                     &nvidia_wgmma_thin_input(),
                                                     &nvidia_wgmma(),
                                                     &nvidia_mma(),
+                                                    &cpu_depthwise(),
+                                                    &cpu_convolution(),
                                                     &portable_depthwise_window(),
                                                     &portable_depthwise(),
                                                     &portable_tiled(),
