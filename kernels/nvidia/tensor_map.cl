@@ -11,8 +11,11 @@
 #define SET_STRIDE(axis) \
   PTX(REPLACE("global_stride", "64") #axis ", %1;" ::"l"(map), "l"(tensor.strides[axis]))
 
-// `map` is 128 bytes of zeros, which already mean byte elements, no interleaving and zero fill.
-kernel void make_tensor_map(global uint* map, global uchar* elements, struct TensorMap tensor) {
+// A map starts as 128 bytes of zeros, which already mean byte elements, no interleaving and zero
+// fill.
+kernel void make_tensor_map(global uchar* maps, int index, global uchar* elements,
+                            struct TensorMap tensor) {
+  global uchar* map = maps + 128 * index;
   PTX(REPLACE("global_address", "64") "%1;" ::"l"(map), "l"(elements + tensor.offset));
   SET("rank", 4);  // less one
   SET_AXIS(0);

@@ -5,6 +5,7 @@
 // Neighbouring work-items take neighbouring channels. Bytes are multiplied as floats too, which is
 // twice as fast as integers, and exact for up to 256 taps.
 
+#include "common/bytes.cl"
 #include "common/epilogue.cl"
 
 #define VECTORS (CHANNELS / LANES)
@@ -13,6 +14,9 @@
 #define REACH_Y ((TAPS_Y - 1) * DILATION_Y)
 #define WINDOW_WIDTH ((COLUMNS - 1) * STRIDE_X + (TAPS_X - 1) * DILATION_X + 1)
 #define WINDOW_HEIGHT ((ROWS - 1) * STRIDE_Y + REACH_Y + 1)
+// A turn takes STRIDE_Y input rows, opens one output row, and closes the oldest open one.
+#define OPEN_ROWS (REACH_Y / STRIDE_Y + 1)
+#define TURNS (ROWS + OPEN_ROWS - 1)
 
 // Bytes travel packed in words, which keeps a vector of them in one or two registers.
 #if INPUT == BYTE && LANES == 8
@@ -33,20 +37,51 @@ typedef union {
 } Cell;
 
 INLINE floatv value_of(Cell cell, struct Geometry g) {
-#if INPUT == BYTE
-  // A byte in the low bits of 2^23 is that float plus the byte, which spares a slow conversion.
-  const uint flips = g.input_flip * 0x01010101U;
-#if LANES == 8
-  const uintv bytes = (cell.packed ^ flips).s00001111 >> (uint8)(0, 8, 16, 24, 0, 8, 16, 24);
-#elif LANES == 4
-  const uintv bytes = (uint4)(cell.packed ^ flips) >> (uint4)(0, 8, 16, 24);
-#else
-  const uintv bytes = VECTOR(convert_uint)(cell.stored) ^ flips;
-#endif
-  return as_floatv(bytes & 255 | 0x4B000000) - (8388608.0f + g.input_zero);
+#if INPUT == BYTE && LANES == 8
+  return (float8)(floats_of_word(cell.packed.s0, g.input_flip, g.input_zero),
+                  floats_of_word(cell.packed.s1, g.input_flip, g.input_zero));
+#elif INPUT == BYTE && LANES == 4
+  return floats_of_word(cell.packed, g.input_flip, g.input_zero);
+#elif INPUT == BYTE
+  return floats_of_word(cell.packed, g.input_flip, g.input_zero).s0;
 #else
   return widen(cell.stored, 0, 0);
 #endif
+}
+
+// `corner` is the window's first cell, at `x` and `y`.
+INLINE void load_turn(Cell cells[STRIDE_Y][WINDOW_WIDTH], global const packed_t* corner, int x,
+                      int y, int turn, struct Geometry g) {
+  Cell padding;
+  padding.stored = (inputv)(g.input_zero ^ g.input_flip);
+  UNROLL for (int j = 0; j < STRIDE_Y; ++j) {
+    const int line = turn * STRIDE_Y + j;
+    const bool has_line = ((uint)(y + line) < INPUT_HEIGHT) & (line < WINDOW_HEIGHT);
+    global const packed_t* row = corner + (index_t)line * INPUT_WIDTH * VECTORS;
+    UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) {
+      cells[j][i].packed =
+          has_line & ((uint)(x + i) < INPUT_WIDTH) ? row[i * VECTORS] : padding.packed;
+    }
+  }
+}
+
+// sums[age] is the output row that was opened `age` turns ago.
+INLINE void multiply_turn(floatv sums[OPEN_ROWS][COLUMNS], floatv values[STRIDE_Y][WINDOW_WIDTH],
+                          const floatv* w) {
+  UNROLL for (int age = OPEN_ROWS - 1; age >= 0; --age) {
+    UNROLL for (int column = 0; column < COLUMNS; ++column) {
+      floatv sum = age == 0 ? (floatv)0.0f : sums[max(age - 1, 0)][column];
+      UNROLL for (int j = 0; j < STRIDE_Y; ++j) {
+        const int below = age * STRIDE_Y + j;
+        if (below % DILATION_Y != 0 || below > REACH_Y) continue;
+        UNROLL for (int kx = 0; kx < TAPS_X; ++kx) {
+          sum +=
+              values[j][column * STRIDE_X + kx * DILATION_X] * w[below / DILATION_Y * TAPS_X + kx];
+        }
+      }
+      sums[age][column] = sum;
+    }
+  }
 }
 
 // weights: [tap][channel].
@@ -65,39 +100,33 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
   input += ((image * INPUT_HEIGHT + y) * INPUT_WIDTH + x) * VECTORS + vector;
   output += ((image * OUTPUT_HEIGHT + top) * OUTPUT_WIDTH + left) * VECTORS + vector;
 
-  Cell padding;
-  padding.stored = (inputv)(g.input_zero ^ g.input_flip);
+  Cell cells[AHEAD][STRIDE_Y][WINDOW_WIDTH];
+  UNROLL for (int turn = 0; turn < AHEAD; ++turn) load_turn(cells[turn], input, x, y, turn, g);
   const Channels channels = load_channels(constants, epilogue, vector * LANES);
   floatv w[TAPS_Y * TAPS_X];
   UNROLL for (int tap = 0; tap < TAPS_Y * TAPS_X; ++tap) w[tap] = weights[tap * VECTORS + vector];
-  floatv sums[ROWS][COLUMNS] = {{0}};
-  Cell cells[WINDOW_HEIGHT][WINDOW_WIDTH];
+  floatv sums[OPEN_ROWS][COLUMNS] = {{0}};
 
-  // Each turn loads one input row, and multiplies the one that was loaded AHEAD turns before.
-  UNROLL for (int next = 0; next < WINDOW_HEIGHT + AHEAD; ++next) {
-    UNROLL for (int i = 0; i < WINDOW_WIDTH && next < WINDOW_HEIGHT; ++i) {
-      const bool is_inside = ((uint)(y + next) < INPUT_HEIGHT) & ((uint)(x + i) < INPUT_WIDTH);
-      cells[next][i].packed =
-          is_inside ? input[((index_t)next * INPUT_WIDTH + i) * VECTORS] : padding.packed;
-    }
-    const int line = next - AHEAD;
-    if (line < 0) continue;
-    floatv values[WINDOW_WIDTH];
-    UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) values[i] = value_of(cells[line][i], g);
-    UNROLL for (int ky = 0; ky < TAPS_Y; ++ky) {
-      const int above = line - ky * DILATION_Y;
-      const int row = above / STRIDE_Y;
-      if (above < 0 || above % STRIDE_Y != 0 || row >= ROWS) continue;
+  // Loads run AHEAD turns early, into the cells that a turn has just used up.
+#pragma unroll 1
+  for (int first = 0; first < TURNS; first += AHEAD) {
+    UNROLL for (int slot = 0; slot < AHEAD; ++slot) {
+      const int turn = first + slot;
+      if (TURNS % AHEAD != 0 && turn == TURNS) return;
+      floatv values[STRIDE_Y][WINDOW_WIDTH];
+      UNROLL for (int j = 0; j < STRIDE_Y; ++j) {
+        UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) values[j][i] = value_of(cells[slot][j][i], g);
+      }
+      load_turn(cells[slot], input, x, y, turn + AHEAD, g);
+      multiply_turn(sums, values, w);
+
+      const int row = turn - (OPEN_ROWS - 1);
+      if (row < 0 || top + row >= OUTPUT_HEIGHT) continue;
       UNROLL for (int column = 0; column < COLUMNS; ++column) {
-        UNROLL for (int kx = 0; kx < TAPS_X; ++kx) {
-          sums[row][column] += values[column * STRIDE_X + kx * DILATION_X] * w[ky * TAPS_X + kx];
-        }
-        const bool is_output = (OUTPUT_HEIGHT % ROWS == 0 || top + row < OUTPUT_HEIGHT) &&
-                               (OUTPUT_WIDTH % COLUMNS == 0 || left + column < OUTPUT_WIDTH);
-        if (ky == TAPS_Y - 1 && is_output) {
-          output[((index_t)row * OUTPUT_WIDTH + column) * VECTORS] =
-              narrow(finish(convert_sumv(sums[row][column]), channels, epilogue, constants));
-        }
+        if (OUTPUT_WIDTH % COLUMNS != 0 && left + column >= OUTPUT_WIDTH) continue;
+        const sumv sum = convert_sumv(sums[OPEN_ROWS - 1][column]);
+        output[((index_t)row * OUTPUT_WIDTH + column) * VECTORS] =
+            narrow(finish(sum, channels, epilogue, constants));
       }
     }
   }

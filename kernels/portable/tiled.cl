@@ -3,13 +3,28 @@
 // A work-item keeps ITEM_PIXELS by ITEM_CHANNELS sums, in blocks of 4 by 4 that are spread over
 // the tile, so that neighbours read neighbouring vectors. While one step of K is multiplied, the
 // next is fetched into registers. With ALIGNED, a piece of K is four channels; otherwise one.
+//
+// Bytes are multiplied as floats, which GPUs do faster than integers. Every CARRY_STEPS steps,
+// before a sum could stop being exact, it moves to an integer. With DOTS, a term of K is instead a
+// word of four signed bytes, and the host counts channels in those.
 
+#include "common/bytes.cl"
 #include "common/gemm.cl"
 
-#if INPUT == BYTE
-typedef short4 weightv;  // less their zero points
+#if DOTS
+typedef int term_t;
+typedef int4 termv;
+typedef int element_t;
+typedef int4 fetchedv;
 #else
-typedef float4 weightv;
+typedef float term_t;
+typedef float4 termv;
+typedef input_t element_t;
+#if INPUT == BYTE
+typedef uint fetchedv;
+#else
+typedef inputv fetchedv;
+#endif
 #endif
 
 #define ITEMS_DOWN (TILE_PIXELS / ITEM_PIXELS)
@@ -25,35 +40,55 @@ typedef float4 weightv;
 // 32 neighbouring work-items cover 8 across by 4 down, which takes the fewest local reads.
 #define BAND (ITEMS_ACROSS < 8 ? ITEMS_ACROSS : 8)
 
-INLINE inputv fetch_inputs(global const input_t* input, struct Geometry g, Row row,
-                           const int4* pieces) {
-  const input_t zero = g.input_zero ^ g.input_flip;
+INLINE fetchedv fetch_inputs(global const element_t* input, struct Geometry g, Row row,
+                             const int4* pieces) {
+  const element_t zero = (g.input_zero ^ g.input_flip) * (DOTS ? 0x01010101U : 1);
+  LANES_OF(fetchedv, element_t) stored;
 #if ALIGNED
-  if (!reaches(g, row, pieces[0])) return (inputv)zero;
-  return load_lanes(input + (row.offset + pieces[0].s3), 4, true);
+  UNROLL for (int i = 0; i < 4; ++i) stored.lane[i] = zero;
+  if (reaches(g, row, pieces[0]))
+    stored.all = *(global const fetchedv*)(input + (row.offset + pieces[0].s3));
 #else
-  LANES_OF(inputv, input_t) stored;
   UNROLL for (int i = 0; i < 4; ++i) {
     stored.lane[i] = reaches(g, row, pieces[i]) ? input[row.offset + pieces[i].s3] : zero;
   }
+#endif
   return stored.all;
+}
+
+INLINE termv terms_of(fetchedv stored, struct Geometry g) {
+#if DOTS
+  return stored ^ (int)((g.input_flip ^ 128) * 0x01010101U);
+#elif INPUT == BYTE
+  return floats_of_word(stored, g.input_flip, g.input_zero);
+#else
+  return widen(stored, 0, 0);
 #endif
 }
 
-INLINE void multiply_step(local const sumv* inputs, local const sumv* weights,
-                          sumv sums[ITEM_PIXELS][ITEM_CHANNELS / 4]) {
+INLINE termv add_products(termv sums, term_t x, termv w) {
+#if DOTS
+  return (int4)(add_dot(sums.s0, x, w.s0), add_dot(sums.s1, x, w.s1), add_dot(sums.s2, x, w.s2),
+                add_dot(sums.s3, x, w.s3));
+#else
+  return sums + x * w;
+#endif
+}
+
+INLINE void multiply_step(local const termv* inputs, local const termv* weights,
+                          termv sums[ITEM_PIXELS][ITEM_CHANNELS / 4]) {
   UNROLL for (int k = 0; k < STEP; ++k) {
-    sumv w[ITEM_CHANNELS / 4];
+    termv w[ITEM_CHANNELS / 4];
     UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
       w[c] = weights[k * TILE_CHANNELS / 4 + c * ITEMS_ACROSS];
     }
     UNROLL for (int p = 0; p < ITEM_PIXELS; p += 4) {
-      const sumv x = inputs[k * INPUT_PITCH + p / 4 * ITEMS_DOWN];
+      const termv x = inputs[k * INPUT_PITCH + p / 4 * ITEMS_DOWN];
       UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
-        sums[p + 0][c] += x.s0 * w[c];
-        sums[p + 1][c] += x.s1 * w[c];
-        sums[p + 2][c] += x.s2 * w[c];
-        sums[p + 3][c] += x.s3 * w[c];
+        sums[p + 0][c] = add_products(sums[p + 0][c], x.s0, w[c]);
+        sums[p + 1][c] = add_products(sums[p + 1][c], x.s1, w[c]);
+        sums[p + 2][c] = add_products(sums[p + 2][c], x.s2, w[c]);
+        sums[p + 3][c] = add_products(sums[p + 3][c], x.s3, w[c]);
       }
     }
   }
@@ -61,11 +96,11 @@ INLINE void multiply_step(local const sumv* inputs, local const sumv* weights,
 
 // weights: [block][k][TILE_CHANNELS]. The table has a spare step at its end.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
-    global const input_t* restrict input, global const weightv* restrict weights,
+    global const element_t* restrict input, global const termv* restrict weights,
     global const int* restrict constants, global destination_t* restrict output, struct Geometry g,
     struct Epilogue epilogue, global const int4* restrict table, int steps) {
-  local sumv input_tile[2][STEP * INPUT_PITCH];
-  local sumv weight_tile[2][WEIGHT_VECTORS];
+  local termv input_tile[2][STEP * INPUT_PITCH];
+  local termv weight_tile[2][WEIGHT_VECTORS];
   const int item = get_local_id(0);
   const int across = item % BAND + item / (BAND * ITEMS_DOWN) * BAND;
   const int down = item / BAND % ITEMS_DOWN;
@@ -79,7 +114,11 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
   UNROLL for (int f = 0; f < INPUT_FETCHES; ++f) {
     rows[f] = row_of(g, tile, fetched_row + f * ROWS_AT_ONCE);
   }
-  sumv sums[ITEM_PIXELS][ITEM_CHANNELS / 4];
+  termv sums[ITEM_PIXELS][ITEM_CHANNELS / 4];
+#ifdef CARRY_STEPS
+  // Rarely touched, so `volatile` keeps it from taking registers.
+  volatile int4 carried[ITEM_PIXELS][ITEM_CHANNELS / 4] = {{0}};
+#endif
   UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
     UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) sums[p][c] = 0;
   }
@@ -90,8 +129,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
   for (int step = tile.first_step; step <= tile.end_step; ++step) {
     const int side = step & 1;
     const bool fetches = step < tile.end_step;
-    inputv next_inputs[INPUT_FETCHES];
-    weightv next_weights[WEIGHT_FETCHES];
+    fetchedv next_inputs[INPUT_FETCHES];
+    termv next_weights[WEIGHT_FETCHES];
     if (fetches) {
       UNROLL for (int f = 0; f < INPUT_FETCHES; ++f) {
         next_inputs[f] = fetch_inputs(input, g, rows[f], pieces);
@@ -110,9 +149,9 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
     }
     if (fetches) {
       UNROLL for (int f = 0; f < INPUT_FETCHES; ++f) {
-        const sumv x = widen(next_inputs[f], g.input_flip, g.input_zero);
-        local sum_t* column = (local sum_t*)(input_tile[side] + fetched_k * INPUT_PITCH) +
-                              fetched_row + f * ROWS_AT_ONCE;
+        const termv x = terms_of(next_inputs[f], g);
+        local term_t* column = (local term_t*)(input_tile[side] + fetched_k * INPUT_PITCH) +
+                               fetched_row + f * ROWS_AT_ONCE;
         column[0] = x.s0;
         column[4 * INPUT_PITCH] = x.s1;
         column[8 * INPUT_PITCH] = x.s2;
@@ -120,11 +159,20 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
       }
       UNROLL for (int f = 0; f < WEIGHT_FETCHES; ++f) {
         if (WEIGHT_VECTORS % ITEMS == 0 || item + f * ITEMS < WEIGHT_VECTORS) {
-          weight_tile[side][item + f * ITEMS] = convert_sumv(next_weights[f]);
+          weight_tile[side][item + f * ITEMS] = next_weights[f];
         }
       }
     }
     barrier(CLK_LOCAL_MEM_FENCE);
+#ifdef CARRY_STEPS
+    if ((step + 1) % CARRY_STEPS != 0) continue;
+    UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
+      UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
+        carried[p][c] += convert_int4(sums[p][c]);
+        sums[p][c] = 0;
+      }
+    }
+#endif
   }
 
   UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
@@ -132,8 +180,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
     const Channels channels =
         load_channels(constants, epilogue, tile.block * TILE_CHANNELS + column);
     UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
-      store_sums(output, g, tile, (down + p / 4 * ITEMS_DOWN) * 4 + p % 4, column, sums[p][c],
-                 channels, epilogue, constants);
+      sumv total = convert_sumv(sums[p][c]);
+#ifdef CARRY_STEPS
+      total += carried[p][c];
+#endif
+      store_sums(output, g, tile, (down + p / 4 * ITEMS_DOWN) * 4 + p % 4, column, total, channels,
+                 epilogue, constants);
     }
   }
 }

@@ -26,7 +26,8 @@ struct DeviceInfo {
   int64_t global_bytes = 0;
   int64_t max_buffer_bytes = 0;
   int64_t cache_bytes = 0;
-  int nvidia_sm = 0;  // 90 for compute capability 9.0; 0 on other drivers
+  std::string extensions;  // with spaces between
+  int nvidia_sm = 0;       // 90 for compute capability 9.0; 0 on other drivers
 };
 
 }  // namespace convrun

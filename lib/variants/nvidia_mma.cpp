@@ -146,7 +146,7 @@ class NvidiaMma : public Variant {
           plan.add_constant(pack_weights(weights, pass, order, tile.channels, steps));
       add_gemm(
           frame, device, geometry, tile, packed,
-          frame.epilogue().place(plan, order, frame.zero_point_corrections(pass)),
+          frame.epilogue().place(plan, order, frame.zero_point_corrections(pass, order)),
           {program, "convolve_mma", 0, shape.items(), {table, by_value(wrap32(steps)), padding}});
     }
     return std::move(frame).finish();

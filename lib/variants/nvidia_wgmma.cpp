@@ -30,18 +30,9 @@ Objection cannot_load_runs(const Layer& layer) {
   return {};
 }
 
-Objection cannot_store_boxes(const Layer& layer) {
-  const Convolution& conv = *layer.convolution();
-  const DType dtype = stored_dtype(layer);
-  if (size_of(dtype) != size_of(layer.input().dtype))
-    return "its outputs are as wide as its inputs";
-  if (conv.output_channels * size_of(dtype) % 16 != 0)
-    return "an output pixel must be a multiple of 16 bytes";
-  const int64_t merged = tensor_core_packing(layer, 64).merged_groups;
-  if (conv.groups > merged && conv.group_outputs() * merged % 64 != 0) {
-    return "its groups, merged or not, need a multiple of 64 outputs";
-  }
-  return {};
+Objection cannot_transpose(const Layer& layer) {
+  if (size_of(stored_dtype(layer)) == size_of(layer.input().dtype)) return {};
+  return "its outputs are as wide as its inputs";
 }
 
 Objection cannot_fold(const Convolution& conv) {
@@ -81,7 +72,7 @@ class NvidiaWgmma : public Variant {
             form_ == Form::thin_input ? cannot_load_runs(layer) : cannot_load_boxes(conv)) {
       return objection;
     }
-    return form_ == Form::thin_output ? cannot_fold(conv) : cannot_store_boxes(layer);
+    return form_ == Form::thin_output ? cannot_fold(conv) : cannot_transpose(layer);
   }
 
   [[nodiscard]] Objection drawback(const Layer& layer,
@@ -90,8 +81,8 @@ class NvidiaWgmma : public Variant {
     const int64_t pixel_bytes = conv.input_channels * size_of(layer.input().dtype);
     if (form_ == Form::thin_input && pixel_bytes % 32 == 0)
       return "the input's pixels are whole cells";
-    if (form_ == Form::thin_output && !cannot_store_boxes(layer) &&
-        (conv.axes[2].kernel == 1 || conv.output_channels > 8)) {
+    if (form_ == Form::thin_output && conv.output_channels > 8 &&
+        (conv.axes[2].kernel == 1 || conv.output_channels % 16 == 0)) {
       return "folding would save little";
     }
     return wastes_tensor_cores(layer);
@@ -99,22 +90,20 @@ class NvidiaWgmma : public Variant {
 
   [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
                                                const DeviceInfo& device) const override {
-    const int64_t planes = weight_planes(layer);
-    std::vector<wgmma::Problem> problems;
-    for (const Pass& pass : packed_passes(layer, packing(layer))) {
-      problems.push_back(wgmma::problem_of(form_, layer, pass, planes));
-    }
-    return wgmma::search(problems, device.compute_units);
+    const std::vector<Pass> passes = packed_passes(layer, packing(layer));
+    return wgmma::search(wgmma::problems_of(form_, layer, passes, weight_planes(layer)),
+                         device.compute_units);
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
     ConvolutionFrame frame(layer, device, packing(layer));
     const TensorCoreWeights weights(frame);
-    for (const Pass& pass : frame.passes()) {
-      const wgmma::Problem problem = wgmma::problem_of(form_, layer, pass, weights.planes());
-      wgmma::add_pass(frame, weights, pass, problem,
-                      wgmma::tile(problem, wgmma::shape_of(tuning), device.compute_units).value());
+    std::span<const Pass> passes = frame.passes();
+    for (const auto& problem : wgmma::problems_of(form_, layer, frame.passes(), weights.planes())) {
+      const auto tiling = wgmma::tile(problem, wgmma::shape_of(tuning), device.compute_units);
+      wgmma::add_launch(frame, weights, passes.first(problem.passes), problem, tiling.value());
+      passes = passes.subspan(problem.passes);
     }
     return std::move(frame).finish();
   }

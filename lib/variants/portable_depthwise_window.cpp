@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/integers.h"
 #include "variants/common/convolution_frame.h"
@@ -29,29 +30,37 @@ std::optional<double> estimate(const Layer& layer, const Window& window, const D
   const int64_t element = size_of(layer.input().dtype);
   const bool is_integer = element == 1;
   const int64_t width = span_of(x, window.columns);
-  const int64_t height = span_of(y, window.rows);
-  const int64_t open_rows = std::min(window.rows, ceil_div(span_of(y, 1), y.stride));
+  const int64_t open_rows = ceil_div(span_of(y, 1), y.stride);
+  const int64_t turns = window.rows + open_rows - 1;
+  const int64_t cells = width * y.stride;  // of a turn, as are the outputs
+  const int64_t outputs = window.columns * window.lanes;
   const int64_t registers =
-      window.lanes * (conv.taps() + open_rows * window.columns + width + (is_integer ? 4 : 1)) +
-      window.ahead * width * ceil_div(window.lanes * element, 4) + 16;
-  const int64_t outputs = window.rows * window.columns * window.lanes;
-  constexpr int64_t kMostUnrolled = 2000;  // beyond which drivers take seconds to compile
-  if (registers > 200 || outputs * (conv.taps() + (is_integer ? 12 : 0)) > kMostUnrolled)
-    return std::nullopt;
+      window.lanes * (conv.taps() + open_rows * window.columns + cells + (is_integer ? 4 : 1)) +
+      window.ahead * cells * ceil_div(window.lanes * element, 4) + 16;
+  if (registers > 220) return std::nullopt;
 
   const int64_t conversions = element == 4 ? 0 : window.lanes * (is_integer ? 3 : 1);
-  const int64_t loading = width * height * (3 + conversions) + 2 * conv.taps();
   const auto issue =
-      static_cast<double>(outputs * (conv.taps() + (is_integer ? 10 : 2)) + loading + 80);
+      static_cast<double>(turns * (outputs * conv.taps() + cells * (3 + conversions) + 10) +
+                          window.rows * outputs * (is_integer ? 11 : 2) + 2 * conv.taps() + 80);
+  // Warps on each of the unit's four schedulers.
   const double warps = std::ceil(static_cast<double>(item_count(conv, window)) / 128 /
                                  static_cast<double>(device.compute_units));
   const double resident =
       std::min(std::floor(512.0 / static_cast<double>(round_up(registers, 8))), warps);
-  const auto moved = static_cast<double>((width * height * window.lanes + 2 * outputs) * element);
+  const auto moved =
+      static_cast<double>((turns * cells * window.lanes + 2 * window.rows * outputs) * element);
   const double busy = warps * std::max(issue, moved * 128 / 48);
   const double waiting = std::ceil(warps / resident) * 700 *
-                         (1 + static_cast<double>(height) / static_cast<double>(window.ahead + 1));
+                         (1 + static_cast<double>(turns) / static_cast<double>(window.ahead));
   return std::hypot(busy, waiting);
+}
+
+// For each limit, the largest size within it that cuts `extent` into equal parts.
+std::set<int64_t> even_cuts(int64_t extent, std::initializer_list<int64_t> limits) {
+  std::set<int64_t> sizes;
+  for (const int64_t limit : limits) sizes.insert(ceil_div(extent, ceil_div(extent, limit)));
+  return sizes;
 }
 
 void define_axis(Program& program, const Axis& axis, const std::string& letter,
@@ -94,12 +103,14 @@ class PortableDepthwiseWindow : public Variant {
     const Convolution& conv = *layer.convolution();
     std::vector<std::pair<double, Tuning>> estimates;
     for (const int64_t lanes : {1, 2, 4, 8}) {
-      if (conv.groups % lanes != 0 || lanes * size_of(layer.input().dtype) > 16) continue;
+      // NVIDIA's compiler moves pairs of bytes one by one.
+      const int64_t bytes = lanes * size_of(layer.input().dtype);
+      if (conv.groups % lanes != 0 || bytes > 16 || (bytes == 2 && lanes == 2)) continue;
       for (const int64_t columns : {1, 2, 4, 7}) {
-        for (const int64_t rows : {1, 2, 4, 7, 8, 14}) {
-          for (const int64_t ahead : {1, 3}) {
+        for (const int64_t rows : even_cuts(conv.axes[1].output, {1, 2, 4, 8, 14, 20, 28, 56})) {
+          for (const int64_t ahead : {1, 2, 4}) {
             const auto cycles = estimate(layer, {lanes, columns, rows, ahead}, device);
-            if (!cycles || rows > conv.axes[1].output) continue;
+            if (!cycles) continue;
             estimates.emplace_back(
                 *cycles,
                 Tuning{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}});

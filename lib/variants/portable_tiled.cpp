@@ -2,6 +2,7 @@
 
 #include "core/integers.h"
 #include "variants/common/gemm.h"
+#include "variants/common/tensor_cores.h"
 
 namespace convrun {
 namespace {
@@ -58,15 +59,48 @@ double estimate(const Pass& pass, const TileShape& shape, const GemmTile& tile,
   return turns * turn + split_cycles(pass.geometry, tile, device);
 }
 
+// The define that turns on the device's dot product of bytes, or nothing.
+std::string dot_define(const DeviceInfo& device) {
+  const auto lists = [&](const char* name) {
+    return device.extensions.find(name) != std::string::npos;
+  };
+  return lists("cl_khr_integer_dot_product")        ? "DOT_KHR"
+         : lists("cl_arm_integer_dot_product_int8") ? "DOT_ARM"
+                                                    : "";
+}
+
+bool can_use_dots(const Layer& layer) {
+  return is_8bit(layer.input().dtype) && layer.convolution()->group_inputs() % 4 == 0 &&
+         weight_planes(layer) == 1;
+}
+
+// With dots, a term of K is four channels.
+Pass in_terms(Pass pass, bool dots) {
+  pass.geometry.group_inputs /= dots ? 4 : 1;
+  return pass;
+}
+
+// How many steps' products of bytes a float can sum exactly.
+int64_t exact_steps(const Convolution& conv, int64_t step) {
+  const IntegerRange range = range_of(conv.weights.dtype());
+  int64_t largest = 0;
+  for (const Quantization& own : conv.weight_quantization) {
+    largest = std::max({largest, range.high - own.zero_point, own.zero_point - range.low});
+  }
+  return (largest > 128 ? 256 : 512) / step;
+}
+
 Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
-                    const std::vector<int64_t>& order, int64_t block, int64_t depth) {
-  Tensor packed(is_float(frame.layer().input().dtype) ? DType::float32 : DType::int16,
-                {std::ssize(order), depth});
+                    const std::vector<int64_t>& order, int64_t block, int64_t terms, bool dots) {
+  const int64_t parts = dots ? 4 : 1;
+  Tensor packed(dots ? DType::int8 : DType::float32, {std::ssize(order), terms, parts});
   for (int64_t column = 0; column < std::ssize(order); ++column) {
-    int64_t next = column / block * block * depth + column % block;
+    const int64_t first = column / block * block * terms + column % block;
+    int64_t k = 0;
     for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; input < pass.geometry.group_inputs; ++input, next += block) {
-        packed.set(next, frame.weight(order[column], tap, input));
+      for (int64_t input = 0; input < pass.geometry.group_inputs; ++input, ++k) {
+        packed.set((first + k / parts * block) * parts + k % parts,
+                   frame.weight(order[column], tap, input));
       }
     }
   }
@@ -81,28 +115,35 @@ class PortableTiled : public Variant {
   }
   [[nodiscard]] Objection drawback(const Layer& layer, const DeviceInfo& device) const override {
     if (device.type == DeviceType::cpu) return "a CPU gains nothing from local memory";
-    if (layer.convolution()->group_outputs() <= 8) return "a group has too few outputs for a tile";
+    if (layer.convolution()->groups > 1 && layer.convolution()->group_outputs() <= 8)
+      return "a group has too few outputs for a tile";
     return {};
   }
 
   [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
                                                const DeviceInfo& device) const override {
     const std::vector<Pass> passes = passes_of(layer);
-    const Pass& pass = passes.front();
     std::vector<std::pair<double, Tuning>> estimates;
-    for (const TileShape& shape : kShapes) {
-      if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
-        continue;
-      GemmTile tile{shape.pixels, shape.channels, 1};
-      for (const int64_t splits : split_choices(passes, tile, steps_of(pass, shape.step), device)) {
-        tile.splits = splits;
-        estimates.emplace_back(estimate(pass, shape, tile, device),
-                               Tuning{{"pixels", shape.pixels},
-                                      {"channels", shape.channels},
-                                      {"item_pixels", shape.item_pixels},
-                                      {"item_channels", shape.item_channels},
-                                      {"step", shape.step},
-                                      {"splits", splits}});
+    for (const bool dots : {false, true}) {
+      if (dots && !can_use_dots(layer)) continue;
+      const Pass pass = in_terms(passes.front(), dots);
+      const double slowdown = dots && dot_define(device).empty() ? 16 : 1;
+      for (const TileShape& shape : kShapes) {
+        if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
+          continue;
+        GemmTile tile{shape.pixels, shape.channels, 1};
+        for (const int64_t splits :
+             split_choices(passes, tile, steps_of(pass, shape.step), device)) {
+          tile.splits = splits;
+          estimates.emplace_back(slowdown * estimate(pass, shape, tile, device),
+                                 Tuning{{"pixels", shape.pixels},
+                                        {"channels", shape.channels},
+                                        {"item_pixels", shape.item_pixels},
+                                        {"item_channels", shape.item_channels},
+                                        {"step", shape.step},
+                                        {"splits", splits},
+                                        {"dots", dots ? 1 : 0}});
+        }
       }
     }
     return fastest_first(std::move(estimates));
@@ -114,7 +155,8 @@ class PortableTiled : public Variant {
                           tuning.at("item_channels"), tuning.at("step")};
     const GemmTile tile{shape.pixels, shape.channels, tuning.at("splits")};
     const Convolution& conv = *layer.convolution();
-    const int64_t piece = conv.group_inputs() % 4 == 0 ? 4 : 1;
+    const bool dots = tuning.at("dots") != 0;
+    const int64_t piece = conv.group_inputs() % (dots ? 16 : 4) == 0 ? 4 : 1;
     ConvolutionFrame frame(layer, device);
     Program program = frame.program("portable/tiled.cl", 4);
     define_tile(program, tile);
@@ -122,18 +164,30 @@ class PortableTiled : public Variant {
     program.define("ITEM_CHANNELS", shape.item_channels);
     program.define("STEP", shape.step);
     program.define("ALIGNED", piece == 4 ? 1 : 0);
+    program.define("DOTS", dots ? 1 : 0);
+    if (dots && !dot_define(device).empty()) program.define(dot_define(device), 1);
+    if (!dots && is_8bit(layer.input().dtype) &&
+        conv.taps() * conv.group_inputs() > exact_steps(conv, 1)) {
+      program.define("CARRY_STEPS", exact_steps(conv, shape.step));
+    }
 
     Plan& plan = frame.plan();
     const std::vector<int64_t> order =
         blocked_order(conv.groups, conv.group_outputs(), tile.channels);
-    const PlacedEpilogue epilogue = frame.epilogue().place(plan, order);
-    for (const Pass& pass : frame.passes()) {
+    for (const Pass& whole : frame.passes()) {
+      const Pass pass = in_terms(whole, dots);
       const int64_t steps = steps_of(pass, shape.step);
-      const BufferRef weights =
-          plan.add_constant(pack_weights(frame, pass, order, tile.channels, steps * shape.step));
+      const BufferRef weights = plan.add_constant(
+          pack_weights(frame, whole, order, tile.channels, steps * shape.step, dots));
       const BufferRef table =
           plan.add_constant(piece_table(pass.geometry, pass.taps, piece, shape.step / piece));
-      add_gemm(frame, device, pass.geometry, tile, weights, epilogue,
+      // Dots take unsigned bytes less 128.
+      const auto corrections =
+          dots ? frame.zero_point_corrections(whole, order,
+                                              layer.input().dtype == DType::uint8 ? -128 : 0)
+               : std::vector<int64_t>();
+      add_gemm(frame, device, pass.geometry, tile, weights,
+               frame.epilogue().place(plan, order, corrections),
                {program, "convolve_tiled", 0, shape.items(), {table, by_value(wrap32(steps))}});
     }
     return std::move(frame).finish();

@@ -1,5 +1,6 @@
-// Patches through the copy engine. A round is one chunk of channels under one depth tap, and has a
-// patch for each phase: each set of taps whose inputs lie a whole number of strides apart.
+// Patches through the copy engine. A round is PATCH_CHUNKS chunks of channels under one depth tap,
+// and has a patch for each phase: each set of taps whose inputs lie a whole number of strides
+// apart.
 
 #pragma once
 
@@ -13,7 +14,7 @@ constant int kPhaseX[PHASES] = {PHASE_X};
 constant int kPhaseY[PHASES] = {PHASE_Y};
 
 INLINE int4 patch_place(Tile tile, struct Geometry g, int round, int phase) {
-  const int depth_tap = round / CHUNKS % DEPTH_TAPS;
+  const int depth_tap = round / CHANNEL_ROUNDS % DEPTH_TAPS;
   return window_of(tile, g) + (int4)(kPhaseX[phase], kPhaseY[phase], depth_tap * g.z.dilation, 0);
 }
 
@@ -39,15 +40,17 @@ INLINE void load_patches(uint memory, global const void* map, struct Geometry g)
   Cursor cursor = {0, 0};
   FOR_EACH_TILE(id) {
     const Tile tile = tile_at(id);
-    const int group_byte = tile.channel_tile / GROUP_TILES * g.group_inputs * sizeof(input_t);
+    const int group_byte = tile.channel_tile / GROUP_TILES * GROUP_BYTES;
     for (int round = 0; round < ROUNDS; ++round) {
       UNROLL for (int phase = 0; phase < PHASES; ++phase) {
         const uint done = memory + (FILLS_PADDING ? PATCH_LOADED : PATCH_FULL) + 8 * cursor.stage;
         wait_for(memory + PATCH_EMPTY + 8 * cursor.stage, cursor.parity ^ 1);
-        arrive_and_expect(done, BOX_CELLS * CELL_BYTES);
-        load_box(memory + PATCHES + cursor.stage * PATCH_BYTES, map,
-                 group_byte + round % CHUNKS * CELL_BYTES, patch_place(tile, g, round, phase),
-                 done);
+        arrive_and_expect(done, PATCH_CHUNKS * BOX_CELLS * CELL_BYTES);
+        UNROLL for (int chunk = 0; chunk < PATCH_CHUNKS; ++chunk) {
+          load_box(memory + PATCHES + cursor.stage * PATCH_BYTES + chunk * CHUNK_CELLS * CELL_BYTES,
+                   map, group_byte + (round % CHANNEL_ROUNDS * PATCH_CHUNKS + chunk) * CELL_BYTES,
+                   patch_place(tile, g, round, phase), done);
+        }
         advance(&cursor, PATCH_STAGES);
       }
     }

@@ -65,6 +65,13 @@ INLINE int4 window_of(Tile tile, struct Geometry g) {
          (int4)(g.x.pad, g.y.pad, g.z.pad, 0);
 }
 
+// Where an output of the pass lies among the output tensor's pixels.
+INLINE index_t pixel_at(int4 place, struct Geometry g) {
+  const index_t plane = (index_t)place.w * g.z.extent + g.z.first + place.z * g.z.step;
+  return (plane * g.y.extent + g.y.first + place.y * g.y.step) * g.x.extent + g.x.first +
+         place.x * g.x.step;
+}
+
 // Four bytes of real zeros.
 INLINE uint padding_word(struct Geometry g) { return (g.input_zero ^ g.input_flip) * 0x01010101U; }
 

@@ -1,5 +1,6 @@
-// Results through the copy engine. stmatrix transposes a warpgroup's 64 channels by COLUMNS into
-// pixels of channels. A column that is no output pixel lies outside the tensor, and is dropped.
+// Results through local memory. stmatrix transposes a warpgroup's 64 channels by COLUMNS into
+// pixels of channels, which the copy engine stores as a box. A column that is no output pixel lies
+// outside the tensor, and is dropped.
 
 #pragma once
 
@@ -50,12 +51,34 @@ INLINE void stage_columns(uint staging, uint item, const resultv* r) {
 #endif
 }
 
-// `output` is the output's tensor map.
+// For outputs whose pixels or groups do not start on 16 bytes, as boxes must. A warp copies a
+// pixel.
+INLINE void copy_pixels(local const uchar* staging, global output_t* output, Tile tile, uint block,
+                        uint item, struct Geometry g) {
+  const int first = block % (GROUP_TILES * BLOCKS) * 64 + item % 32;
+  output += block / (GROUP_TILES * BLOCKS) * g.group_outputs + first;
+#pragma unroll 4
+  for (uint column = item / 32; column < COLUMNS; column += 4) {
+    const uint row = column / COLUMN_PITCH;
+    const int4 within = (int4)(column % COLUMN_PITCH, row % COLUMN_ROWS, row / COLUMN_ROWS, 0);
+    const int4 place = tile.place + within;
+    const bool is_output = (within.z < TILE_PLANES) & (place.x < g.x.output) &
+                           (place.y < g.y.output) & (place.z < g.z.output);
+    global output_t* pixel = output + pixel_at(place, g) * (g.groups * g.group_outputs);
+    UNROLL for (int i = 0; i < 64; i += 32) {
+      const uint at = swizzled(column * ROW_BYTES + (i + item % 32) * sizeof(output_t), ROW_BYTES);
+      const output_t element = *(local const output_t*)(staging + at);
+      if (is_output & (first + i < g.group_outputs)) pixel[i] = element;
+    }
+  }
+}
+
+// `output` is a tensor map for each of the launch's passes, or else the tensor.
 INLINE void store_tile(local uchar* staging, global void* output, const sum_t* sums,
                        TileChannels channels, Tile tile, uint block, uint warpgroup, uint item,
                        struct Geometry g, struct Epilogue epilogue, global const int* constants) {
   const uint address = local_address(staging);
-  if (item == 0) wait_for_stores();
+  if (OUTPUT_MAPS > 0 && item == 0) wait_for_stores();
   sync_warpgroup(warpgroup);
   UNROLL for (int column = 0; column < COLUMNS; column += 16) {
     resultv results[8];
@@ -65,10 +88,20 @@ INLINE void store_tile(local uchar* staging, global void* output, const sum_t* s
     }
     stage_columns(address + column * ROW_BYTES, item, results);
   }
+#if OUTPUT_MAPS > 0
   publish_local_writes();
   sync_warpgroup(warpgroup);
-  if (item == 0) store_box(address, output, block * ROW_BYTES, tile.place);
+  const uint map_blocks = CHANNEL_TILES * BLOCKS / OUTPUT_MAPS;
+  global const uchar* map = (global const uchar*)output + block / map_blocks * 128;
+  if (item == 0) store_box(address, map, block % map_blocks * ROW_BYTES, tile.place);
+#else
+  sync_warpgroup(warpgroup);
+  copy_pixels(staging, output, tile, block, item, g);
+#endif
 }
 
-INLINE void prepare_stores(global void* output) { prefetch_map(output); }
+INLINE void prepare_stores(global void* output) {
+  for (int map = 0; map < OUTPUT_MAPS; ++map) prefetch_map((global const uchar*)output + map * 128);
+}
+
 INLINE void end_stores(void) { wait_for_stores(); }

@@ -9,7 +9,7 @@
 
 #define STAGING_PITCH (COLUMNS + 8)  // in sums; it spreads a warp's rows over the banks
 
-typedef VECTOR(int) TileChannels;  // unused: each output channel is loaded where it is needed
+typedef int TileChannels;  // unused: each output channel is loaded where it is needed
 
 INLINE TileChannels load_tile_channels(global const int* constants, struct Epilogue epilogue,
                                        uint block, uint item) {
@@ -32,22 +32,18 @@ INLINE void store_tile(local uchar* staging, global void* output, const sum_t* s
   }
   sync_warpgroup(warpgroup);
 
-  const index_t plane = (index_t)tile.place.w * g.z.extent + g.z.first + tile.place.z * g.z.step;
   UNROLL for (uint first = 0; first < TILE_ROWS * TILE_WIDTH * OUTPUTS; first += 128) {
     const uint channel = (first + item) % OUTPUTS;
     const uint across = (first + item) / OUTPUTS % TILE_WIDTH;
     const uint down = (first + item) / (OUTPUTS * TILE_WIDTH);
-    const int x = tile.place.x + across;
-    const int y = tile.place.y + down;
-    if (down >= TILE_ROWS || x >= g.x.output || y >= g.y.output) continue;
+    const int4 place = tile.place + (int4)(across, down, 0, 0);
+    if (down >= TILE_ROWS || place.x >= g.x.output || place.y >= g.y.output) continue;
     local const sum_t* parts = rows + channel * STAGING_PITCH + down * PATCH_PITCH + across;
     sum_t sum = 0;
     UNROLL for (int tap = 0; tap < FOLDED_TAPS; ++tap) {
       sum += parts[tap * (OUTPUTS * STAGING_PITCH + FOLDED_DILATION)];
     }
-    const index_t pixel =
-        (plane * g.y.extent + g.y.first + y * g.y.step) * g.x.extent + g.x.first + x * g.x.step;
-    ((global output_t*)output)[pixel * OUTPUTS + channel] =
+    ((global output_t*)output)[pixel_at(place, g) * OUTPUTS + channel] =
         narrow(finish(sum, load_channels(constants, epilogue, channel), epilogue, constants));
   }
 }

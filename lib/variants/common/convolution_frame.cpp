@@ -117,16 +117,15 @@ double ConvolutionFrame::weight(int64_t channel, const Tap& tap, int64_t input) 
   return input >= 0 && input < conv.group_inputs() ? conv.weight(channel, tap.index, input) : 0;
 }
 
-std::vector<int64_t> ConvolutionFrame::zero_point_corrections(const Pass& pass) const {
-  const Convolution& conv = *seen_.convolution();
-  const int64_t zero_point = seen_.input().quantization.zero_point;
-  std::vector<int64_t> corrections(conv.output_channels);
-  if (zero_point == 0) return corrections;
-  for (int64_t channel = 0; channel < conv.output_channels; ++channel) {
+std::vector<int64_t> ConvolutionFrame::zero_point_corrections(const Pass& pass,
+                                                              const std::vector<int64_t>& channels,
+                                                              int64_t shift) const {
+  const int64_t zero_point = seen_.input().quantization.zero_point + shift;
+  std::vector<int64_t> corrections(channels.size());
+  for (size_t i = 0; zero_point != 0 && i < channels.size(); ++i) {
     for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; tap.index >= 0 && input < conv.group_inputs(); ++input) {
-        corrections[channel] -=
-            zero_point * static_cast<int64_t>(conv.weight(channel, tap.index, input));
+      for (int64_t input = 0; input < pass.geometry.group_inputs; ++input) {
+        corrections[i] -= zero_point * static_cast<int64_t>(weight(channels[i], tap, input));
       }
     }
   }

@@ -33,9 +33,11 @@ class ConvolutionFrame {
   [[nodiscard]] Program program(const std::string& file, int64_t lanes) const;
   // Less its zero point. `input` counts within the packed group. Channel -1 and padding give 0.
   [[nodiscard]] double weight(int64_t channel, const Tap& tap, int64_t input) const;
-  // For a kernel that multiplies bytes as they are stored: what takes the input's zero point out of
-  // each channel's sums.
-  [[nodiscard]] std::vector<int64_t> zero_point_corrections(const Pass& pass) const;
+  // For a kernel that multiplies bytes without taking their zero point off: what takes it out of
+  // the sums of each of these channels. The kernel may have added `shift` to every byte.
+  [[nodiscard]] std::vector<int64_t> zero_point_corrections(const Pass& pass,
+                                                            const std::vector<int64_t>& channels,
+                                                            int64_t shift = 0) const;
   // Input elements that stand for real zeros.
   BufferRef add_padding(int64_t elements);
 

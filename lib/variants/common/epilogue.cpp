@@ -156,7 +156,7 @@ PlacedEpilogue EpiloguePlan::place(Plan& plan, const std::vector<int64_t>& order
   for (size_t column = 0; column < order.size(); ++column) {
     if (order[column] < 0) continue;
     Channel channel = channels_[order[column]];
-    const int64_t correction = corrections.empty() ? 0 : corrections[order[column]];
+    const int64_t correction = corrections.empty() ? 0 : corrections[column];
     channel[0] = wrap32((channel[0] + correction) * bias_factor_);
     for (size_t row = 0; row < kRows; ++row) rows[row * order.size() + column] = channel[row];
   }

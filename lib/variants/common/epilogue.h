@@ -34,7 +34,7 @@ class EpiloguePlan {
   [[nodiscard]] int64_t channels() const { return std::ssize(channels_); }
 
   // Column i of the constants is channel order[i]; -1 leaves it unused. `corrections`, where
-  // given, has an amount to add to each channel's sums.
+  // given, has an amount to add to each column's sums.
   PlacedEpilogue place(Plan& plan, const std::vector<int64_t>& order,
                        const std::vector<int64_t>& corrections = {}) const;
 

@@ -21,7 +21,7 @@ class WeightPacker {
 
   [[nodiscard]] Tensor pack() const {
     const int64_t blocks = tiling_.shape.blocks;
-    const int64_t matrices = tiling_.channel_tiles * tiling_.tile_taps() * blocks;
+    const int64_t matrices = tiling_.channel_tiles / problem_.passes * tiling_.tile_taps() * blocks;
     Tensor packed(weights_.dtype(), {matrices, 64, cell_});
     parallel_for(matrices, 64 * cell_ * 20, [&](int64_t begin, int64_t end) {
       for (int64_t matrix = begin; matrix < end; ++matrix) {
@@ -40,7 +40,8 @@ class WeightPacker {
     const int64_t round = tile_tap / std::ssize(tiling_.taps);
     const int64_t plane = round / (tiling_.rounds / problem_.weight_planes);
     const PatchTap& tap = tiling_.taps[tile_tap % tiling_.taps.size()];
-    const int64_t z = has_runs ? tap.z : round / tiling_.chunks % g.z.taps;
+    const int64_t z = has_runs ? tap.z : round / tiling_.channel_rounds % g.z.taps;
+    const int64_t chunk = round % tiling_.channel_rounds * tiling_.shape.patch_chunks + tap.chunk;
     int64_t x = tap.x;
     int64_t channel = row % g.group_outputs;
     if (problem_.form == Form::thin_output) {
@@ -56,7 +57,7 @@ class WeightPacker {
     for (int64_t k = 0; k < cell_; ++k) {
       if (has_runs) x = k / g.group_inputs;
       if (x >= g.x.taps) break;
-      const int64_t input = has_runs ? k % g.group_inputs : round % tiling_.chunks * cell_ + k;
+      const int64_t input = has_runs ? k % g.group_inputs : chunk * cell_ + k;
       packed.set(
           place * cell_ + (k ^ swizzle),
           weights_.at(plane, channel, pass_.taps[(z * g.y.taps + tap.y) * g.x.taps + x], input));
@@ -71,12 +72,17 @@ class WeightPacker {
   int64_t cell_;  // in elements
 };
 
-BufferRef add_tensor_map(Plan& plan, BufferRef elements, const TensorMap& tensor) {
-  const BufferRef map = plan.add_constant(Bytes(128));
+BufferRef add_tensor_maps(Plan& plan, BufferRef elements, const std::vector<TensorMap>& tensors) {
+  constexpr size_t kMapBytes = 128;
+  const BufferRef maps = plan.add_constant(Bytes(kMapBytes * tensors.size()));
   Program program = typed_program("nvidia/tensor_map.cl", DType::uint8, DType::uint8, 1);
   program.needs_sm_90a = true;
-  plan.setup.push_back({program, "make_tensor_map", 1, 1, {map, elements, by_value(tensor)}});
-  return map;
+  int32_t index = 0;
+  for (const TensorMap& tensor : tensors) {
+    plan.setup.push_back(
+        {program, "make_tensor_map", 1, 1, {maps, by_value(index++), elements, by_value(tensor)}});
+  }
+  return maps;
 }
 
 TensorMap input_map(const Problem& problem, const Tiling& t) {
@@ -93,16 +99,16 @@ TensorMap input_map(const Problem& problem, const Tiling& t) {
 }
 
 // It sees only this pass's pixels.
-TensorMap output_map(const Problem& problem, const Tiling& t) {
+TensorMap output_map(const Problem& problem, const Tiling& t, const Geometry& pass) {
   const Geometry& g = problem.geometry;
   const int64_t pixel = problem.output_bytes * g.groups * g.group_outputs;
   const int64_t row = pixel * g.x.extent;
   const int64_t plane = row * g.y.extent;
-  return {g.x.first * pixel + g.y.first * row + g.z.first * plane,
+  return {pass.x.first * pixel + pass.y.first * row + pass.z.first * plane,
           {pixel * g.x.step, row * g.y.step, plane * g.z.step, plane * g.z.extent},
           {wrap32(pixel), g.x.output, g.y.output, g.z.output, wrap32(problem.images)},
-          {wrap32(64 * problem.output_bytes), wrap32(t.column_pitch),
-           wrap32(t.shape.planes > 1 ? t.patch_rows : t.shape.rows), wrap32(t.shape.planes), 1},
+          {wrap32(64 * problem.output_bytes), wrap32(t.column_pitch), wrap32(t.column_rows),
+           wrap32(t.shape.planes), 1},
           {1, 1, 1, 1, 1}};
 }
 
@@ -128,7 +134,11 @@ void define_tiling(Program& program, const Tiling& t) {
                   {"PATCH_PITCH", t.patch_pitch},
                   {"PATCH_ROWS", t.patch_rows},
                   {"SHARES_PADDING", t.shares_padding},
-                  {"CHUNKS", t.chunks},
+                  {"CHANNEL_ROUNDS", t.channel_rounds},
+                  {"PATCH_CHUNKS", t.shape.patch_chunks},
+                  {"CHUNK_CELLS", t.chunk_cells},
+                  {"COLUMN_PITCH", t.column_pitch},
+                  {"COLUMN_ROWS", t.column_rows},
                   {"ROUNDS", t.rounds},
                   {"K_STEPS", t.k_steps},
                   {"TAPS", std::ssize(t.taps)},
@@ -160,6 +170,8 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
                   {"SIGNED_INPUT", layer.input().dtype == DType::int8},
                   {"FILLS_PADDING", layer.input().quantization.zero_point != 0 && reads_padding(g)},
                   {"DEPTH_TAPS", g.z.taps},
+                  {"GROUP_BYTES", g.groups > 1 ? problem.pixel_bytes() : 0},
+                  {"OUTPUT_MAPS", problem.stores_boxes() ? problem.passes : 0},
                   {"PTX_SCALAR_CLAMP", 1}});
   if (problem.form == Form::thin_input) {
     program.define({{"PIXEL_BYTES", problem.pixel_bytes()}, {"RUN_BYTES", problem.run_bytes()}});
@@ -191,22 +203,32 @@ void define_columns(Program& program, int64_t columns) {
   program.define("SUM_OPERANDS", join(operands));
 }
 
-void add_pass(ConvolutionFrame& frame, const TensorCoreWeights& weights, const Pass& pass,
-              const Problem& problem, const Tiling& tiling) {
+void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
+                std::span<const Pass> passes, const Problem& problem, const Tiling& tiling) {
   Plan& plan = frame.plan();
   const Geometry& g = problem.geometry;
   const std::vector<int64_t> order =
       blocked_order(g.groups, g.group_outputs, 64 * tiling.shape.blocks);
-  const PlacedEpilogue epilogue =
-      frame.epilogue().place(plan, order, frame.zero_point_corrections(pass));
-  const BufferRef packed =
-      plan.add_constant(WeightPacker(weights, pass, problem, tiling, order).pack());
+  const auto append = [](auto& whole, const auto& part) {
+    whole.insert(whole.end(), part.begin(), part.end());
+  };
+  std::vector<int64_t> channels;
+  std::vector<int64_t> corrections;
+  Bytes weight_bytes;
+  std::vector<TensorMap> output_maps;
+  for (const Pass& pass : passes) {
+    append(channels, order);
+    append(corrections, frame.zero_point_corrections(pass, order));
+    append(weight_bytes, WeightPacker(weights, pass, problem, tiling, order).pack().bytes());
+    output_maps.push_back(output_map(problem, tiling, pass.geometry));
+  }
+  const PlacedEpilogue epilogue = frame.epilogue().place(plan, channels, corrections);
+  const BufferRef packed = plan.add_constant(std::move(weight_bytes));
   BufferRef input = frame.input();
   BufferRef output = frame.output();
   if (problem.form != Form::thin_input)
-    input = add_tensor_map(plan, input, input_map(problem, tiling));
-  if (problem.form != Form::thin_output)
-    output = add_tensor_map(plan, output, output_map(problem, tiling));
+    input = add_tensor_maps(plan, input, {input_map(problem, tiling)});
+  if (problem.stores_boxes()) output = add_tensor_maps(plan, output, output_maps);
   plan.launches.push_back(
       {program_for(frame, problem, tiling),
        "convolve_wgmma",

@@ -5,9 +5,9 @@
 
 namespace convrun::wgmma {
 
-// Adds one pass to the frame's plan: its weights, its tensor maps and its launch.
-void add_pass(ConvolutionFrame& frame, const TensorCoreWeights& weights, const Pass& pass,
-              const Problem& problem, const Tiling& tiling);
+// Adds a problem's passes to the frame's plan: their weights, their tensor maps and their launch.
+void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
+                std::span<const Pass> passes, const Problem& problem, const Tiling& tiling);
 
 // What multiply() in kernels/nvidia/hopper.cl needs.
 void define_columns(Program& program, int64_t columns);

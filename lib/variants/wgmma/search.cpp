@@ -46,7 +46,7 @@ double estimate(const Problem& problem, const Tiling& t) {
           : overlapped({loaded / bytes_per_cycle, 2.5 * cells + 200 * real(t.tile_patches())});
   const double finishing =
       300 + real(shape.blocks) * columns * (problem.input_bytes == 1 ? 5.5 : 2.5);
-  const double storing = stored / 24;
+  const double storing = stored / 24 + (problem.stores_boxes() ? 0 : 12 * columns);
   const double one_team = multiplying + finishing;
   const double turn =
       overlapped({multiplying, feeding, storing, (one_team + storing / 2) / real(shape.teams),
@@ -89,6 +89,7 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
   const bool has_runs = problem.form == Form::thin_input;
   const int64_t needed = has_runs ? problem.run_bytes() : problem.pixel_bytes();
   const bool may_split_taps = problem.form == Form::plain && g.y.taps * g.x.taps > 1;
+  const bool is_pointwise = !has_runs && g.y.taps * g.x.taps == 1;
   std::vector<TileShape> arrangements;
   for (const int64_t cell : {32, 64, 128}) {
     const bool is_too_long = cell >= 2 * round_up(needed, 32);
@@ -97,12 +98,16 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
     if (is_too_long || is_needlessly_short) continue;
     for (const int64_t blocks : {1, 2, 3, 4}) {
       // Boxes of one group's channels must not spill into the next group's.
-      if (64 * (blocks - 1) >= g.group_outputs ||
-          (g.groups > 1 && g.group_outputs % (64 * blocks) != 0))
-        continue;
+      const bool spills =
+          g.groups > 1 && problem.stores_boxes() && g.group_outputs % (64 * blocks) != 0;
+      if (64 * (blocks - 1) >= g.group_outputs || spills) continue;
       for (int64_t teams = 1; teams <= std::min<int64_t>(4 / blocks, 3); ++teams) {
         arrangements.push_back({0, 0, 0, blocks, teams, cell, true});
         if (may_split_taps) arrangements.push_back({0, 0, 0, blocks, teams, cell, false});
+        if (is_pointwise && cell == 128) {
+          arrangements.push_back({0, 0, 0, blocks, teams, cell, true, 2});
+          arrangements.push_back({0, 0, 0, blocks, teams, cell, true, 4});
+        }
       }
     }
   }
@@ -128,6 +133,7 @@ std::optional<std::pair<double, Tuning>> rate(const std::vector<Problem>& proble
                                   {"planes", shape.planes},
                                   {"teams", shape.teams},
                                   {"cell", shape.cell_bytes},
+                                  {"chunks", shape.patch_chunks},
                                   {"shared", shape.shares_patches ? 1 : 0}}};
 }
 
@@ -156,7 +162,7 @@ std::vector<Tuning> search(const std::vector<Problem>& problems, int64_t compute
 TileShape shape_of(const Tuning& tuning) {
   return {tuning.at("width"),         tuning.at("rows"),  tuning.at("planes"),
           tuning.at("channels") / 64, tuning.at("teams"), tuning.at("cell"),
-          tuning.at("shared") != 0};
+          tuning.at("shared") != 0,   tuning.at("chunks")};
 }
 
 }  // namespace convrun::wgmma

@@ -53,6 +53,9 @@ void list_taps(const Problem& problem, Tiling& tiling) {
           {0, ky, kx, cell, false});
     }
   }
+  for (int64_t chunk = 1; chunk < tiling.shape.patch_chunks; ++chunk) {
+    phases.begin()->second.push_back({0, 0, 0, chunk * tiling.chunk_cells, false, chunk});
+  }
   for (const auto& [offset, taps] : phases) {
     tiling.phase_y.push_back(offset.first);
     tiling.phase_x.push_back(offset.second);
@@ -88,10 +91,15 @@ bool shape_boxes(const Problem& problem, Tiling& tiling) {
       round_up(last_row * tiling.column_pitch + shape.width + (folds ? reach_x : 0), 16);
 
   const int64_t box_cells = tiling.patch_pitch * tiling.patch_rows * shape.planes;
-  tiling.box_bytes = box_cells * shape.cell_bytes;
-  tiling.chunks = ceil_div(problem.pixel_bytes(), shape.cell_bytes);
+  const int64_t chunks = ceil_div(problem.pixel_bytes(), shape.cell_bytes);
+  const bool is_pointwise = g.y.taps * g.x.taps == 1 && !reads_padding(g);
+  if (chunks % shape.patch_chunks != 0 || (shape.patch_chunks > 1 && !is_pointwise)) return false;
+  tiling.column_rows = shape.planes > 1 ? tiling.patch_rows : shape.rows;
+  tiling.chunk_cells = round_up(box_cells, 32);
+  tiling.box_bytes = shape.patch_chunks * box_cells * shape.cell_bytes;
+  tiling.channel_rounds = chunks / shape.patch_chunks;
   tiling.k_steps = ceil_div(std::min(problem.pixel_bytes(), shape.cell_bytes), 32);
-  tiling.rounds = problem.weight_planes * g.z.taps * tiling.chunks;
+  tiling.rounds = problem.weight_planes * g.z.taps * tiling.channel_rounds;
   if (int64_t{g.y.taps} * (folds ? 1 : g.x.taps) > kMostTaps) return false;
   list_taps(problem, tiling);
   constexpr int64_t kMostFilledCells =
@@ -110,6 +118,7 @@ bool shape_runs(const Problem& problem, Tiling& tiling) {
   }
   tiling.patch_pitch = tiling.column_pitch = shape.width;
   tiling.patch_rows = span_of(g.y, shape.rows);
+  tiling.column_rows = shape.rows;
   tiling.column_group_cells = shape.width == 8 ? 8 * g.y.stride : 8;
   tiling.columns = round_up(shape.width * shape.rows, 16);
   tiling.box_bytes = shape.width * tiling.patch_rows * g.z.taps * shape.cell_bytes;
@@ -133,7 +142,7 @@ void count_tiles(const Problem& problem, int64_t compute_units, Tiling& tiling) 
   tiling.tiles_y = ceil_div(g.y.output, shape.rows);
   tiling.tiles_z = ceil_div(g.z.output, shape.planes);
   tiling.group_tiles = ceil_div(g.group_outputs, 64 * shape.blocks);
-  tiling.channel_tiles = g.groups * tiling.group_tiles;
+  tiling.channel_tiles = problem.passes * g.groups * tiling.group_tiles;
   tiling.tiles =
       tiling.channel_tiles * tiling.tiles_x * tiling.tiles_y * tiling.tiles_z * problem.images;
   tiling.work_groups = std::min(tiling.tiles, compute_units);
@@ -152,7 +161,7 @@ void size_buffers(const Problem& problem, Tiling& tiling) {
                    : tiling.columns * 64 * problem.output_bytes,
                1024);
   // Longer steps wait on fewer barriers.
-  constexpr int64_t kLongestStepBytes = int64_t{24} * 1024;
+  constexpr int64_t kLongestStepBytes = int64_t{32} * 1024;
   const int64_t taps = std::ssize(tiling.taps);
   tiling.step_taps = std::clamp<int64_t>(kLongestStepBytes / tiling.tap_bytes(), 1, taps);
   while (taps % tiling.step_taps != 0) --tiling.step_taps;
@@ -199,8 +208,6 @@ bool share_rings(int64_t room, Tiling& tiling) {
   }
 }
 
-}  // namespace
-
 Problem problem_of(Form form, const Layer& layer, const Pass& pass, int64_t weight_planes) {
   Problem problem{form,
                   pass.geometry,
@@ -218,6 +225,29 @@ Problem problem_of(Form form, const Layer& layer, const Pass& pass, int64_t weig
   }
   problem.images = 1;
   return problem;
+}
+
+bool reads_alike(const PassAxis& a, const PassAxis& b) {
+  return a.output == b.output && a.taps == b.taps && a.pad == b.pad;
+}
+
+}  // namespace
+
+std::vector<Problem> problems_of(Form form, const Layer& layer, const std::vector<Pass>& passes,
+                                 int64_t weight_planes) {
+  std::vector<Problem> problems;
+  for (const Pass& pass : passes) {
+    const Problem problem = problem_of(form, layer, pass, weight_planes);
+    const Geometry& g = problem.geometry;
+    const Geometry& last = problems.empty() ? g : problems.back().geometry;
+    if (!problems.empty() && problem.stores_boxes() && g.groups == 1 && reads_alike(g.z, last.z) &&
+        reads_alike(g.y, last.y) && reads_alike(g.x, last.x)) {
+      ++problems.back().passes;
+    } else {
+      problems.push_back(problem);
+    }
+  }
+  return problems;
 }
 
 std::optional<Tiling> tile(const Problem& problem, const TileShape& shape, int64_t compute_units) {

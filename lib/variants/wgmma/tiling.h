@@ -31,12 +31,22 @@ struct Problem {
   int64_t input_bytes = 2;  // of an element
   int64_t output_bytes = 2;
   int64_t weight_planes = 1;
+  // Passes that differ only in where their outputs go share a launch, as if they were more
+  // channels.
+  int64_t passes = 1;
 
   [[nodiscard]] int64_t pixel_bytes() const { return geometry.group_inputs * input_bytes; }
   [[nodiscard]] int64_t run_bytes() const { return geometry.x.taps * pixel_bytes(); }
+  // Whether the copy engine can store its outputs.
+  [[nodiscard]] bool stores_boxes() const {
+    return form != Form::thin_output && geometry.group_outputs * output_bytes % 16 == 0 &&
+           (geometry.groups == 1 || geometry.group_outputs % 64 == 0);
+  }
 };
 
-Problem problem_of(Form form, const Layer& layer, const Pass& pass, int64_t weight_planes);
+// One for each launch. They take the passes in order.
+std::vector<Problem> problems_of(Form form, const Layer& layer, const std::vector<Pass>& passes,
+                                 int64_t weight_planes);
 
 // The tunable choices.
 struct TileShape {
@@ -44,12 +54,14 @@ struct TileShape {
   int64_t blocks = 1, teams = 1;
   int64_t cell_bytes = 128;
   bool shares_patches = true;  // among taps; otherwise each tap loads its own
+  int64_t patch_chunks = 1;    // a pointwise pass puts several in a patch, to wait less often
 };
 
 struct PatchTap {
   int z, y, x;   // its place in the pass's kernel
   int64_t cell;  // where it starts in its patch
   bool ends_patch;
+  int64_t chunk = 0;  // among its patch's
 };
 
 struct Tiling {
@@ -57,12 +69,14 @@ struct Tiling {
   int64_t columns = 0;
   int64_t column_group_cells = 8;
   int64_t column_pitch = 0;  // columns from one output row to the next
+  int64_t column_rows = 0;   // rows of columns from one output plane to the next
+  int64_t chunk_cells = 0;   // from one chunk of a patch to the next
   int64_t patch_pitch = 0;
   int64_t patch_rows = 0;
   bool shares_padding = false;  // a row's or plane's last padding is the next one's first
 
-  // A round is one chunk of channels under one depth tap, for one plane of weights.
-  int64_t chunks = 1, rounds = 1;
+  // A round is one patch's chunks of channels under one depth tap, for one plane of weights.
+  int64_t channel_rounds = 1, rounds = 1;
   int64_t k_steps = 1;                // of 32 bytes, in a cell
   std::vector<PatchTap> taps;         // of a round
   std::vector<int> phase_x, phase_y;  // each patch's offset in the input

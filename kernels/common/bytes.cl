@@ -1,0 +1,28 @@
+// Two fast ways to multiply bytes.
+
+#pragma once
+
+#include "common/types.cl"
+
+// The values of a word's bytes as floats, whose products and sums are exact below
+// 2^24. A byte in the low bits of 2^23 is that float plus the byte, which spares a slow conversion.
+INLINE float4 floats_of_word(uint word, int flip, int zero) {
+  const uint4 bytes = (uint4)(word ^ flip * 0x01010101U) >> (uint4)(0, 8, 16, 24);
+  return as_float4(bytes & 255 | 0x4B000000) - (8388608.0f + zero);
+}
+
+// sum + the products of two words' signed bytes. The host defines DOT_KHR or DOT_ARM where the
+// device lists that extension.
+#ifdef DOT_ARM
+#pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
+#endif
+INLINE int add_dot(int sum, int a, int b) {
+#if defined(DOT_KHR) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
+  return sum + dot_4x8packed_ss_int(a, b);
+#elif defined(DOT_ARM)
+  return sum + arm_dot(as_char4(a), as_char4(b));
+#else
+  const int4 products = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
+  return sum + products.s0 + products.s1 + products.s2 + products.s3;
+#endif
+}
