@@ -116,8 +116,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
   }
   termv sums[ITEM_PIXELS][ITEM_CHANNELS / 4];
 #ifdef CARRY_STEPS
-  // Rarely touched, so `volatile` keeps it from taking registers.
-  volatile int4 carried[ITEM_PIXELS][ITEM_CHANNELS / 4] = {{0}};
+  // Rarely touched. An offset that the compiler cannot know, though it is 0, keeps it in memory and
+  // leaves the registers to the products.
+  int4 carried_memory[ITEM_PIXELS * ITEM_CHANNELS / 4 + 1] = {0};
+  volatile int4* carried = carried_memory + (steps < 0);
 #endif
   UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
     UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) sums[p][c] = 0;
@@ -168,7 +170,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
     if ((step + 1) % CARRY_STEPS != 0) continue;
     UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
       UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
-        carried[p][c] += convert_int4(sums[p][c]);
+        carried[c * ITEM_PIXELS + p] += convert_int4(sums[p][c]);
         sums[p][c] = 0;
       }
     }
@@ -182,7 +184,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
     UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
       sumv total = convert_sumv(sums[p][c]);
 #ifdef CARRY_STEPS
-      total += carried[p][c];
+      total += carried[c * ITEM_PIXELS + p];
 #endif
       store_sums(output, g, tile, (down + p / 4 * ITEMS_DOWN) * 4 + p % 4, column, total, channels,
                  epilogue, constants);

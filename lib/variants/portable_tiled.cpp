@@ -38,7 +38,10 @@ double estimate(const Pass& pass, const TileShape& shape, const GemmTile& tile,
                 const DeviceInfo& device) {
   constexpr double kFetchLatency = 400;
   const auto sums = static_cast<double>(shape.item_pixels * shape.item_channels);
-  const double fetch_cost = pass.geometry.group_inputs % 4 == 0 ? 8 : 24;
+  // Fetching single channels takes many registers, the more the longer the step.
+  const double fetch_cost = pass.geometry.group_inputs % 4 == 0
+                                ? 8
+                                : 2.0 * static_cast<double>(shape.step * shape.step) / 8;
   // Each step also ends in a barrier, which every warp pays for.
   const double step_work =
       static_cast<double>(shape.step * shape.pixels) / 128 *
@@ -47,10 +50,14 @@ double estimate(const Pass& pass, const TileShape& shape, const GemmTile& tile,
   const int64_t resident = std::max<int64_t>(1, 65536 / (shape.items() * (sums > 32 ? 160 : 96)));
   const int64_t per_unit = ceil_div(tile_count(pass.geometry, tile), device.compute_units);
   const auto wave = [&](int64_t work_groups) {
-    // A warp that has its scheduler to itself issues less often.
-    const double alone =
-        step_work * std::max(1.0, 128 / static_cast<double>(shape.items())) * 1.15 + kFetchLatency;
-    return work_groups == 0 ? 0 : std::max(static_cast<double>(work_groups) * step_work, alone);
+    // Warps are dealt to four schedulers, and one that has its scheduler to itself issues less
+    // often.
+    const int64_t warps = shape.items() / 32;
+    const double warp_work = step_work * 4 / static_cast<double>(warps);
+    const double alone = static_cast<double>(ceil_div(warps, 4)) * warp_work * 1.15 + kFetchLatency;
+    return work_groups == 0
+               ? 0
+               : std::max(static_cast<double>(ceil_div(work_groups * warps, 4)) * warp_work, alone);
   };
   const int64_t whole_waves = per_unit / resident;
   const double turn = static_cast<double>(whole_waves) * wave(resident) + wave(per_unit % resident);

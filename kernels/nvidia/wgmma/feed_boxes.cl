@@ -46,11 +46,13 @@ INLINE void load_patches(uint memory, global const void* map, struct Geometry g)
         const uint done = memory + (FILLS_PADDING ? PATCH_LOADED : PATCH_FULL) + 8 * cursor.stage;
         wait_for(memory + PATCH_EMPTY + 8 * cursor.stage, cursor.parity ^ 1);
         arrive_and_expect(done, PATCH_CHUNKS * BOX_CELLS * CELL_BYTES);
-        UNROLL for (int chunk = 0; chunk < PATCH_CHUNKS; ++chunk) {
-          load_box(memory + PATCHES + cursor.stage * PATCH_BYTES + chunk * CHUNK_CELLS * CELL_BYTES,
-                   map, group_byte + (round % CHANNEL_ROUNDS * PATCH_CHUNKS + chunk) * CELL_BYTES,
-                   patch_place(tile, g, round, phase), done);
+        int byte = group_byte + round % CHANNEL_ROUNDS * PATCH_CHUNKS * CELL_BYTES;
+        int4 place = patch_place(tile, g, round, phase);
+        if (PATCH_CHUNKS > 1) {  // the pass is a single row, and its map counts chunks along y
+          place.y = byte / CELL_BYTES;
+          byte = 0;
         }
+        load_box(memory + PATCHES + cursor.stage * PATCH_BYTES, map, byte, place, done);
         advance(&cursor, PATCH_STAGES);
       }
     }

@@ -90,12 +90,18 @@ TensorMap input_map(const Problem& problem, const Tiling& t) {
   const int64_t pixel = g.groups * problem.pixel_bytes();
   const int64_t row = pixel * g.x.input;
   const int64_t plane = row * g.y.input;
-  return {0,
-          {pixel, row, plane, plane * g.z.input},
-          {wrap32(pixel), g.x.input, g.y.input, g.z.input, wrap32(problem.images)},
-          {wrap32(t.shape.cell_bytes), wrap32(t.patch_pitch * g.x.stride),
-           wrap32(t.patch_rows * g.y.stride), wrap32(t.shape.planes * g.z.stride), 1},
-          {1, g.x.stride, g.y.stride, g.z.stride, 1}};
+  TensorMap map{0,
+                {pixel, row, plane, plane * g.z.input},
+                {wrap32(pixel), g.x.input, g.y.input, g.z.input, wrap32(problem.images)},
+                {wrap32(t.shape.cell_bytes), wrap32(t.patch_pitch * g.x.stride),
+                 wrap32(t.patch_rows * g.y.stride), wrap32(t.shape.planes * g.z.stride), 1},
+                {1, g.x.stride, g.y.stride, g.z.stride, 1}};
+  if (t.shape.patch_chunks > 1) {
+    map.strides[1] = map.sizes[0] = wrap32(t.shape.cell_bytes);
+    map.sizes[2] = wrap32(pixel / t.shape.cell_bytes);
+    map.box[2] = wrap32(t.shape.patch_chunks);
+  }
+  return map;
 }
 
 // It sees only this pass's pixels.
@@ -136,7 +142,6 @@ void define_tiling(Program& program, const Tiling& t) {
                   {"SHARES_PADDING", t.shares_padding},
                   {"CHANNEL_ROUNDS", t.channel_rounds},
                   {"PATCH_CHUNKS", t.shape.patch_chunks},
-                  {"CHUNK_CELLS", t.chunk_cells},
                   {"COLUMN_PITCH", t.column_pitch},
                   {"COLUMN_ROWS", t.column_rows},
                   {"ROUNDS", t.rounds},

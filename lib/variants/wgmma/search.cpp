@@ -89,7 +89,6 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
   const bool has_runs = problem.form == Form::thin_input;
   const int64_t needed = has_runs ? problem.run_bytes() : problem.pixel_bytes();
   const bool may_split_taps = problem.form == Form::plain && g.y.taps * g.x.taps > 1;
-  const bool is_pointwise = !has_runs && g.y.taps * g.x.taps == 1;
   std::vector<TileShape> arrangements;
   for (const int64_t cell : {32, 64, 128}) {
     const bool is_too_long = cell >= 2 * round_up(needed, 32);
@@ -104,7 +103,7 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
       for (int64_t teams = 1; teams <= std::min<int64_t>(4 / blocks, 3); ++teams) {
         arrangements.push_back({0, 0, 0, blocks, teams, cell, true});
         if (may_split_taps) arrangements.push_back({0, 0, 0, blocks, teams, cell, false});
-        if (is_pointwise && cell == 128) {
+        if (problem.stacks_chunks() && cell == 128) {
           arrangements.push_back({0, 0, 0, blocks, teams, cell, true, 2});
           arrangements.push_back({0, 0, 0, blocks, teams, cell, true, 4});
         }

@@ -54,7 +54,7 @@ void list_taps(const Problem& problem, Tiling& tiling) {
     }
   }
   for (int64_t chunk = 1; chunk < tiling.shape.patch_chunks; ++chunk) {
-    phases.begin()->second.push_back({0, 0, 0, chunk * tiling.chunk_cells, false, chunk});
+    phases.begin()->second.push_back({0, 0, 0, chunk * tiling.patch_pitch, false, chunk});
   }
   for (const auto& [offset, taps] : phases) {
     tiling.phase_y.push_back(offset.first);
@@ -92,10 +92,9 @@ bool shape_boxes(const Problem& problem, Tiling& tiling) {
 
   const int64_t box_cells = tiling.patch_pitch * tiling.patch_rows * shape.planes;
   const int64_t chunks = ceil_div(problem.pixel_bytes(), shape.cell_bytes);
-  const bool is_pointwise = g.y.taps * g.x.taps == 1 && !reads_padding(g);
-  if (chunks % shape.patch_chunks != 0 || (shape.patch_chunks > 1 && !is_pointwise)) return false;
+  if (chunks % shape.patch_chunks != 0 || (shape.patch_chunks > 1 && !problem.stacks_chunks()))
+    return false;
   tiling.column_rows = shape.planes > 1 ? tiling.patch_rows : shape.rows;
-  tiling.chunk_cells = round_up(box_cells, 32);
   tiling.box_bytes = shape.patch_chunks * box_cells * shape.cell_bytes;
   tiling.channel_rounds = chunks / shape.patch_chunks;
   tiling.k_steps = ceil_div(std::min(problem.pixel_bytes(), shape.cell_bytes), 32);
@@ -232,6 +231,12 @@ bool reads_alike(const PassAxis& a, const PassAxis& b) {
 }
 
 }  // namespace
+
+bool Problem::stacks_chunks() const {
+  return form != Form::thin_input && is_pointwise(geometry.y) && geometry.y.input == 1 &&
+         geometry.x.taps == 1 && !reads_padding(geometry) && pixel_bytes() % 128 == 0 &&
+         geometry.z.output == 1;
+}
 
 std::vector<Problem> problems_of(Form form, const Layer& layer, const std::vector<Pass>& passes,
                                  int64_t weight_planes) {

@@ -37,6 +37,9 @@ struct Problem {
 
   [[nodiscard]] int64_t pixel_bytes() const { return geometry.group_inputs * input_bytes; }
   [[nodiscard]] int64_t run_bytes() const { return geometry.x.taps * pixel_bytes(); }
+  // Whether one box can hold several chunks of channels, along the y that a single row leaves free.
+  // The copy engine takes about 0.1 us for a box, however small.
+  [[nodiscard]] bool stacks_chunks() const;
   // Whether the copy engine can store its outputs.
   [[nodiscard]] bool stores_boxes() const {
     return form != Form::thin_output && geometry.group_outputs * output_bytes % 16 == 0 &&
@@ -54,7 +57,7 @@ struct TileShape {
   int64_t blocks = 1, teams = 1;
   int64_t cell_bytes = 128;
   bool shares_patches = true;  // among taps; otherwise each tap loads its own
-  int64_t patch_chunks = 1;    // a pointwise pass puts several in a patch, to wait less often
+  int64_t patch_chunks = 1;    // see Problem::stacks_chunks
 };
 
 struct PatchTap {
@@ -70,7 +73,6 @@ struct Tiling {
   int64_t column_group_cells = 8;
   int64_t column_pitch = 0;  // columns from one output row to the next
   int64_t column_rows = 0;   // rows of columns from one output plane to the next
-  int64_t chunk_cells = 0;   // from one chunk of a patch to the next
   int64_t patch_pitch = 0;
   int64_t patch_rows = 0;
   bool shares_padding = false;  // a row's or plane's last padding is the next one's first
