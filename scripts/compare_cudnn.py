@@ -8,8 +8,6 @@ import argparse
 import dataclasses
 import json
 import multiprocessing
-import os
-import tempfile
 from pathlib import Path
 
 from peer_bench import cudnn, results, suites
@@ -53,15 +51,10 @@ def main() -> None:
     arguments = parse_arguments()
     layers = suites.read_suite(arguments.suites / "float16.json")
     options = ["--device", "nvidia", "--check", "--time", str(arguments.time)]
-    # An empty cache holds no tuning, so these are the default kernels.
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["CONVRUN_CACHE_DIR"] = cache
-        reports = {
-            dtype: suites.bench_convrun(
-                arguments.convrun, arguments.suites / f"{dtype}.json", options
-            )
-            for dtype in arguments.types
-        }
+    reports = {
+        dtype: suites.bench_convrun(arguments.convrun, arguments.suites / f"{dtype}.json", options)
+        for dtype in arguments.types
+    }
     theirs = best_cudnn_times(layers, arguments)
 
     rows = []

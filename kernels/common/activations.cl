@@ -8,7 +8,7 @@
 
 // fmin and fmax would swallow NaN.
 INLINE floatv bounded(floatv x, float low, float high) {
-#if defined(PTX_SCALAR_CLAMP) && LANES == 1
+#ifdef SCALAR_PTX
   __asm__("max.NaN.f32 %0, %0, %1; min.NaN.f32 %0, %0, %2;" : "+f"(x) : "f"(low), "f"(high));
   return x;
 #else

@@ -3,7 +3,8 @@
 //
 // Float layers define ACTIVATION. Integer layers define RESCALE as the name of a rescale function,
 // and TABLE where a byte table follows it. lib/variants/epilogue.cpp makes the constants, and
-// docs/numerics.md has the formulas.
+// docs/numerics.md has the formulas. An NVIDIA kernel with one lane may define SCALAR_PTX, for
+// shorter forms of the same results.
 
 #pragma once
 
@@ -66,9 +67,19 @@ INLINE intv rescale_round_twice(intv sum, Channels c, struct Epilogue e) {
 // comes times 4, which leaves the high product one bit of fraction. first: the multiplier.
 // second: both roundings' halves and the zero point, in those units. third: the whole shift.
 INLINE intv rescale_round_twice_bounded(intv sum, Channels c, struct Epilogue e) {
+#ifdef SCALAR_PTX
+  // The same, in four instructions: a 64-bit addend holds the fraction.
+  const int value = as_int((uint)sum * 2 + (c.bias >> 1));
+  long product;
+  __asm__("mad.wide.s32 %0, %1, %2, %3;"
+          : "=l"(product)
+          : "r"(value), "r"(c.first), "l"((long)c.second << 31));
+  const int result = ((int)(product >> 32) + (value >> 31)) >> (c.third - 1);
+#else
   const intv value = as_intv(as_uintv(sum) * 4 + as_uintv(c.bias));
   const intv away_from_zero = 2 * (value >> 31);
   const intv result = (mul_hi(value, c.first) + c.second + away_from_zero) >> c.third;
+#endif
 #ifdef STORE_SATURATES
   return result;
 #else

@@ -3,7 +3,7 @@
 #define SIDE 32
 
 // [matrix][row][column] to [matrix][column][row], a square at a time, so that reads and writes
-// both run along memory. A work-group's size is a multiple of SIDE.
+// both run along memory.
 kernel void transpose(global const ELEMENT* restrict input, global ELEMENT* restrict output,
                       long rows, long columns) {
   local ELEMENT square[SIDE][SIDE + 1];
@@ -13,16 +13,18 @@ kernel void transpose(global const ELEMENT* restrict input, global ELEMENT* rest
   const long matrix = id / across / down * rows * columns;
   const long first_row = (long)(id / across % down) * SIDE;
   const long first_column = (long)(id % across) * SIDE;
-  const int lane = get_local_id(0) % SIDE;
-  const int lines_at_once = get_local_size(0) / SIDE;
 
-  for (int line = get_local_id(0) / SIDE; line < SIDE; line += lines_at_once) {
+  for (uint i = get_local_id(0); i < SIDE * SIDE; i += get_local_size(0)) {
+    const uint line = i / SIDE;
+    const uint lane = i % SIDE;
     if (first_row + line < rows && first_column + lane < columns) {
       square[line][lane] = input[matrix + (first_row + line) * columns + first_column + lane];
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int line = get_local_id(0) / SIDE; line < SIDE; line += lines_at_once) {
+  for (uint i = get_local_id(0); i < SIDE * SIDE; i += get_local_size(0)) {
+    const uint line = i / SIDE;
+    const uint lane = i % SIDE;
     if (first_column + line < columns && first_row + lane < rows) {
       output[matrix + (first_column + line) * rows + first_row + lane] = square[lane][line];
     }

@@ -167,7 +167,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #ifdef CARRY_STEPS
-    if ((step + 1) % CARRY_STEPS != 0) continue;
+    if (step % CARRY_STEPS != 0 || step == tile.first_step || !fetches) continue;
     UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
       UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
         carried[c * ITEM_PIXELS + p] += convert_int4(sums[p][c]);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "core/integers.h"
 #include "variants/common/gemm.h"
@@ -87,14 +88,32 @@ Pass in_terms(Pass pass, bool dots) {
   return pass;
 }
 
-// How many steps' products of bytes a float can sum exactly.
-int64_t exact_steps(const Convolution& conv, int64_t step) {
-  const IntegerRange range = range_of(conv.weights.dtype());
-  int64_t largest = 0;
-  for (const Quantization& own : conv.weight_quantization) {
-    largest = std::max({largest, range.high - own.zero_point, own.zero_point - range.low});
+// Whether floats sum every stretch of `terms` packed weights exactly, whatever the input.
+bool sums_exactly(const Tensor& packed, int64_t block, int64_t terms, const TensorInfo& input) {
+  const IntegerRange range = range_of(input.dtype);
+  const int64_t zero_point = input.quantization.zero_point;
+  const auto largest_input =
+      static_cast<double>(std::max(range.high - zero_point, zero_point - range.low));
+  const int64_t depth = packed.shape()[1];
+  std::vector<double> sums(block);
+  for (int64_t i = 0; i < packed.size(); ++i) {
+    double& sum = sums[i % block];
+    if (i / block % depth % terms == 0) sum = 0;
+    sum += std::abs(packed.at(i)) * largest_input;
+    if (sum > 0x1p24) return false;
   }
-  return (largest > 128 ? 256 : 512) / step;
+  return true;
+}
+
+// Carrying takes time, so it is done only as often as these weights need.
+void define_carry(Program& program, const Tensor& packed, const TileShape& shape,
+                  const TensorInfo& input) {
+  if (sums_exactly(packed, shape.channels, packed.shape()[1], input)) return;
+  constexpr int64_t kAlwaysExact = 256;
+  int64_t terms = 8 * kAlwaysExact;
+  while (terms > kAlwaysExact && !sums_exactly(packed, shape.channels, terms, input))
+    terms -= kAlwaysExact;
+  program.define("CARRY_STEPS", terms / shape.step);
 }
 
 Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
@@ -173,10 +192,6 @@ class PortableTiled : public Variant {
     program.define("ALIGNED", piece == 4 ? 1 : 0);
     program.define("DOTS", dots ? 1 : 0);
     if (dots && !dot_define(device).empty()) program.define(dot_define(device), 1);
-    if (!dots && is_8bit(layer.input().dtype) &&
-        conv.taps() * conv.group_inputs() > exact_steps(conv, 1)) {
-      program.define("CARRY_STEPS", exact_steps(conv, shape.step));
-    }
 
     Plan& plan = frame.plan();
     const std::vector<int64_t> order =
@@ -184,8 +199,11 @@ class PortableTiled : public Variant {
     for (const Pass& whole : frame.passes()) {
       const Pass pass = in_terms(whole, dots);
       const int64_t steps = steps_of(pass, shape.step);
-      const BufferRef weights = plan.add_constant(
-          pack_weights(frame, whole, order, tile.channels, steps * shape.step, dots));
+      const Tensor packed =
+          pack_weights(frame, whole, order, tile.channels, steps * shape.step, dots);
+      Program own = program;
+      if (!dots && is_8bit(layer.input().dtype)) define_carry(own, packed, shape, layer.input());
+      const BufferRef weights = plan.add_constant(packed);
       const BufferRef table =
           plan.add_constant(piece_table(pass.geometry, pass.taps, piece, shape.step / piece));
       // Dots take unsigned bytes less 128.
@@ -195,7 +213,7 @@ class PortableTiled : public Variant {
                : std::vector<int64_t>();
       add_gemm(frame, device, pass.geometry, tile, weights,
                frame.epilogue().place(plan, order, corrections),
-               {program, "convolve_tiled", 0, shape.items(), {table, by_value(wrap32(steps))}});
+               {own, "convolve_tiled", 0, shape.items(), {table, by_value(wrap32(steps))}});
     }
     return std::move(frame).finish();
   }

@@ -177,7 +177,7 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
                   {"DEPTH_TAPS", g.z.taps},
                   {"GROUP_BYTES", g.groups > 1 ? problem.pixel_bytes() : 0},
                   {"OUTPUT_MAPS", problem.stores_boxes() ? problem.passes : 0},
-                  {"PTX_SCALAR_CLAMP", 1}});
+                  {"SCALAR_PTX", 1}});
   if (problem.form == Form::thin_input) {
     program.define({{"PIXEL_BYTES", problem.pixel_bytes()}, {"RUN_BYTES", problem.run_bytes()}});
   }

@@ -54,7 +54,9 @@ double estimate(const Problem& problem, const Tiling& t) {
 
   const double first_load = real(t.box_bytes + t.step_taps * t.tap_bytes()) / bytes_per_cycle;
   const double only_turn = overlapped({multiplying, feeding}) + finishing + storing;
-  return first_load + only_turn + (turns - 1) * turn;
+  // Measured: all else being equal, shorter cells are a little slower.
+  const double short_cells = 1 + 4.5 / real(shape.cell_bytes);
+  return (first_load + only_turn + (turns - 1) * turn) * short_cells;
 }
 
 // The sizes that cut `extent` into equal parts of at most `most`, each a multiple of `multiple`.

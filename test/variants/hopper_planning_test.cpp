@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "config/config_graph.h"
+#include "engine/kernel_choice.h"
+#include "support/catch.h"
+#include "support/shorthand.h"
+#include "support/variant_check.h"
+#include "variants/common/tensor_cores.h"
+#include "variants/wgmma/search.h"
+
+namespace convrun::test {
+namespace {
+
+DeviceInfo nvidia(int sm) {
+  DeviceInfo info;
+  info.type = DeviceType::gpu;
+  info.compute_units = 132;
+  info.max_work_group = 1024;
+  info.local_bytes = 49152;
+  info.nvidia_sm = sm;
+  return info;
+}
+
+void check_tiling(const wgmma::Problem& problem, const wgmma::Tiling& t) {
+  const wgmma::TileShape& shape = t.shape;
+  const int64_t barriers = 8 * (3 * t.patch_stages + 2 * t.weight_stages + shape.teams);
+  const int64_t local_bytes = shape.blocks * shape.teams * t.staging_bytes +
+                              t.patch_stages * t.patch_bytes +
+                              t.weight_stages * t.step_taps * t.tap_bytes() + barriers;
+  const bool keeps_its_channels = !t.resident_weights || t.work_groups % t.channel_tiles == 0;
+  // A stage is released only once the next one is in use.
+  const bool never_deadlocks = (t.resident_weights || t.weight_stages >= 2) &&
+                               (t.patch_stages >= 2 || t.tile_patches() == 1);
+  const bool covers = t.tiles_x * shape.width >= problem.geometry.x.output &&
+                      t.columns >= shape.width * shape.rows * shape.planes;
+  const bool is_sound = local_bytes <= 227 * 1024 && t.columns <= 256 && t.columns % 16 == 0 &&
+                        keeps_its_channels && never_deadlocks && covers;
+  CHECK(is_sound);
+}
+
+}  // namespace
+
+TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
+  const auto kernel = [](int sm, const std::string& dtype, const std::string& keys) {
+    const Step step = load_layer(
+        formatted(R"("op": "conv2d", "pads": 1, "input": {{"dtype": "{}", {})", dtype, keys));
+    return std::string(choose_kernels(step.layer, nvidia(sm), "").front().variant->name());
+  };
+  const std::string dense = R"("shape": [2, 28, 28, 64]}, "weights": {"shape": [64, 3, 3, 64]})";
+  CHECK(kernel(90, "float16", dense) == "nvidia_wgmma");
+  CHECK(kernel(86, "float16", dense) == "nvidia_mma");
+  CHECK(kernel(75, "float16", dense) == "portable_tiled");
+  CHECK(kernel(90, "float32", dense) == "portable_tiled");
+  CHECK(kernel(90, "float32", dense + R"(, "math": "tf32")") == "nvidia_mma");
+  CHECK(kernel(90, "float16", R"("shape": [1, 64, 64, 3]}, "weights": {"shape": [32, 5, 5, 3]})") ==
+        "nvidia_wgmma_thin_input");
+  CHECK(
+      kernel(90, "float16", R"("shape": [1, 64, 64, 32]}, "weights": {"shape": [3, 9, 9, 32]})") ==
+      "nvidia_wgmma_thin_output");
+  CHECK(
+      kernel(90, "float16",
+             R"("shape": [1, 28, 28, 128]}, "weights": {"shape": [128, 3, 3, 4]}, "groups": 32)") ==
+      "nvidia_wgmma");
+  CHECK(kernel(90, "float16",
+               R"("shape": [1, 28, 28, 32]}, "weights": {"shape": [32, 3, 3, 1]}, "groups": 32)") ==
+        "portable_depthwise_window");
+}
+
+TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[planning]") {
+  int64_t checked = 0;
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    const ConvolutionSpec spec = random_spec(seed % 2 == 0 ? DType::float16 : DType::uint8, seed);
+    const Trial trial = convolution_trial(spec);
+    const Layer& layer = trial.layer;
+    INFO(trial.description);
+    const auto passes = packed_passes(layer, tensor_core_packing(layer, 64));
+    const auto problems =
+        wgmma::problems_of(wgmma::Form::plain, layer, passes, weight_planes(layer));
+    // Few compute units give each work-group many tiles.
+    const int64_t units = seed % 3 == 0 ? 132 : 3;
+    for (const Tuning& tuning : wgmma::search(problems, units)) {
+      INFO(to_string(tuning));
+      check_tiling(problems.back(),
+                   wgmma::tile(problems.back(), wgmma::shape_of(tuning), units).value());
+      ++checked;
+    }
+  }
+  CHECK(checked > 500);
+}
+
+TEST_CASE("the benchmark layers take at most twice their tensors in device memory", "[planning]") {
+  Graph graph;
+  add_config(graph, "configs/bench/int8.json", {});
+  REQUIRE(graph.size() == 25);
+  for (const Node& node : graph) {
+    const Layer layer = node.load({}).layer;
+    const Choice choice = choose_kernels(layer, nvidia(90), "").front();
+    const Plan plan = choice.variant->plan(layer, nvidia(90), choice.tuning);
+    int64_t extra = 0;
+    for (const Bytes& bytes : plan.constants) extra += std::ssize(bytes);
+    for (const int64_t bytes : plan.scratch_bytes) extra += bytes;
+    INFO(node.name);
+    CHECK(static_cast<double>(extra) <= byte_count(layer));
+    CHECK(plan.launches.size() == 1);
+  }
+}
+
+}  // namespace convrun::test
