@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/runner.h"
+#include "models/model.h"
 #include "report/report.h"
 
 namespace convrun {
@@ -15,6 +16,7 @@ struct RunArguments {
   std::vector<std::string> paths;
   std::vector<std::string> inputs, settings, sweeps;
   std::string rounding;
+  ModelOptions model;  // its inputs and rounding come from the above
   Selection selection;
   BackendOptions backend;
   RunOptions run;
@@ -33,10 +35,15 @@ struct CompareArguments {
 };
 
 int run_command(const RunArguments& arguments);
+// Takes one path, the flags of a model, and the folder as `output_dir`.
+int import_command(const RunArguments& arguments);
 int compare_command(const CompareArguments& arguments);
 int devices_command(bool json);
 
 // The layers that the paths hold, with the command line's changes.
 Graph load_graph(const RunArguments& arguments);
+ModelOptions model_options(const RunArguments& arguments);
+// The value of --mean or --std: "127.5" or "124,116,104", with or without brackets.
+std::vector<float> parse_normalization(const std::string& flag, const std::string& text);
 
 }  // namespace convrun

@@ -48,9 +48,30 @@ void add_report_options(CLI::App& command, ReportOptions& report) {
   add_path(command, "--junit", report.junit, "FILE", "Write the report as JUnit XML");
 }
 
+void add_numbers(CLI::App& command, const std::string& name, std::vector<float>& numbers,
+                 const std::string& help) {
+  const auto take = [&numbers, name](const std::string& text) {
+    numbers = parse_normalization(name, text);
+  };
+  command.add_option_function<std::string>(name, take, help)->type_name("X[,...]");
+}
+
+void add_model_options(CLI::App& command, RunArguments& arguments) {
+  add_repeatable(command, "--input", arguments.inputs, "[NAME=]FILE",
+                 "Feed a model's input, or replace the first layer's input file");
+  ModelOptions& model = arguments.model;
+  add_numbers(command, "--mean", model.mean, "Subtract from a model's image, in pixel units");
+  add_numbers(command, "--std", model.deviation, "Then divide it by this");
+  command.add_flag("--bgr", model.bgr, "Swap its red and blue first");
+  command.add_flag("--skip-unsupported", model.skip_unsupported,
+                   "Put random data in place of a model's unsupported operators");
+  command.add_option("--rounding", arguments.rounding, join(kRoundingNames.all()))->type_name("R");
+}
+
 void add_layer_options(CLI::App& command, RunArguments& arguments) {
   command
-      .add_option("PATH", arguments.paths, "A config, a folder of them, or - for standard input")
+      .add_option("PATH", arguments.paths,
+                  "A config, a folder of them, - for standard input, or a .tflite or .onnx model")
       ->required()
       ->type_name("");
   command
@@ -60,9 +81,7 @@ void add_layer_options(CLI::App& command, RunArguments& arguments) {
       ->type_name("D");
   command.add_option("--kernel", arguments.backend.kernel, "Force a kernel variant, or portable")
       ->type_name("NAME");
-  add_repeatable(command, "--input", arguments.inputs, "FILE",
-                 "Replace the first layer's input file");
-  command.add_option("--rounding", arguments.rounding, join(kRoundingNames.all()))->type_name("R");
+  add_model_options(command, arguments);
   add_repeatable(command, "--set", arguments.settings, "KEY=VALUE",
                  "Override a dotted key in every layer");
   add_repeatable(command, "--sweep", arguments.sweeps, "KEY=[V,...]",
@@ -150,6 +169,18 @@ int dispatch(int argc, char** argv) {
   add_amount(tune, "--budget", layers.backend.tune_seconds, "SECONDS",
              "Time to search each layer; default 10");
   tune.callback([&] { run_layers(Purpose::tune); });
+
+  CLI::App& importer =
+      add_command(app, "import", "Write a model's layers as configs and .npy files",
+                  "import model.tflite --input cat.png -o layers");
+  importer.add_option("MODEL", layers.paths, "A .tflite or .onnx file")
+      ->required()
+      ->expected(1)
+      ->type_name("");
+  add_path(importer, "-o,--output", layers.run.outputs.output_dir, "DIR", "The folder to write")
+      ->required();
+  add_model_options(importer, layers);
+  importer.callback([&] { status = import_command(layers); });
 
   CompareArguments files;
   CLI::App& compare =

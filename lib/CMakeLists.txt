@@ -4,12 +4,26 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_path(OPENCL_HPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_program(FLATC flatc REQUIRED)
+
+# Both model formats are read with headers alone, so the program needs no library for them.
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+add_custom_command(
+  OUTPUT "${generated}/tflite_generated.h"
+  COMMAND "${FLATC}" --cpp --scoped-enums -o "${generated}" models/tflite.fbs
+  DEPENDS models/tflite.fbs
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+  VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(convrun_lib STATIC ${sources})
+add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h")
 target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(convrun_lib PUBLIC .)
 target_include_directories(convrun_lib SYSTEM PRIVATE ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+target_include_directories(convrun_lib SYSTEM
+  PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(convrun_lib
   PUBLIC convrun_kernels fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE OpenCL::OpenCL Threads::Threads)

@@ -1,8 +1,10 @@
 #include "report/report.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "exit_status.h"
+#include "models/model.h"
 #include "report/formats.h"
 #include "report/terminal.h"
 
@@ -45,20 +47,46 @@ void Report::add(LayerResult result) {
   for (const std::string& note : result.notes) {
     if (is_news(result.source + note)) print_note(note, result.name);
   }
-  const bool has_only_an_error = names_.size() == 1 && result.error && !result.output;
-  if (!options_.json && !has_only_an_error) table_.print(result);
-  if (result.error && is_news(result.error->what())) print_error(*result.error);
-  results_.push_back(std::move(result));
+  if (!results_.empty() && results_.back().source != result.source) print_rows();
+  const LayerResult& added = results_.emplace_back(std::move(result));
+  if (!is_model_file(added.source)) print_rows();
+  if (added.error && is_news(added.error->what())) print_error(*added.error);
   show_next();
+}
+
+void Report::print_rows() {
+  const auto waiting = std::span(results_).subspan(std::exchange(printed_, results_.size()));
+  if (options_.json || waiting.empty()) return;
+  if (names_.size() == 1 && waiting.front().error && !waiting.front().output) return;
+  double total_us = 0;
+  for (const LayerResult& result : waiting) total_us += result.timing.median;
+  if (is_model_file(waiting.front().source)) table_.show_shares(total_us);
+  for (const LayerResult& result : waiting) table_.print(result);
+}
+
+// In a network, every layer after a wrong one is wrong too.
+void Report::name_first_mismatch() const {
+  const auto first = std::ranges::find(results_, Status::mismatch, &LayerResult::status);
+  if (first == results_.end() || results_.size() < 2) return;
+  const std::string line = formatted(
+      "the first that differs is {}{}", first->name,
+      first->tensor.empty() ? "" : formatted(", which gives the model's \"{}\"", first->tensor));
+  if (options_.json) {
+    print_note(line + ".");
+  } else {
+    print_line(printable(line));
+  }
 }
 
 int Report::finish() {
   clear_progress();
+  print_rows();
   if (options_.json) {
     print_line(as_json(results_, device_));
   } else {
     table_.print_summary(results_, std::ssize(names_));
   }
+  name_first_mismatch();
   int status = kExitOk;
   for (const LayerResult& result : results_) status = std::max(status, exit_status(result));
   for (const auto& [path, form] :

@@ -17,7 +17,8 @@ struct ReportOptions {
   Path csv, junit;
 };
 
-// Shows each layer as it ends, and writes the other forms at the end.
+// Shows each layer as it ends, and writes the other forms at the end. A model's layers wait for its
+// last, since each shows its share of their time.
 class Report {
  public:
   // `names` are those of the layers to come.
@@ -30,12 +31,15 @@ class Report {
 
  private:
   void show_next() const;
+  void print_rows();
+  void name_first_mismatch() const;
 
   ReportOptions options_;
   std::optional<DeviceInfo> device_;
   std::vector<std::string> names_;
   Table table_;
   std::vector<LayerResult> results_;
+  size_t printed_ = 0;  // of the results
   std::set<std::string> said_;
 };
 

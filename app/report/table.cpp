@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/files.h"
+#include "models/model.h"
 #include "report/phrases.h"
 #include "report/terminal.h"
 
@@ -109,6 +110,19 @@ std::string Table::row(const std::vector<std::string>& cells) const {
     end += 2;
   }
   return line;
+}
+
+void Table::show_shares(double total_us) {
+  if (total_us <= 0) return;
+  if (!has_started_ && total_us_ == 0) {
+    const auto time = std::ranges::find_if(columns_, &Column::is_number);
+    columns_.insert(time + 1, measured("share", 6, [this](Result r) {
+                      return is_model_file(r.source)
+                                 ? formatted("{:.1f}%", 100 * r.timing.median / total_us_)
+                                 : "-";
+                    }));
+  }
+  total_us_ = total_us;
 }
 
 void Table::print(const LayerResult& result) {

@@ -18,6 +18,8 @@ class Table {
   Table(Columns columns, const std::optional<DeviceInfo>& device,
         const std::vector<std::string>& names);
 
+  // Adds each layer's share of this time, if no row is printed yet or the rows have one already.
+  void show_shares(double total_us);
   void print(const LayerResult& result);
   void print_summary(const std::vector<LayerResult>& results, int64_t planned) const;
 
@@ -35,6 +37,7 @@ class Table {
   std::string heading_;
   std::vector<Column> columns_;
   bool has_started_ = false;
+  double total_us_ = 0;
 };
 
 }  // namespace convrun

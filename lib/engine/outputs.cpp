@@ -17,6 +17,21 @@ bool is_there(const Path& path) {
   return fs::exists(path, code);
 }
 
+Tensor in_order(const Tensor& tensor, const std::vector<size_t>& order) {
+  return order.empty() ? tensor : tensor.transposed(order);
+}
+
+// For describing its output in files, and not for computing.
+Layer in_order(Layer layer, const std::vector<size_t>& order) {
+  const Shape shape = layer.output.shape;
+  const size_t channel_axis = layer.channel_axis;
+  for (size_t axis = 0; axis < order.size(); ++axis) {
+    layer.output.shape[axis] = shape[order[axis]];
+    if (order[axis] == channel_axis) layer.channel_axis = axis;
+  }
+  return layer;
+}
+
 bool is_picture(const Path& path) { return extension_of(path) == ".png"; }
 
 // Whichever format is there, starting with that of --output-format.
@@ -75,11 +90,11 @@ void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Te
   }
 }
 
-void write_outputs(const std::vector<Path>& paths, const Step& step, const Tensor& output,
-                   LayerResult& result) {
+void write_outputs(const std::vector<Path>& paths, const Layer& layer,
+                   const PictureOptions& picture, const Tensor& output, LayerResult& result) {
   for (const Path& path : paths) {
     if (is_picture(path)) {
-      write_png(path, draw_picture(output, step.layer, step.picture, result.notes));
+      write_png(path, draw_picture(output, layer, picture, result.notes));
     } else {
       write_tensor_file(path, output);
     }
@@ -110,7 +125,7 @@ void Outputs::claim_file(const Path& path, const std::string& stem) {
 }
 
 Destinations Outputs::claim(const Node& node, const std::string& stem, const Step& step) {
-  Destinations files{{}, {}, stem};
+  Destinations files{{}, {}, stem, node.file_order};
   const auto add = [](std::vector<Path>& paths, const Path& path) {
     if (!path.empty()) paths.push_back(path);
   };
@@ -123,7 +138,8 @@ Destinations Outputs::claim(const Node& node, const std::string& stem, const Ste
   if (!replaces_own_file) add(files.outputs, step.output_file);
   add(files.goldens,
       node.is_result && !options_.expect.empty() ? options_.expect : step.golden_file);
-  if (!options_.expect_dir.empty()) {
+  const bool is_helper = node.in_model && node.tensor.empty();
+  if (!options_.expect_dir.empty() && !is_helper) {
     add(files.goldens, golden_in(options_.expect_dir, stem, options_.raw));
   }
 
@@ -159,9 +175,10 @@ void Outputs::write_heat_map(const std::string& stem, const Tensor& pixels, Laye
   result.notes.push_back(formatted("the heat map is {}.", path.string()));
 }
 
-void Outputs::deliver(const Destinations& destinations, const Step& step, const Tensor& output,
+void Outputs::deliver(const Destinations& destinations, const Step& step, const Tensor& computed,
                       const std::function<std::vector<Tensor>()>& inputs, LayerResult& result) {
-  const Layer& layer = step.layer;
+  const Tensor output = in_order(computed, destinations.order);
+  const Layer layer = in_order(step.layer, destinations.order);
   Tensor heat_map;  // of the first comparison that fails, or else of the first
   const auto judge = [&](const std::string& against, const Tensor& expected,
                          const GivenTolerance& given, const Origin& origin) {
@@ -184,12 +201,12 @@ void Outputs::deliver(const Destinations& destinations, const Step& step, const 
     result.comparisons.push_back(comparison);
   };
   const auto recompute = [&](Rounding rounding) {
-    Layer other = layer;
+    Layer other = step.layer;
     other.rounding = rounding;
-    return run_reference(other, inputs());
+    return in_order(run_reference(other, inputs()), destinations.order);
   };
   if (options_.check) {
-    judge("reference", run_reference(layer, inputs()), options_.tolerance, {&layer, {}});
+    judge("reference", recompute(layer.rounding), options_.tolerance, {&layer, {}});
   }
   if (!options_.update_golden) {
     for (const Path& path : destinations.goldens) {
@@ -205,7 +222,7 @@ void Outputs::deliver(const Destinations& destinations, const Step& step, const 
   }
 
   if (!options_.output_dir.empty()) create_folder(options_.output_dir);
-  write_outputs(destinations.outputs, step, output, result);
+  write_outputs(destinations.outputs, layer, step.picture, output, result);
   if (!heat_map.empty()) write_heat_map(destinations.stem, heat_map, result);
   if (options_.update_golden) update_goldens(destinations.goldens, layer, output, result);
 }

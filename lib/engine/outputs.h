@@ -33,6 +33,7 @@ struct Destinations {
   std::vector<Path> outputs;
   std::vector<Path> goldens;
   std::string stem;
+  std::vector<size_t> order;  // as Node::file_order
 };
 
 class Outputs {
@@ -47,7 +48,7 @@ class Outputs {
   [[nodiscard]] bool needs_elements(const Destinations& destinations) const;
 
   // Writes the output even if its comparison fails, but not if a golden cannot be read.
-  void deliver(const Destinations& destinations, const Step& step, const Tensor& output,
+  void deliver(const Destinations& destinations, const Step& step, const Tensor& computed,
                const std::function<std::vector<Tensor>()>& inputs, LayerResult& result);
 
  private:

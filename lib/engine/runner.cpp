@@ -5,6 +5,14 @@
 namespace convrun {
 namespace {
 
+// Reports give a model's tensors in its own layout.
+TensorInfo in_order(const TensorInfo& stored, const std::vector<size_t>& order) {
+  TensorInfo shown = stored;
+  if (order.size() != stored.shape.size()) return shown;
+  for (size_t axis = 0; axis < order.size(); ++axis) shown.shape[axis] = stored.shape[order[axis]];
+  return shown;
+}
+
 class Runner {
  public:
   Runner(Graph graph, const std::vector<Part>& parts, Backend& backend, const RunOptions& options)
@@ -76,8 +84,13 @@ class Runner {
     Values inputs;
     const Step step = load(index, inputs);
     const Layer& layer = step.layer;
-    result.inputs = layer.inputs;
-    result.output = layer.output;
+    if (!node.file_order.empty() && node.file_order.size() != layer.output.shape.size()) {
+      throw Error("a setting changed the rank of this layer's output", "Remove it.").in(node.name);
+    }
+    for (const TensorInfo& input : layer.inputs) {
+      result.inputs.push_back(node.op == "transpose" ? input : in_order(input, node.file_order));
+    }
+    result.output = in_order(layer.output, node.file_order);
     result.operations = operation_count(layer);
     result.bytes = byte_count(layer);
     result.random_tensors = step.random_tensors;

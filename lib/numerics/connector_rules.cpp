@@ -41,6 +41,13 @@ int64_t fixed_point_reciprocal(int64_t x) {
   return std::min<int64_t>(2 * guess, INT32_MAX);
 }
 
+// ONNX Runtime cuts the output's steps down to a whole number.
+int64_t softmax_gain(const Layer& layer) {
+  const float steps = 1 / layer.output.quantization.scale;
+  const double kept = layer.rounding == Rounding::onnx ? std::floor(steps) : steps;
+  return std::llround(std::clamp(0x1p12 * kept, 1.0, 0x1p31));
+}
+
 bool covers_all(const Pooling& pooling) {
   return std::ranges::all_of(pooling.axes, [](const PoolAxis& axis) {
     return axis.kernel == axis.input && axis.pad == 0 && axis.output == 1;
@@ -163,7 +170,7 @@ SoftmaxRule::SoftmaxRule(const Layer& layer)
       is_fixed_point_(layer.rounding != Rounding::onnx &&
                       output_.quantization.zero_point == range_of(output_.dtype).low &&
                       std::abs(output_.quantization.scale * 256 - 1) < 1e-3F),
-      gain_(std::llround(std::min(0x1p12 / output_.quantization.scale, 0x1p31))) {
+      gain_(softmax_gain(layer)) {
   const double step =
       double{std::get<Softmax>(layer.operation).beta} * layer.input().quantization.scale;
   multiplier_ = to_fixed_point(step * 0x1p26);

@@ -1,5 +1,5 @@
 #include "support/catch.h"
-#include "support/json_layers.h"
+#include "support/shorthand.h"
 #include "support/variant_check.h"
 
 namespace convrun::test {
@@ -16,10 +16,15 @@ std::string tensor(DType dtype, const std::string& shape, int variation = 0) {
                    is_8bit(dtype) ? quantization : "");
 }
 
+Trial trial_of(const std::string& keys) {
+  const Step step = load_layer(keys);
+  return {keys, step.layer, step.operands};
+}
+
 // Under every convention, if the type has any.
 void check(DType dtype, const std::string& keys) {
   for (const char* rounding : kConventions) {
-    check_all_variants(json_trial(formatted(R"({{{}, "rounding": "{}"}})", keys, rounding)));
+    check_all_variants(trial_of(formatted(R"({}, "rounding": "{}")", keys, rounding)));
     if (!is_8bit(dtype)) return;
   }
 }
@@ -80,7 +85,7 @@ TEST_CASE("a mean takes any two runs of axes", "[variants][connectors]") {
 }
 
 TEST_CASE("a long mean of values far from zero stays accurate", "[variants][connectors]") {
-  Trial trial = json_trial(R"({"op": "mean", "axes": [0], "input": {"shape": [1000000]}})");
+  Trial trial = trial_of(R"("op": "mean", "axes": [0], "input": {"shape": [1000000]})");
   for (int64_t i = 0; i < trial.inputs[0].size(); ++i) trial.inputs[0].set(i, 0.1);
   check_all_variants(trial);
 }

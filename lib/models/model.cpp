@@ -1,0 +1,50 @@
+#include "models/network.h"
+
+namespace convrun {
+
+bool is_model_file(const Path& path) {
+  return extension_of(path) == ".tflite" || extension_of(path) == ".onnx";
+}
+
+Network read_model(const Path& path, const ModelOptions& options) {
+  if (!is_model_file(path)) throw Error("is not a model", "Name a .tflite or .onnx file.");
+  Network network =
+      extension_of(path) == ".onnx" ? read_onnx(path, options) : read_tflite(path, options);
+  network.files_read.push_back(path);
+  return network;
+}
+
+std::vector<std::string> add_model(Graph& graph, const Path& path, const ModelOptions& options,
+                                   const ConfigChanges& changes) {
+  Network network;
+  try {
+    network = read_model(path, options);
+  } catch (const std::exception&) {
+    add_unreadable(graph, path, current_error());
+    return {};
+  }
+  Json document;
+  for (const ModelLayer& layer : network.layers)
+    document["layers"].push_back(network.config(layer));
+  const size_t first = graph.size();
+  add_document(graph, path, document, {changes.settings, changes.sweep, {}},
+               std::make_shared<const HeldTensors>(std::move(network.tensors)));
+
+  // A sweep adds several copies of the layers.
+  for (size_t position = first; position < graph.size(); ++position) {
+    const size_t index = (position - first) % network.layers.size();
+    Node& node = graph[position];
+    node.in_model = true;
+    node.tensor = network.layers[index].tensor;
+    node.file_order = network.layers[index].file_order;
+    node.is_result = index == network.result;
+    node.load = [load = std::move(node.load), files = network.files_read](const auto& produced) {
+      Step step = load(produced);
+      step.files_read.insert(step.files_read.end(), files.begin(), files.end());
+      return step;
+    };
+  }
+  return network.notes;
+}
+
+}  // namespace convrun

@@ -1,0 +1,42 @@
+#pragma once
+
+// .tflite and .onnx files, as the layers of a config.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/config_graph.h"
+
+namespace convrun {
+
+struct ModelOptions {
+  std::vector<std::string> inputs;  // "[NAME=]FILE"
+  // For images, as in a config.
+  std::vector<float> mean, deviation;
+  bool bgr = false;
+
+  bool skip_unsupported = false;
+  std::optional<Rounding> rounding;  // default: the format's own
+
+  [[nodiscard]] bool has_image_flags() const { return !mean.empty() || !deviation.empty() || bgr; }
+};
+
+// By its extension.
+bool is_model_file(const Path& path);
+
+// As add_config(). Returns what the user should know: what became of an image, what was skipped.
+std::vector<std::string> add_model(Graph& graph, const Path& path, const ModelOptions& options,
+                                   const ConfigChanges& changes);
+
+struct ImportSummary {
+  int64_t layers = 0;
+  bool has_goldens = false;
+  bool has_multipliers = false;
+  std::vector<std::string> notes;
+};
+
+// Writes network.json, layers/*.json, tensors/*.npy and multipliers.csv into the folder.
+ImportSummary import_model(const Path& path, const ModelOptions& options, const Path& folder);
+
+}  // namespace convrun

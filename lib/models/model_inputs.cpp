@@ -1,0 +1,196 @@
+#include "models/model_inputs.h"
+
+#include <algorithm>
+
+#include "io/image_file.h"
+#include "io/image_input.h"
+#include "io/tensor_file.h"
+
+namespace convrun {
+namespace {
+
+std::string shape_text(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape) sizes.push_back(size == kDynamic ? "?" : std::to_string(size));
+  return "[" + join(sizes, ",") + "]";
+}
+
+// A file for each input, or an empty path. Files without a name go to the rest, in order.
+std::vector<Path> assign_files(const std::vector<DeclaredInput>& inputs,
+                               const std::vector<std::string>& arguments) {
+  std::vector<std::string_view> names;
+  names.reserve(inputs.size());
+  for (const DeclaredInput& input : inputs) names.emplace_back(input.name);
+  std::vector<Path> files(inputs.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& text : arguments) {
+    const auto named = std::ranges::find_if(
+        names, [&](std::string_view name) { return text.starts_with(std::string(name) + "="); });
+    std::error_code code;
+    if (text.empty() || text.back() == '=') throw Error("has no file", "Name one.").at("--input");
+    if (named != names.end()) {
+      Path& file = files[named - names.begin()];
+      if (!file.empty()) throw Error("names an input twice", "Give it once.").at("--input", text);
+      file = text.substr(named->size() + 1);
+    } else if (text.find('=') != std::string::npos && !std::filesystem::exists(text, code)) {
+      throw Error("the model has no such input", suggest(text.substr(0, text.find('=')), names))
+          .at("--input", text);
+    } else {
+      unnamed.push_back(text);
+    }
+  }
+  for (const std::string& text : unnamed) {
+    const auto free = std::ranges::find(files, Path());
+    if (free == files.end()) {
+      throw Error(formatted("the model has only {}", counted(std::ssize(inputs), "input")),
+                  "Give each once.")
+          .at("--input", text);
+    }
+    *free = text;
+  }
+  return files;
+}
+
+bool fits(const Shape& shape, const Shape& declared) {
+  return std::ranges::equal(shape, declared, [](int64_t size, int64_t wanted) {
+    return wanted == kDynamic || wanted == size;
+  });
+}
+
+// Where no file tells the sizes. A dynamic batch is 1.
+std::optional<Shape> default_shape(const DeclaredInput& input) {
+  Shape shape = input.usual_shape.empty() ? input.info.shape : input.usual_shape;
+  if (!shape.empty() && shape.front() == kDynamic) shape.front() = 1;
+  if (!input.has_rank || std::ranges::count(shape, kDynamic) > 0) return std::nullopt;
+  return shape;
+}
+
+std::string image_story(const Tensor& pixels, const Tensor& tensor, const ImageOptions& image) {
+  std::vector<std::string> steps;
+  const Shape stored{pixels.shape()[0], pixels.shape()[1]};
+  if (image.resize != stored) {
+    steps.push_back(formatted("resized from {}x{} to {}x{} (bilinear)", stored[1], stored[0],
+                              image.resize[1], image.resize[0]));
+  }
+  const int64_t channels = tensor.shape()[image.channels_first ? 1 : 3];
+  steps.emplace_back(channels < 3 ? "grey" : image.bgr ? "BGR" : "RGB");
+  if (!image.mean.empty() || !image.deviation.empty()) {
+    steps.push_back(formatted("(pixel - {}) / {}{}",
+                              image.mean.empty() ? "0" : join(image.mean, ","),
+                              image.deviation.empty() ? "1" : join(image.deviation, ","),
+                              is_float(image.dtype) ? "" : ", quantized"));
+  } else if (image.dtype == DType::int8) {
+    steps.emplace_back("pixel - 128");
+  } else {
+    steps.emplace_back(is_float(image.dtype) ? "plain pixel values (no --mean or --std)"
+                                             : "plain pixel values");
+  }
+  return formatted("{}; as {}{}, {}", join(steps), name_of(tensor.dtype()),
+                   to_string(tensor.shape()), image.channels_first ? "NCHW" : "NHWC");
+}
+
+Tensor read_image(const Path& file, const DeclaredInput& input, ImageOptions image,
+                  std::vector<std::string>& notes) {
+  Shape shape = input.has_rank ? input.info.shape : Shape(4, kDynamic);
+  const bool lacks_batch = shape.size() == 3;
+  if (lacks_batch) shape.insert(shape.begin(), 1);
+  const auto channel_axis = [&] { return image.channels_first ? 1 : 3; };
+  const auto could_be_channels = [](int64_t size) { return size >= 1 && size <= 4; };
+  if (shape.size() == 4 && !could_be_channels(shape[channel_axis()]) &&
+      could_be_channels(shape[4 - channel_axis()])) {
+    image.channels_first = !image.channels_first;
+  }
+  if (shape.size() != 4 || shape[channel_axis()] > 4) {
+    throw Error(formatted("an image does not fit the shape {}", shape_text(input.info.shape)),
+                "Give an .npy file.");
+  }
+  const Tensor pixels = read_image_file(file);
+  image.dtype = input.info.dtype;
+  image.quantization = input.info.quantization;
+  image.channels = std::max<int64_t>(shape[channel_axis()], 0);
+  for (size_t axis = 0; axis < 2; ++axis) {
+    const int64_t size = shape[axis + (image.channels_first ? 2 : 1)];
+    image.resize.push_back(size == kDynamic ? pixels.shape()[axis] : size);
+  }
+  Tensor tensor = image_to_tensor(pixels, image, notes);
+  Shape batch = tensor.shape();
+  batch[0] = std::max<int64_t>(shape[0], 1);
+  tensor = tensor.broadcast(batch);
+  notes.push_back(
+      formatted("{} feeds {}: {}.", file.string(), input.name, image_story(pixels, tensor, image)));
+  return lacks_batch ? tensor.reshaped({batch.begin() + 1, batch.end()}) : tensor;
+}
+
+Tensor read_array(const Path& file, const DeclaredInput& input) {
+  const Shape& declared = input.info.shape;
+  Tensor tensor =
+      read_tensor_file(file, {input.info.dtype, input.info.dtype, default_shape(input)});
+  Shape shape = tensor.shape();
+  if (!input.has_rank || fits(shape, declared)) return tensor;
+  shape.insert(shape.begin(), 1);
+  if (fits(shape, declared)) return tensor.reshaped(shape);
+  if (declared.empty() && tensor.size() == 1) return tensor.reshaped({});
+  throw Error(formatted("{} has the shape {}, but the model takes {}", file.string(),
+                        to_string(tensor.shape()), shape_text(declared)),
+              "Give a tensor of that shape, in the model's own layout.");
+}
+
+Operand random_operand(const DeclaredInput& input) {
+  const std::optional<Shape> shape = default_shape(input);
+  if (!shape) {
+    throw Error(formatted("its shape, {}, comes from the data",
+                          input.has_rank ? shape_text(input.info.shape) : "not stated"),
+                "Give it with --input.");
+  }
+  element_count(*shape);  // throws past the limits
+  Operand operand;
+  operand.origin = Origin::random;
+  operand.info = {input.info.dtype, *shape, {}};
+  operand.order = plain_order(shape->size());
+  return operand;
+}
+
+}  // namespace
+
+FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptions& options,
+                      bool channels_first, Rounding rounding) {
+  ImageOptions image;
+  image.rounding = rounding;
+  image.channels_first = channels_first;
+  image.bgr = options.bgr;
+  image.mean = options.mean;
+  image.deviation = options.deviation;
+  const std::vector<Path> files = assign_files(inputs, options.inputs);
+  FedInputs fed;
+  bool has_image = false;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const DeclaredInput& input = inputs[index];
+    const Path& file = files[index];
+    Operand operand;
+    try {
+      if (file.empty()) {
+        operand = random_operand(input);
+        fed.notes.push_back(formatted("no --input feeds {}, so it gets random data.", input.name));
+      } else {
+        const bool is_image = !is_raw_file(file) && is_image_file(file);
+        has_image = has_image || is_image;
+        operand = Operand::of(is_image ? read_image(file, input, image, fed.notes)
+                                       : read_array(file, input));
+        operand.origin = Origin::given;
+        fed.files.push_back(file);
+      }
+    } catch (const Error& error) {
+      throw error.in(formatted("input \"{}\"", input.name));
+    }
+    operand.name = input.name;
+    operand.index = index;
+    operand.info.quantization = input.info.quantization;
+    fed.operands.push_back(operand);
+  }
+  if (options.has_image_flags() && !has_image) {
+    throw Error("--mean, --std and --bgr are for images", "Give one with --input, or remove them.");
+  }
+  return fed;
+}
+
+}  // namespace convrun

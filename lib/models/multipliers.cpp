@@ -1,0 +1,68 @@
+#include "models/multipliers.h"
+
+#include "numerics/connector_rules.h"
+#include "numerics/conventions.h"
+
+namespace convrun {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+struct Term {
+  std::string name;
+  FixedPoint scale;
+  std::string channel = {};
+};
+
+std::vector<Term> convolution_terms(const Layer& layer) {
+  std::vector<double> scales = rescale_of(layer).scales;
+  if (!layer.convolution()->per_channel_scales) return {{"output", to_fixed_point(scales.front())}};
+  std::vector<Term> terms;
+  terms.reserve(scales.size());
+  for (const double scale : scales) {
+    terms.push_back({"output", to_fixed_point(scale), std::to_string(terms.size())});
+  }
+  return terms;
+}
+
+std::vector<Term> terms_of(const Layer& layer) {
+  const Operation& operation = layer.operation;
+  if (!is_8bit(layer.input().dtype) || !is_8bit(layer.output.dtype)) return {};
+  if (layer.convolution() != nullptr) return convolution_terms(layer);
+  if (std::holds_alternative<Binary>(operation)) {
+    const BinaryRule rule(layer);
+    std::vector<Term> terms;
+    for (const FixedPoint& scale : rule.multipliers()) {
+      terms.push_back({formatted("input{}", terms.size()), scale});
+    }
+    if (!terms.empty()) terms.back().name = "output";
+    return terms;
+  }
+  if (const auto* pooling = std::get_if<Pooling>(&operation)) {
+    const auto scale =
+        AverageRule(layer).multiplier(pooling->axes[0].kernel * pooling->axes[2].kernel);
+    if (scale) return {{"output", *scale}};
+  }
+  if (std::holds_alternative<Softmax>(operation) && SoftmaxRule(layer).is_fixed_point()) {
+    return {{"input0", SoftmaxRule(layer).multiplier()}};
+  }
+  if (std::holds_alternative<Quantize>(operation) && !ties_to_even(layer.rounding)) {
+    const double ratio = double{layer.input().quantization.scale} / layer.output.quantization.scale;
+    return {{"output", to_fixed_point(ratio)}};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string multiplier_rows(const std::string& name, const Layer& layer) {
+  std::string rows;
+  for (const auto& [term, scale, channel] : terms_of(layer)) {
+    rows += formatted("{},{},{},{},{},{},{},{}\n", kFormatVersion, name,
+                      kRoundingNames.of(layer.rounding), term, channel, scale.multiplier,
+                      -scale.exponent, std::ldexp(scale.multiplier, scale.exponent - 31));
+  }
+  return rows;
+}
+
+}  // namespace convrun

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/model_inputs.h"
+#include "models/network.h"
+
+namespace convrun {
+
+// A layer's config while it is written, with the tensors that its files will hold.
+struct Draft {
+  Json keys = Json::object();
+  std::map<std::string, Tensor> files;  // by the JSON pointer of the key that names each
+
+  void set_output(DType dtype, Quantization quantization);
+  // Stored values, with their scales if they are 8-bit.
+  void set_weights(const Operand& weights, const Tensor& stored);
+  void set_slope(const Operand& slope);
+  // Cuts or extends one axis of a transposed convolution, whose taps reach `reached` cells.
+  void add_transposed_axis(int64_t reached, int64_t pad_before, int64_t output);
+};
+
+// Infinities and NaN as a config spells them.
+Json json_number(double value);
+
+// What the importers share: it turns operators into validated layers.
+class NetworkBuilder {
+ public:
+  NetworkBuilder(const ModelOptions& options, Rounding default_rounding);
+
+  std::vector<Operand> feed(const std::vector<DeclaredInput>& inputs, bool channels_first);
+  void note(const std::string& text);
+
+  // Runs an operator's conversion, and says whether it worked. One that is unsupported, or that
+  // fails on a guessed input, is only recorded: the caller gives it stand-in outputs.
+  bool convert(size_t index, const std::string& type, bool has_guess,
+               const std::function<void()>& conversion);
+  // The index in the names of the layers to come. Returns the last one.
+  size_t set_operator(size_t index) { return std::exchange(operator_, index); }
+  Operand stand_in(const TensorInfo& info);
+
+  // A layer on the inputs as they are stored, or its result if they are all constants. An output
+  // of the first input's rank has that input's order.
+  Operand add(const std::string& op, const std::vector<Operand>& inputs, Draft draft = {});
+  Operand add(const std::string& op, const std::vector<Operand>& inputs, const Json& keys) {
+    return add(op, inputs, Draft{keys, {}});
+  }
+  // Stored in this order, by a transpose if need be.
+  Operand arranged(const Operand& operand, const Order& order);
+  // Both shapes are the model's.
+  Operand reshaped(const Operand& operand, const Shape& shape);
+  // Names the operand, and its layer's output if that has no name yet.
+  void name(Operand& operand, const std::string& name);
+
+  // Makes a layer give this output of the model, in the model's layout.
+  void add_output(const Operand& output, bool is_first);
+  // Throws if an operator was unsupported, unless those are to be skipped.
+  Network finish() &&;
+
+ private:
+  std::string next_name(const std::string& op);
+  void report_skipped();
+
+  const ModelOptions& options_;
+  Rounding rounding_;
+  Network network_;
+  size_t operator_ = 0;
+  size_t next_seed_ = 0;
+  std::map<std::string, int> name_counts_;
+  std::map<std::tuple<Origin, size_t, Order>, size_t> transposes_;
+  std::map<std::string, int64_t> unsupported_, skipped_;  // counts, by description
+};
+
+}  // namespace convrun

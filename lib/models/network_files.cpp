@@ -1,0 +1,211 @@
+// What `convrun import` writes.
+
+#include <algorithm>
+
+#include "core/random.h"
+#include "io/tensor_file.h"
+#include "models/multipliers.h"
+#include "models/network.h"
+#include "reference/reference.h"
+
+namespace convrun {
+namespace {
+
+// A key to a line, the most telling ones first.
+std::string layer_text(const Json& layer, const std::string& indent) {
+  std::vector<std::string> keys{"version", "name", "comment", "op", "input", "inputs"};
+  for (const auto& item : layer.items()) {
+    if (std::ranges::count(keys, item.key()) == 0) keys.push_back(item.key());
+  }
+  std::vector<std::string> lines;
+  for (const std::string& key : keys) {
+    if (!layer.contains(key)) continue;
+    lines.push_back(formatted("{}  \"{}\": {}", indent, key, layer[key].dump()));
+  }
+  return formatted("{0}{{\n{1}\n{0}}}", indent, join(lines, ",\n"));
+}
+
+bool is_first_input(const Operand& operand) {
+  return operand.index == 0 &&
+         (operand.origin == Origin::given || operand.origin == Origin::random);
+}
+
+// `run network.json --input` replaces only the first input of the first layer. Unless that is the
+// one use of the model's input, the uses go through a copy of it, which this puts first.
+void add_entry(const Network& network, std::vector<Json>& configs) {
+  std::vector<std::pair<size_t, size_t>> uses;
+  for (size_t layer = 0; layer < configs.size(); ++layer) {
+    const std::vector<Operand>& inputs = network.layers[layer].inputs;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (is_first_input(inputs[i])) uses.emplace_back(layer, i);
+    }
+  }
+  if (uses.empty() || uses == std::vector<std::pair<size_t, size_t>>{{0, 0}}) return;
+  const ModelLayer& first = network.layers[uses.front().first];
+  const Json entry{{"name", "input"},
+                   {"op", "reshape"},
+                   {"input", network.input_config(first, uses.front().second)},
+                   {"shape", first.inputs[uses.front().second].info.shape}};
+  for (const auto& [layer, place] : uses) {
+    Json& config = configs[layer];
+    Json& input = config.contains("inputs") ? config["inputs"][place] : config["input"];
+    for (const char* key : {"file", "shape", "dtype", "seed"}) input.erase(key);
+    input["from"] = "input";
+  }
+  configs.insert(configs.begin(), entry);
+}
+
+std::string network_text(const Network& network) {
+  std::vector<Json> configs;
+  configs.reserve(network.layers.size());
+  for (const ModelLayer& layer : network.layers) configs.push_back(network.config(layer));
+  add_entry(network, configs);
+  // -o writes a config's last layer, which is to give the model's first output.
+  if (network.result && *network.result + 1 != network.layers.size()) {
+    const ModelLayer& result = network.layers[*network.result];
+    configs.push_back({{"name", "output"},
+                       {"op", "reshape"},
+                       {"input", {{"from", result.name}}},
+                       {"shape", network.load(result).layer.output.shape}});
+  }
+  std::vector<std::string> layers;
+  layers.reserve(configs.size());
+  for (const Json& config : configs) layers.push_back(layer_text(config, "    "));
+  return formatted("{{\n  \"version\": {},\n  \"layers\": [\n{}\n  ]\n}}\n", kConfigVersion,
+                   join(layers, ",\n"));
+}
+
+// From layers/, the paths go up a folder first.
+void rebase_paths(Json& config) {
+  const Json leaves = config.flatten();
+  for (const auto& leaf : leaves.items()) {
+    if (!leaf.value().is_string()) continue;
+    const auto& text = leaf.value().get_ref<const std::string&>();
+    if (text.starts_with("tensors/")) config[Json::json_pointer(leaf.key())] = "../" + text;
+  }
+}
+
+class Writer {
+ public:
+  Writer(const Network& network, Path folder, bool with_goldens)
+      : network_(network),
+        folder_(std::move(folder)),
+        with_goldens_(with_goldens),
+        outputs_(network.layers.size()),
+        uses_left_(network.layers.size()) {
+    for (const ModelLayer& layer : network.layers) {
+      for (const Operand& input : layer.inputs) {
+        if (input.origin == Origin::layer) ++uses_left_[input.index];
+      }
+    }
+  }
+
+  ImportSummary write() {
+    check_destinations();
+    create_folder(folder_ / "layers");
+    create_folder(folder_ / "tensors");
+    for (const auto& [path, tensor] : network_.tensors) write_tensor_file(folder_ / path, tensor);
+    std::string multipliers;
+    for (size_t index = 0; index < network_.layers.size(); ++index) {
+      const ModelLayer& layer = network_.layers[index];
+      const Layer validated = network_.load(layer).layer;
+      multipliers += multiplier_rows(layer.name, validated);
+      if (with_goldens_) write_golden(index, validated);
+      write_file(config_path(layer), layer_text(config_alone(layer), "") + "\n");
+    }
+    write_file(folder_ / "multipliers.csv", std::string(kMultiplierHeading) + multipliers);
+    write_file(folder_ / "network.json", network_text(network_));
+
+    ImportSummary summary{std::ssize(network_.layers), with_goldens_, !multipliers.empty(),
+                          network_.notes};
+    const auto others =
+        std::ssize(list_folder(folder_ / "layers", {".json"})) - std::ssize(network_.layers);
+    if (others > 0) {
+      summary.notes.push_back(formatted("warning: {} also holds {} from before, not of this model.",
+                                        (folder_ / "layers").string(), counted(others, "config")));
+    }
+    return summary;
+  }
+
+ private:
+  [[nodiscard]] Path config_path(const ModelLayer& layer) const {
+    return folder_ / "layers" / (layer.name + ".json");
+  }
+  static std::string golden_path(const ModelLayer& layer) {
+    return tensor_path(layer.name + ".output");
+  }
+
+  void check_destinations() const {
+    std::vector<Path> paths{folder_ / "network.json", folder_ / "multipliers.csv"};
+    for (const auto& entry : network_.tensors) paths.push_back(folder_ / entry.first);
+    for (const ModelLayer& layer : network_.layers) {
+      paths.insert(paths.end(), {config_path(layer), folder_ / golden_path(layer)});
+    }
+    for (const Path& input : network_.files_read) {
+      if (std::ranges::none_of(paths,
+                               [&](const Path& path) { return is_same_file(path, input); })) {
+        continue;
+      }
+      throw Error("the import would overwrite this input", "Choose another folder for -o.")
+          .in(input.string());
+    }
+  }
+
+  void write_golden(size_t index, const Layer& validated) {
+    const ModelLayer& layer = network_.layers[index];
+    std::vector<Tensor> inputs;
+    for (const Operand& input : layer.inputs) {
+      if (input.origin == Origin::layer) {
+        inputs.push_back(outputs_[input.index]);
+        if (--uses_left_[input.index] == 0) outputs_[input.index] = {};
+      } else {
+        inputs.push_back(input.is_known()
+                             ? input.data
+                             : random_tensor(input.info.dtype, input.info.shape, input.seed()));
+      }
+    }
+    const Tensor output = run_reference(validated, inputs);
+    write_tensor_file(folder_ / golden_path(layer), output);
+    if (uses_left_[index] > 0) outputs_[index] = output;
+  }
+
+  // An earlier layer's output becomes its golden, or else random data.
+  [[nodiscard]] Json config_alone(const ModelLayer& layer) const {
+    Json inputs;
+    for (size_t i = 0; i < layer.inputs.size(); ++i) {
+      const Operand& operand = layer.inputs[i];
+      Json input = network_.input_config(layer, i);
+      if (input.erase("from") > 0) {
+        input.update(with_goldens_ ? Json{{"file", golden_path(network_.layers[operand.index])}}
+                                   : Json{{"shape", operand.info.shape},
+                                          {"dtype", name_of(operand.info.dtype)}});
+      }
+      inputs.push_back(input);
+    }
+    Json config = Network::config_with(layer, inputs);
+    config["version"] = kConfigVersion;
+    if (with_goldens_) config["expect"] = golden_path(layer);
+    rebase_paths(config);
+    return config;
+  }
+
+  const Network& network_;
+  Path folder_;
+  bool with_goldens_;
+  std::vector<Tensor> outputs_;
+  std::vector<int> uses_left_;
+};
+
+}  // namespace
+
+ImportSummary import_model(const Path& path, const ModelOptions& options, const Path& folder) {
+  Network network;
+  try {
+    network = read_model(path, options);
+  } catch (const Error& error) {
+    throw error.in(path.string());
+  }
+  return Writer(network, folder, !options.inputs.empty()).write();
+}
+
+}  // namespace convrun

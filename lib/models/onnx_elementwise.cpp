@@ -1,0 +1,289 @@
+// ONNX's activations, arithmetic, normalization and quantization.
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/constants.h"
+#include "models/onnx_importer.h"
+#include "numerics/conventions.h"
+#include "ops/connector_requests.h"
+
+namespace convrun {
+namespace {
+
+using Fusing = OnnxImporter::Fusing;
+
+Json linear(double factor, double offset = 0) {
+  return {{"type", "linear"}, {"a", factor}, {"b", offset}};
+}
+
+std::optional<Json> clip_of(const OnnxImporter& onnx, const OnnxNode& node) {
+  std::array<double, 2> bounds{node.real("min", -kInfinity), node.real("max", kInfinity)};
+  if (node.type != "Clip" && node.inputs.size() != 2) return std::nullopt;
+  for (size_t place = 1; place <= 2; ++place) {
+    if (node.input(place).empty()) continue;
+    const std::optional<Operand> bound = onnx.known(node.input(place));
+    if (!bound || bound->data.size() != 1 || (node.type != "Clip" && bound->rank() > 1)) {
+      return std::nullopt;
+    }
+    bounds[node.type == "Min" ? 1 : place - 1] = bound->real_values().at(0);
+  }
+  if (bounds == std::array{0.0, 6.0}) return Json{{"type", "relu6"}};
+  Json clip{{"type", "clip"}};
+  if (std::isfinite(bounds[0])) clip["min"] = std::min(bounds[0], bounds[1]);
+  if (std::isfinite(bounds[1])) clip["max"] = bounds[1];
+  return clip;
+}
+
+Operand activate(OnnxImporter& onnx, const Operand& input, const Json& activation) {
+  return onnx.builder().add("activation", {input}, Json{{"activation", activation}});
+}
+
+Operand selu(OnnxImporter& onnx) {
+  const Json elu{{"type", "elu"}, {"alpha", onnx.node().real("alpha", 1.67326319F)}};
+  return activate(onnx, activate(onnx, onnx.real(onnx.input(0)), elu),
+                  linear(onnx.node().real("gamma", 1.05070102F)));
+}
+
+Operand celu(OnnxImporter& onnx) {
+  const double alpha = onnx.node().real("alpha", 1);
+  if (alpha <= 0) throw Unsupported("with an alpha that is not positive");
+  const Operand scaled = activate(onnx, onnx.real(onnx.input(0)), linear(1 / alpha));
+  return activate(onnx, activate(onnx, scaled, "elu"), linear(alpha));
+}
+
+Operand softsign(OnnxImporter& onnx) {
+  const Operand input = onnx.real(onnx.input(0));
+  return combine(onnx, "div", {input, activate(onnx, activate(onnx, input, "abs"), linear(1, 1))});
+}
+
+Operand prelu(OnnxImporter& onnx) {
+  std::vector<Operand> inputs{onnx.input(0)};
+  Draft draft = onnx.prepare(inputs, Fusing::nothing, true);
+  const size_t rank = inputs[0].rank();
+  Tensor slope = onnx.input(1).real_values();
+  if (onnx.opset() < 7 && slope.shape().size() == 1 && rank > 1) slope = along_axis(slope, 1, rank);
+  if (slope.shape().size() > rank) throw damaged("its slope has more axes than its input");
+  const Operand aligned = Operand::of(slope.reshaped(with_rank(slope.shape(), rank)));
+  draft.set_slope(onnx.builder().arranged(aligned, inputs[0].order));
+  return onnx.builder().add("activation", inputs, draft);
+}
+
+Operand arithmetic(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  std::vector<Operand> inputs{onnx.input(0), onnx.input(1)};
+  const Draft draft = onnx.prepare(inputs, Fusing::clamp);
+  const bool is_plain_integer = is_8bit(inputs[0].info.dtype) && !inputs[0].is_dequantized;
+  if (is_plain_integer && node.type == "Div") throw Unsupported("on integers");
+  // Before opset 7, the second operand starts at a stated axis of the first.
+  if (onnx.opset() < 7 && node.has("axis") && inputs[1].rank() > 0) {
+    Shape shape = inputs[1].shape();
+    const size_t rest = inputs[0].rank() - checked_axis(node.integer("axis", 0), inputs[0].rank());
+    shape.resize(std::max(rest, shape.size()), 1);
+    inputs[1] = onnx.builder().reshaped(inputs[1], shape);
+  }
+  return combine(onnx, lowercase(node.type), inputs, draft);
+}
+
+// Sum and Mean, of any number of tensors.
+Operand total(OnnxImporter& onnx) {
+  const std::vector<Operand> terms = onnx.inputs();
+  Operand sum = onnx.real(terms.front());
+  for (size_t i = 1; i < terms.size(); ++i) sum = combine(onnx, "add", {sum, onnx.real(terms[i])});
+  if (onnx.node().type == "Sum") return sum;
+  return activate(onnx, sum, linear(1.0 / static_cast<double>(terms.size())));
+}
+
+// One that no convolution took in. It is two layers, as it is two roundings in ONNX Runtime.
+Operand batch_normalization(OnnxImporter& onnx) {
+  const Operand input = onnx.real(onnx.input(0));
+  for (size_t place = 1; place <= 4; ++place) std::ignore = onnx.input(place).values();
+  const auto affine = affine_of(onnx, onnx.node());
+  if (!affine) throw Unsupported("in training, or with statistics for each cell");
+  const auto operand = [&](const Tensor& vector) {
+    const size_t axis = input.rank() > 1 ? 1 : 0;
+    return Operand::of(along_axis(vector, axis, input.rank()).converted(input.info.dtype));
+  };
+  const Operand scaled = combine(onnx, "mul", {input, operand(affine->first)});
+  Draft draft;
+  onnx.absorb_activation(Fusing::clamp, draft);
+  return combine(onnx, "add", {scaled, operand(affine->second)}, draft);
+}
+
+Operand same(OnnxImporter& onnx) {
+  const bool trains = onnx.node().type == "Dropout" && onnx.has(2) && onnx.integers("", 2)[0] != 0;
+  if (trains) throw Unsupported("in training");
+  return onnx.input(0);
+}
+
+Operand cast(OnnxImporter& onnx) {
+  Operand input = onnx.real(onnx.input(0));
+  const std::optional<DType> dtype = onnx_dtype(onnx.node().integer("to", 0));
+  if (dtype == input.info.dtype) return input;
+  if (!dtype || !is_float(*dtype) || input.info.dtype == DType::int32) {
+    throw Unsupported("between these types");
+  }
+  Draft draft;
+  draft.set_output(*dtype, {});
+  if (!is_float(input.info.dtype)) {
+    input.info.quantization = {1, 0};
+    return onnx.builder().add("dequantize", {input}, draft);
+  }
+  draft.keys["activation"] = "identity";
+  return onnx.builder().add("activation", {input}, draft);
+}
+
+Operand dequantize(OnnxImporter& onnx) {
+  Operand operand = onnx.input(0);
+  if (is_float(operand.info.dtype) || operand.is_dequantized) {
+    if (!operand.is_guess) throw damaged("its input is not quantized");
+    operand = onnx.builder().stand_in({onnx.scales_of(onnx.node()).dtype, operand.shape(), {}});
+  }
+  if (operand.info.dtype == DType::int32 && !operand.is_known()) throw Unsupported("on int32");
+  operand.set_quantization(onnx.scales_of(onnx.node()).list, onnx.node().integer("axis", 1));
+  operand.is_dequantized = true;
+  return operand;
+}
+
+Operand quantize_constant(const Operand& reals, const Operand& target, DType dtype) {
+  const Tensor values = reals.values();
+  const int64_t run = target.channels.empty() ? 1 : strides_of(values.shape())[target.channel_axis];
+  Tensor stored(dtype, values.shape());
+  for (int64_t i = 0; i < stored.size(); ++i) {
+    const Quantization step = target.channels.empty()
+                                  ? target.info.quantization
+                                  : target.channels[i / run % target.channels.size()];
+    stored.set_integer(
+        i, quantize_value(static_cast<float>(values.at(i)), step, dtype, Rounding::onnx));
+  }
+  return Operand::of(stored);
+}
+
+Operand quantize(OnnxImporter& onnx) {
+  const OnnxImporter::Scales scales = onnx.scales_of(onnx.node());
+  if (is_float(scales.dtype)) throw Unsupported("to this type");
+  Operand input = onnx.movable(0);
+  Operand target = input;
+  target.set_quantization(scales.list, onnx.node().integer("axis", 1));
+  if (input.is_constant()) return quantize_constant(onnx.real(input), target, scales.dtype);
+
+  Draft draft;
+  draft.set_output(scales.dtype, target.info.quantization);
+  if (!target.channels.empty()) {
+    const auto [steps, zero_points] = channel_tensors(target);
+    input = combine(onnx, "div", {onnx.real(input), Operand::of(steps)});
+    input = combine(onnx, "add", {input, Operand::of(zero_points)});
+    draft.set_output(scales.dtype, {1, 0});
+  } else if (input.is_dequantized && input.info.dtype == scales.dtype &&
+             input.info.quantization == target.info.quantization) {
+    input.is_dequantized = false;
+    return input;
+  } else if (!is_8bit(input.info.dtype) || !is_8bit(scales.dtype)) {
+    input = onnx.real(input);
+  }
+  return onnx.builder().add("quantize", {input}, draft);
+}
+
+}  // namespace
+
+std::optional<Json> activation_of(const OnnxImporter& onnx, const OnnxNode& node) {
+  static const std::map<std::string_view, std::string_view> plain{
+      {"Relu", "relu"}, {"Sigmoid", "sigmoid"},   {"Tanh", "tanh"}, {"HardSwish", "hard_swish"},
+      {"Mish", "mish"}, {"Softplus", "softplus"}, {"Abs", "abs"},   {"Sqrt", "sqrt"}};
+  const std::string& type = node.type;
+  if (plain.contains(type)) return Json{{"type", plain.at(type)}};
+  if (type == "Clip" || type == "Max" || type == "Min") return clip_of(onnx, node);
+  if (type == "Neg") return linear(-1);
+  if (type == "Elu") return Json{{"type", "elu"}, {"alpha", node.real("alpha", 1)}};
+  if (type == "Swish") return Json{{"type", "swish"}, {"a", node.real("alpha", 1)}};
+  if (type == "LeakyRelu")
+    return Json{{"type", "leaky_relu"}, {"alpha", node.real("alpha", 0.01F)}};
+  if (type == "HardSigmoid") {
+    return Json{{"type", "hard_sigmoid"},
+                {"alpha", node.real("alpha", 0.2F)},
+                {"beta", node.real("beta", 0.5F)}};
+  }
+  if (type != "Gelu") return std::nullopt;
+  return Json{{"type", node.text("approximate", "none") == "tanh" ? "gelu_tanh" : "gelu"}};
+}
+
+std::optional<std::pair<Tensor, Tensor>> affine_of(const OnnxImporter& onnx, const OnnxNode& node) {
+  std::vector<Tensor> parts;
+  for (size_t place = 1; place <= 4; ++place) {
+    const std::optional<Operand> part = onnx.known(node.input(place));
+    if (!part || part->rank() != 1 || node.integer("training_mode", 0) != 0) return std::nullopt;
+    parts.push_back(part->real_values().converted(DType::float32));
+    if (parts.back().size() != parts.front().size()) return std::nullopt;
+  }
+  Tensor factors(DType::float32, parts[0].shape());
+  Tensor offsets(DType::float32, parts[0].shape());
+  for (int64_t c = 0; c < factors.size(); ++c) {
+    // In float32 and in ONNX Runtime's order, so that a quantized result is exact.
+    const auto at = [&](size_t part) { return static_cast<float>(parts[part].at(c)); };
+    const float factor = 1 / std::sqrt(at(3) + node.real("epsilon", 1e-5F)) * at(0);
+    factors.set(c, factor);
+    offsets.set(c, at(1) - at(2) * factor);
+  }
+  return std::pair{factors, offsets};
+}
+
+std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
+  std::vector<float> scales;
+  std::vector<int32_t> zero_points;
+  for (const Quantization& channel : operand.channels) {
+    scales.push_back(channel.scale);
+    zero_points.push_back(channel.zero_point);
+  }
+  return {along_axis(vector_of(DType::float32, scales), operand.channel_axis, operand.rank()),
+          along_axis(vector_of(DType::float32, zero_points), operand.channel_axis, operand.rank())};
+}
+
+Operand combine(OnnxImporter& onnx, const std::string& op, std::vector<Operand> inputs,
+                const Draft& draft) {
+  // The larger one stays as it is stored, and the other follows it.
+  const auto weight = [](const Operand& operand) {
+    return std::tuple(operand.rank(), operand.origin == Origin::layer, operand.info.size());
+  };
+  const Order order = inputs[weight(inputs[1]) > weight(inputs[0]) ? 1 : 0].order;
+  for (Operand& input : inputs) {
+    if (input.rank() < order.size() && std::ranges::is_sorted(order)) {
+      input = onnx.builder().arranged(input, plain_order(input.rank()));
+      continue;
+    }
+    if (input.rank() < order.size()) {
+      input = onnx.builder().reshaped(input, with_rank(input.shape(), order.size()));
+    }
+    input = onnx.builder().arranged(input, order);
+  }
+  Operand result = onnx.builder().add(op, inputs, draft);
+  result.order = order;
+  return result;
+}
+
+std::optional<Operand> convert_elementwise(OnnxImporter& onnx) {
+  if (const std::optional<Json> activation = activation_of(onnx, onnx.node())) {
+    std::vector<Operand> inputs{onnx.input(0)};
+    Draft draft = onnx.prepare(inputs, Fusing::nothing, true);
+    draft.keys["activation"] = *activation;
+    return onnx.builder().add("activation", inputs, draft);
+  }
+  static const OnnxConversions conversions{{"Selu", selu},
+                                           {"Celu", celu},
+                                           {"Softsign", softsign},
+                                           {"PRelu", prelu},
+                                           {"Add", arithmetic},
+                                           {"Sub", arithmetic},
+                                           {"Mul", arithmetic},
+                                           {"Div", arithmetic},
+                                           {"Sum", total},
+                                           {"Mean", total},
+                                           {"BatchNormalization", batch_normalization},
+                                           {"Identity", same},
+                                           {"Dropout", same},
+                                           {"Cast", cast},
+                                           {"DequantizeLinear", dequantize},
+                                           {"QuantizeLinear", quantize}};
+  return convert_with(conversions, onnx);
+}
+
+}  // namespace convrun

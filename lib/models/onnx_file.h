@@ -1,0 +1,71 @@
+#pragma once
+
+// An .onnx file as plain data.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "io/files.h"
+#include "models/model_inputs.h"
+
+namespace convrun {
+
+// Wider integers and booleans become int32, saturated, and doubles become float32.
+struct OnnxTensor {
+  std::string name;
+  Tensor data;  // empty for a tensor of no elements, and for one that is not usable
+  bool is_usable = true;
+};
+
+// A single number is a list of one.
+struct OnnxAttribute {
+  std::vector<int64_t> integers;
+  std::vector<float> reals;
+  std::string text;
+  OnnxTensor tensor;
+};
+
+struct OnnxNode {
+  size_t index = 0;  // in the file
+  std::string type;  // after its domain, unless that is ONNX's own
+  std::vector<std::string> inputs, outputs;
+  std::map<std::string, OnnxAttribute> attributes;
+
+  [[nodiscard]] bool has(const std::string& name) const { return attributes.contains(name); }
+  // Empty where the input is left out.
+  [[nodiscard]] std::string input(size_t place) const {
+    return place < inputs.size() ? inputs[place] : "";
+  }
+  [[nodiscard]] const OnnxAttribute& attribute(const std::string& name) const;
+  [[nodiscard]] int64_t integer(const std::string& name, int64_t otherwise) const;
+  [[nodiscard]] float real(const std::string& name, float otherwise) const;
+  [[nodiscard]] std::string text(const std::string& name, const std::string& otherwise) const;
+};
+
+struct OnnxValue : DeclaredInput {
+  bool holds_sizes = false;  // it is int64, which only shapes and indices are
+};
+
+struct OnnxModel {
+  int64_t opset = 0;
+  std::vector<OnnxNode> nodes;
+  std::vector<OnnxTensor> initializers;
+  std::vector<OnnxValue> inputs;  // without the initializers
+  std::vector<std::string> outputs;
+  std::map<std::string, OnnxValue> stated;  // what the file says of other tensors
+  std::vector<Path> data_files;
+};
+
+OnnxModel read_onnx_file(const Path& path);
+// A file of one TensorProto, as ONNX's test data is.
+OnnxTensor read_onnx_tensor(const Path& path);
+
+// By TensorProto's number for it.
+std::optional<DType> onnx_dtype(int64_t type);
+
+// Rewrites each QLinear operator as DequantizeLinear, its float operator and QuantizeLinear, so
+// that both forms of an 8-bit model take one path.
+void expand_quantized_operators(OnnxModel& model);
+
+}  // namespace convrun

@@ -1,0 +1,164 @@
+// Operators on constants, which is mostly arithmetic on shapes. Those that are also layers need
+// nothing here: the builder computes a layer whose inputs are all constants.
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/constants.h"
+#include "models/onnx_importer.h"
+#include "ops/connector_requests.h"
+
+namespace convrun {
+namespace {
+
+// Beyond it, a damaged model could ask for any amount of memory.
+constexpr int64_t kMostMadeElements = int64_t{1} << 28;
+
+const std::map<std::string_view, double (*)(double)> kUnary{
+    {"Neg", [](double x) { return -x; }},
+    {"Abs", [](double x) { return std::abs(x); }},
+    {"Floor", [](double x) { return std::floor(x); }},
+    {"Ceil", [](double x) { return std::ceil(x); }},
+    {"Exp", [](double x) { return std::exp(x); }},
+    {"Reciprocal", [](double x) { return 1 / x; }}};
+
+const std::map<std::string_view, double (*)(double, double)> kBinary{
+    {"Add", [](double a, double b) { return a + b; }},
+    {"Sub", [](double a, double b) { return a - b; }},
+    {"Mul", [](double a, double b) { return a * b; }},
+    {"Div", [](double a, double b) { return a / b; }},
+    {"Mod", [](double a, double b) { return a - b * std::floor(a / b); }},
+    {"Pow", [](double a, double b) { return std::pow(a, b); }},
+    {"Min", [](double a, double b) { return std::min(a, b); }},
+    {"Max", [](double a, double b) { return std::max(a, b); }},
+    {"Equal", [](double a, double b) { return a == b ? 1.0 : 0.0; }}};
+
+Operand no_elements() {
+  Operand operand;
+  operand.info.shape = {0};
+  return operand;
+}
+
+Tensor values(OnnxImporter& onnx, size_t place) { return onnx.real(onnx.input(place)).values(); }
+
+Tensor spread(const Tensor& tensor, const Shape& wanted) {
+  const Shape shape = broadcast_shape(tensor.shape(), wanted);
+  if (element_count(shape) > kMostMadeElements) throw Unsupported("of more than 2^28 elements");
+  return tensor.reshaped(with_rank(tensor.shape(), shape.size())).broadcast(shape);
+}
+
+Operand shape_of(OnnxImporter& onnx) {
+  const Shape shape = onnx.input(0).shape();
+  Shape part;
+  for (const int64_t axis : slice_cells(std::ssize(shape), onnx.node().integer("start", 0),
+                                        onnx.node().integer("end", INT32_MAX), 1)) {
+    part.push_back(shape[axis]);
+  }
+  return part.empty() ? no_elements() : Operand::of(vector_of(DType::int32, part));
+}
+
+Operand constant(OnnxImporter& onnx) {
+  for (const auto& [name, value] : onnx.node().attributes) {
+    if (!name.starts_with("value_int") && !name.starts_with("value_float")) continue;
+    if (value.integers.empty() && value.reals.empty()) return no_elements();
+    const Tensor list = value.reals.empty() ? vector_of(DType::int32, value.integers)
+                                            : vector_of(DType::float32, value.reals);
+    return Operand::of(name.ends_with('s') ? list : list.reshaped({}));
+  }
+  throw Unsupported("of this type");
+}
+
+Operand constant_of_shape(OnnxImporter& onnx) {
+  const Shape shape = onnx.integers("", 0);
+  if (shape == Shape{0}) return no_elements();
+  const Tensor& value = onnx.node().attribute("value").tensor.data;
+  return Operand::of(
+      spread(value.empty() ? Tensor(DType::float32, {}) : value.reshaped({}), shape));
+}
+
+Operand cast(OnnxImporter& onnx) {
+  const std::optional<DType> dtype = onnx_dtype(onnx.node().integer("to", 0));
+  if (!dtype) throw Unsupported("to this type");
+  if (!onnx.has(0)) return no_elements();
+  return Operand::of(mapped(values(onnx, 0), *dtype, [](double x) { return x; }));
+}
+
+Operand gather(OnnxImporter& onnx) {
+  const Tensor whole = values(onnx, 0);
+  Shape shape = whole.shape();
+  const size_t axis = checked_axis(onnx.node().integer("axis", 0), shape.size());
+  const Shape index_shape = onnx.input(1).shape();
+  const auto place = shape.erase(shape.begin() + static_cast<int64_t>(axis));
+  shape.insert(place, index_shape.begin(), index_shape.end());
+  return Operand::of(taken(whole, axis, onnx.input(1).integers()).reshaped(shape));
+}
+
+Operand slice(OnnxImporter& onnx) {
+  Tensor tensor = values(onnx, 0);
+  const std::vector<int64_t> starts = onnx.integers("starts", 1);
+  const std::vector<int64_t> ends = onnx.integers("ends", 2);
+  const std::vector<int64_t> axes = onnx.integers("axes", 3);
+  const std::vector<int64_t> steps = onnx.integers("steps", 4);
+  if (ends.size() != starts.size()) throw damaged("its starts and ends differ in number");
+  for (size_t i = 0; i < starts.size(); ++i) {
+    const size_t axis =
+        checked_axis(i < axes.size() ? axes[i] : static_cast<int64_t>(i), tensor.shape().size());
+    const std::vector<int64_t> cells =
+        slice_cells(tensor.shape()[axis], starts[i], ends[i], i < steps.size() ? steps[i] : 1);
+    if (cells.empty()) return no_elements();
+    tensor = taken(tensor, axis, cells);
+  }
+  return Operand::of(tensor);
+}
+
+Operand expand(OnnxImporter& onnx) {
+  return Operand::of(spread(values(onnx, 0), onnx.integers("", 1)));
+}
+
+Operand where(OnnxImporter& onnx) {
+  const Shape shape = broadcast_shape(
+      onnx.input(0).shape(), broadcast_shape(onnx.input(1).shape(), onnx.input(2).shape()));
+  const std::array parts{spread(values(onnx, 0), shape), spread(values(onnx, 1), shape),
+                         spread(values(onnx, 2), shape)};
+  Tensor result(parts[1].dtype(), shape);
+  for (int64_t i = 0; i < result.size(); ++i) {
+    set_saturated(result, i, parts[parts[0].at(i) != 0 ? 1 : 2].at(i));
+  }
+  return Operand::of(result);
+}
+
+Operand product(OnnxImporter& onnx) {
+  const Tensor list = values(onnx, 0);
+  if (list.shape().size() != 1) throw Unsupported();
+  double total = 1;
+  for (int64_t i = 0; i < list.size(); ++i) total *= list.at(i);
+  const Tensor result = vector_of(list.dtype(), std::array{total});
+  return Operand::of(onnx.node().integer("keepdims", 1) != 0 ? result : result.reshaped({}));
+}
+
+}  // namespace
+
+std::optional<Operand> fold_constants(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  if (node.type == "Shape") return shape_of(onnx);
+  for (size_t place = 0; place < node.inputs.size(); ++place) {
+    const std::optional<Operand> known = onnx.known(node.input(place));
+    if (onnx.has(place) && !(known && known->is_constant())) return std::nullopt;
+  }
+  if (kUnary.contains(node.type)) {
+    const Tensor tensor = values(onnx, 0);
+    return Operand::of(mapped(tensor, tensor.dtype(), kUnary.at(node.type)));
+  }
+  if (kBinary.contains(node.type) && node.inputs.size() == 2 && !node.has("axis") &&
+      node.integer("fmod", 0) == 0) {
+    return Operand::of(combined(values(onnx, 0), values(onnx, 1), kBinary.at(node.type)));
+  }
+  static const OnnxConversions conversions{
+      {"Constant", constant}, {"ConstantOfShape", constant_of_shape},
+      {"Cast", cast},         {"Gather", gather},
+      {"Slice", slice},       {"Expand", expand},
+      {"Where", where},       {"ReduceProd", product}};
+  return convert_with(conversions, onnx);
+}
+
+}  // namespace convrun

@@ -1,0 +1,157 @@
+#include "models/tflite_file.h"
+
+#include <algorithm>
+
+#include "models/constants.h"
+
+namespace convrun {
+namespace {
+
+constexpr uint64_t kLargestFile = uint64_t{1} << 36;
+constexpr uint32_t kFormatVersion = 3;
+
+template <typename Table>
+const Table& item_of(const flatbuffers::Vector<flatbuffers::Offset<Table>>* list, int64_t index,
+                     std::string_view noun) {
+  if (list == nullptr || index < 0 || index >= list->size()) {
+    throw damaged(formatted("it has no {} {}", noun, index));
+  }
+  return *list->Get(index);
+}
+
+// The verifier does not check that a vector of 64-bit values is aligned for them.
+int64_t unaligned_long(const void* values, size_t index) {
+  int64_t value = 0;
+  std::memcpy(&value, static_cast<const std::byte*>(values) + index * sizeof value, sizeof value);
+  return value;
+}
+
+std::optional<DType> dtype_of(tflite::ElementType type) {
+  switch (type) {
+    case tflite::ElementType::FLOAT32: return DType::float32;
+    case tflite::ElementType::FLOAT16: return DType::float16;
+    case tflite::ElementType::UINT8: return DType::uint8;
+    case tflite::ElementType::INT8: return DType::int8;
+    case tflite::ElementType::INT16: return DType::int16;
+    case tflite::ElementType::INT32:
+    case tflite::ElementType::INT64: return DType::int32;
+  }
+  return std::nullopt;
+}
+
+void read_scales(const tflite::Scales* given, Operand& operand) {
+  const DType dtype = operand.info.dtype;
+  // A bias's scale follows from the other two, and converters leave odd ones there.
+  if (given == nullptr || given->scales() == nullptr || is_float(dtype) || dtype == DType::int32) {
+    return;
+  }
+  const size_t zero_points = given->zero_points() == nullptr ? 0 : given->zero_points()->size();
+  std::vector<Quantization> list;
+  for (const float scale : *given->scales()) {
+    const int64_t zero_point =
+        zero_points == 0 ? 0
+                         : unaligned_long(given->zero_points()->Data(), list.size() % zero_points);
+    // A channel of zero weights may have the scale 0. This one rescales to 0 just the same.
+    const bool is_dead = scale == 0 && given->scales()->size() > 1;
+    list.push_back({is_dead ? std::numeric_limits<float>::min() : scale,
+                    static_cast<int32_t>(range_of(DType::int32).clamp(zero_point))});
+  }
+  if (list.size() > 1 || (list.size() == 1 && list.front().scale != 0)) {
+    operand.set_quantization(list, given->axis());
+  }
+}
+
+}  // namespace
+
+std::vector<int64_t> list_of(const flatbuffers::Vector<int32_t>* list) {
+  if (list == nullptr) return {};
+  return {list->begin(), list->end()};
+}
+
+TfliteFile::TfliteFile(const Path& path) : bytes_(read_file(path, kLargestFile)) {
+  const auto* start = reinterpret_cast<const uint8_t*>(bytes_.data());
+  if (bytes_.size() < 2 * sizeof(uint32_t) || !tflite::ModelBufferHasIdentifier(start)) {
+    throw Error("this is not a TensorFlow Lite model, or its start is damaged",
+                "Download or export it again.");
+  }
+  flatbuffers::Verifier verifier(start,
+                                 std::min<size_t>(bytes_.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+  if (!tflite::VerifyModelBuffer(verifier)) throw damaged("its tables point outside the file");
+  model_ = tflite::GetModel(start);
+  if (model_->version() != kFormatVersion) {
+    throw Error(formatted("the model's format has version {}, and convrun reads version {}",
+                          model_->version(), kFormatVersion),
+                "Export it again.");
+  }
+  graph_ = &item_of(model_->subgraphs(), 0, "subgraph");
+  if (graph_->operators() == nullptr) throw damaged("it has no operators");
+}
+
+tflite::Code TfliteFile::code_of(const tflite::Operator& op) const {
+  const tflite::CodeEntry& code = item_of(model_->codes(), op.code_index(), "operator code");
+  return std::max(code.code(), static_cast<tflite::Code>(code.short_code()));
+}
+
+std::string TfliteFile::name_of(const tflite::Operator& op) const {
+  const tflite::Code code = code_of(op);
+  const flatbuffers::String* custom = model_->codes()->Get(op.code_index())->custom_name();
+  if (code == tflite::Code::CUSTOM && custom != nullptr) return custom->str();
+  const std::string name = tflite::EnumNameCode(code);
+  return name.empty() ? formatted("the operator of code {}", static_cast<int>(code)) : name;
+}
+
+const tflite::TensorEntry& TfliteFile::entry(int64_t tensor) const {
+  return item_of(graph_->tensors(), tensor, "tensor");
+}
+
+std::span<const std::byte> TfliteFile::data_of(const tflite::Buffer& buffer) const {
+  if (buffer.data() != nullptr) {
+    return std::as_bytes(std::span(buffer.data()->data(), buffer.data()->size()));
+  }
+  if (buffer.offset() > bytes_.size() || buffer.size() > bytes_.size() - buffer.offset()) {
+    throw damaged("a tensor's data lies past the end of the file");
+  }
+  return std::span(bytes_).subspan(buffer.offset(), buffer.size());
+}
+
+bool TfliteFile::has_usable_type(int64_t tensor) const {
+  return dtype_of(entry(tensor).type()) && entry(tensor).sparsity() == nullptr;
+}
+
+Operand TfliteFile::stated(int64_t tensor) const {
+  const tflite::TensorEntry& given = entry(tensor);
+  Operand operand;
+  const bool has_name = given.name() != nullptr && given.name()->size() > 0;
+  operand.name = has_name ? given.name()->str() : formatted("tensor {}", tensor);
+  operand.info = {dtype_of(given.type()).value_or(DType::int32), list_of(given.shape()), {}};
+  operand.order = plain_order(operand.info.shape.size());
+  if (!has_usable_type(tensor)) return operand;
+  read_scales(given.quantization(), operand);
+
+  // Buffer 0 is the empty one.
+  if (given.buffer() == 0) return operand;
+  const auto data = data_of(item_of(model_->buffers(), given.buffer(), "buffer"));
+  if (data.empty()) return operand;
+  const TensorInfo& info = operand.info;
+  const bool is_wide = given.type() == tflite::ElementType::INT64;
+  if (std::ssize(data) != info.byte_size() * (is_wide ? 2 : 1)) {
+    throw damaged(
+        formatted("tensor \"{}\", {}, has {} bytes", operand.name, to_string(info), data.size()));
+  }
+  operand.data = is_wide ? Tensor(info.dtype, info.shape)
+                         : Tensor(info.dtype, info.shape, {data.begin(), data.end()});
+  for (int64_t i = 0; is_wide && i < operand.data.size(); ++i) {
+    set_saturated(operand.data, i, static_cast<double>(unaligned_long(data.data(), i)));
+  }
+  return operand;
+}
+
+DeclaredInput TfliteFile::declared(int64_t tensor) const {
+  const Operand operand = stated(tensor);
+  DeclaredInput input{operand.name, operand.info, true, operand.info.shape};
+  const Shape signature = list_of(entry(tensor).signature());
+  if (signature.size() == operand.rank()) input.info.shape = signature;
+  return input;
+}
+
+}  // namespace convrun

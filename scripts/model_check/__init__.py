@@ -1,0 +1,1 @@
+"""Small models that use every family of operators, for check_models.py."""

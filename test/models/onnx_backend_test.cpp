@@ -1,0 +1,93 @@
+// ONNX's own tests, as Debian's libonnx-testdata has them, for every operator that convrun takes.
+
+#include <algorithm>
+#include <set>
+
+#include "models/onnx_file.h"
+#include "support/catch.h"
+#include "support/program.h"
+
+namespace convrun::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+const Path kTestData = "/usr/share/libonnx-testdata/data";
+
+bool has_only_known_operators(const OnnxModel& model) {
+  static const std::vector<std::string> known = split(
+      "Conv ConvTranspose QLinearConv ConvInteger Gemm MatMul MatMulInteger QLinearMatMul "
+      "BatchNormalization QuantizeLinear DequantizeLinear Relu LeakyRelu PRelu Elu Selu Celu Clip "
+      "Sigmoid HardSigmoid HardSwish Tanh Softplus Softsign Abs Neg Sqrt Add Sub Mul Div Sum Mean "
+      "MaxPool AveragePool GlobalMaxPool GlobalAveragePool ReduceMean Softmax Concat Pad Reshape "
+      "Flatten Squeeze Unsqueeze Transpose DepthToSpace Resize Upsample Shape Constant",
+      ' ');
+  return std::ranges::all_of(
+      model.nodes, [](const OnnxNode& node) { return std::ranges::count(known, node.type) > 0; });
+}
+
+// These must be refused, and not computed wrongly.
+const std::set<std::string> kRefused{
+    "test_batchnorm_epsilon_training_mode",
+    "test_batchnorm_example_training_mode",
+    "test_div_uint8",
+    "test_maxpool_with_argmax_2d_precomputed_pads",
+    "test_maxpool_with_argmax_2d_precomputed_strides",
+};
+
+struct Tally {
+  int passed = 0;
+  int refused = 0;
+};
+
+void run_case(const Path& folder, const std::string& device, Tally& tally) {
+  const OnnxModel model = read_onnx_file(folder / "model.onnx");
+  if (!has_only_known_operators(model)) return;
+  const Scratch scratch;
+  const auto copy = [&](const std::string& stem) {
+    const Tensor tensor = read_onnx_tensor(folder / "test_data_set_0" / (stem + ".pb")).data;
+    if (!tensor.empty()) scratch.write(stem + ".npy", tensor);
+    return !tensor.empty();
+  };
+  // The tolerances are those of ONNX's own runner.
+  std::string command =
+      formatted("convrun run '{}' {} --expect output_0.npy --rtol 1e-3 --atol 1e-7",
+                (folder / "model.onnx").string(), device);
+  // convrun has no empty tensors.
+  if (!copy("output_0")) return;
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    if (!copy(formatted("input_{}", i))) return;
+    command += formatted(" --input input_{}.npy", i);
+  }
+  const Outcome outcome = scratch.shell(command);
+  INFO(folder.filename().string() << "\n" << outcome.out << outcome.err);
+  const bool is_refused = kRefused.contains(folder.filename().string());
+  CHECK(outcome.status == (is_refused ? 2 : 0));
+  ++(is_refused ? tally.refused : tally.passed);
+}
+
+void run_cases(const std::string& device) {
+  if (!fs::is_directory(kTestData)) {
+    WARN("skipped: libonnx-testdata is not installed");
+    return;
+  }
+  Tally tally;
+  for (const char* suite : {"node", "pytorch-converted", "pytorch-operator"}) {
+    for (const auto& entry : fs::directory_iterator(kTestData / suite)) {
+      run_case(entry.path(), device, tally);
+    }
+  }
+  CHECK(tally.passed >= 300);
+  WARN(formatted("{} cases ran, and {} were refused", tally.passed, tally.refused));
+}
+
+}  // namespace
+
+TEST_CASE("ONNX's backend tests pass on the reference", "[program][models]") {
+  run_cases("--device reference");
+}
+
+// It compiles some fifty programs, so it runs only when it is asked for.
+TEST_CASE("ONNX's backend tests pass on the device", "[.onnx_on_device]") { run_cases(""); }
+
+}  // namespace convrun::test

@@ -1,0 +1,35 @@
+#pragma once
+
+// Small .onnx files, for tests.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace convrun::test {
+
+class OnnxWriter {
+ public:
+  explicit OnnxWriter(int64_t opset = 13) : opset_(opset) {}
+
+  // Of floats. A size of -1 is dynamic.
+  OnnxWriter& input(const std::string& name, const Shape& shape);
+  OnnxWriter& output(const std::string& name);
+  OnnxWriter& constant(const std::string& name, const Tensor& tensor);
+  // Floats in another file.
+  OnnxWriter& external(const std::string& name, const Shape& shape, const std::string& location,
+                       int64_t offset = 0);
+  // `inputs` has a space between the names.
+  OnnxWriter& node(const std::string& type, const std::string& inputs, const std::string& output,
+                   const std::map<std::string, Shape>& attributes = {});
+
+  [[nodiscard]] std::string bytes() const;
+
+ private:
+  int64_t opset_;
+  std::string graph_;
+};
+
+}  // namespace convrun::test
