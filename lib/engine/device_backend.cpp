@@ -4,13 +4,13 @@
 #include "core/integers.h"
 #include "core/stopwatch.h"
 #include "engine/backend.h"
-#include "engine/cache_folder.h"
 #include "engine/device_choice.h"
-#include "engine/kernel_choice.h"
+#include "engine/fallback.h"
 #include "engine/roofline.h"
 #include "engine/timing.h"
 #include "engine/tuner.h"
 #include "engine/tuning_store.h"
+#include "io/cache_folder.h"
 #include "reference/reference.h"
 
 namespace convrun {
@@ -22,11 +22,16 @@ void record(const Choice& choice, LayerResult& result) {
   result.reason = choice.reason;
 }
 
+// Tuning builds many programs that never run again.
+Path program_cache(const BackendOptions& options) {
+  return options.purpose == Purpose::tune ? Path() : cache_folder();
+}
+
 class DeviceBackend : public Backend {
  public:
   explicit DeviceBackend(const BackendOptions& options)
       : options_(options),
-        device_(find_device(list_devices(), options.device)),
+        device_(find_device(list_devices(), options.device), program_cache(options)),
         roofline_(device_),
         store_(cache_folder(), device_.info()) {}
 
@@ -48,17 +53,14 @@ class DeviceBackend : public Backend {
     result.transfer_ms += transfer.milliseconds();
 
     if (options_.purpose == Purpose::tune) choices = {tune(layer, inputs, buffers, result)};
-    for (const Choice& choice : choices) {
-      record(choice, result);
-      try {
-        run(layer, choice, buffers, output, result);
-        break;
-      } catch (const Error& error) {
-        if (error.fault() != Fault::device || &choice == &choices.back()) throw;
-        result.notes.push_back(
-            formatted("warning: {} gives way to the next kernel: {}", result.kernel, error.what()));
-      }
-    }
+    const Attempts attempts{
+        [&](const Choice& choice, const Plan& plan) {
+          record(choice, result);
+          run(layer, plan, buffers, output, result);
+        },
+        [&](const Plan& plan) { return device_.exceeded_work_group_limit(plan); },
+        [&](const std::string& warning) { result.notes.push_back("warning: " + warning); }};
+    run_first_that_works(layer, device(), choices, attempts);
     if (options_.purpose != Purpose::run) rate(layer, result);
     return {layer.output, {}, output};
   }
@@ -137,9 +139,8 @@ class DeviceBackend : public Backend {
     device_.run(executables, std::ssize(executables));
   }
 
-  void run(const Layer& layer, const Choice& choice, const std::vector<Buffer>& inputs,
+  void run(const Layer& layer, const Plan& plan, const std::vector<Buffer>& inputs,
            const Buffer& output, LayerResult& result) {
-    const Plan plan = choice.variant->plan(layer, device(), choice.tuning);
     const Stopwatch compile;
     device_.compile(plan);
     result.compile_ms += compile.milliseconds();

@@ -7,11 +7,11 @@ constexpr std::string_view kPortable = "portable";
 
 bool is_named(const std::string& request) { return !request.empty() && request != kPortable; }
 
+}  // namespace
+
 bool is_requested(const Variant& variant, const std::string& request) {
   return is_named(request) ? variant.name() == request : request.empty() || variant.is_portable();
 }
-
-}  // namespace
 
 void check_kernel_request(const std::string& request) {
   std::vector<std::string_view> names{kPortable};

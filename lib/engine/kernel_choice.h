@@ -15,6 +15,7 @@ struct Choice {
 
 // `request` is --kernel: a variant's name, "portable", or empty.
 void check_kernel_request(const std::string& request);
+bool is_requested(const Variant& variant, const std::string& request);
 
 // The variants that can run the layer, best first, each with its default tuning. Never empty: it
 // throws with the reason instead.

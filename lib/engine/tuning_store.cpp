@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/field.h"
-#include "engine/cache_folder.h"
+#include "io/cache_folder.h"
 
 namespace convrun {
 namespace {

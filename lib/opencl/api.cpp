@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/error.h"
+#include "opencl/pocl.h"
 
 namespace convrun {
 namespace {
@@ -47,6 +48,7 @@ void check(cl_int status, std::string_view action) {
 }
 
 std::vector<cl::Device> opencl_devices() {
+  configure_pocl();
   std::vector<cl::Platform> platforms;
   std::vector<cl::Device> devices;
   if (cl::Platform::get(&platforms) != CL_SUCCESS) return devices;
@@ -79,6 +81,7 @@ DeviceInfo describe(const cl::Device& device) {
   info.global_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   info.max_buffer_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   info.cache_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+  info.extensions = trimmed(device.getInfo<CL_DEVICE_EXTENSIONS>());
   // Only NVIDIA's own compiler takes inline PTX.
   if (info.platform.starts_with("NVIDIA")) info.nvidia_sm = nvidia_sm_of(device);
   return info;

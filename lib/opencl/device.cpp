@@ -72,8 +72,10 @@ BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program
 }  // namespace
 
 struct Device::State {
-  explicit State(const cl::Device& device)
-      : info(describe(device)), context(context_for(device)), programs(context, device) {
+  State(const cl::Device& device, const Path& cache)
+      : info(describe(device)),
+        context(context_for(device)),
+        programs(context, device, info, cache) {
     cl_int status = CL_SUCCESS;
     queue = cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
     check(status, "make a queue");
@@ -98,7 +100,8 @@ std::vector<DeviceInfo> list_devices() {
   return infos;
 }
 
-Device::Device(size_t index) : state_(std::make_unique<State>(opencl_devices().at(index))) {}
+Device::Device(size_t index, const Path& cache)
+    : state_(std::make_unique<State>(opencl_devices().at(index), cache)) {}
 
 Device::~Device() { state_->queue.finish(); }
 
@@ -139,6 +142,18 @@ void Device::download(const Buffer& buffer, std::span<std::byte> bytes) {
 void Device::compile(const Plan& plan) {
   for (const Launch& launch : plan.setup) state_->programs.get(launch.program);
   for (const Launch& launch : plan.launches) state_->programs.get(launch.program);
+}
+
+std::optional<int64_t> Device::exceeded_work_group_limit(const Plan& plan) const {
+  std::optional<int64_t> least;
+  for (const std::vector<Launch>* launches : {&plan.setup, &plan.launches}) {
+    for (const Launch& launch : *launches) {
+      const std::optional<int64_t> limit = state_->programs.work_group_limit(launch);
+      if (limit && *limit < launch.work_group_size)
+        least = std::min(*limit, least.value_or(*limit));
+    }
+  }
+  return least;
 }
 
 Executable Device::bind(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output) {

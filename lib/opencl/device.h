@@ -2,7 +2,9 @@
 
 // A device, without OpenCL's headers.
 
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,8 +24,8 @@ std::vector<DeviceInfo> list_devices();
 
 class Device {
  public:
-  // An index into list_devices().
-  explicit Device(size_t index);
+  // An index into list_devices(). Built programs are kept under `cache`, unless it is empty.
+  explicit Device(size_t index, const std::filesystem::path& cache = {});
   ~Device();
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -37,6 +39,9 @@ class Device {
 
   // Builds the plan's programs, which are kept for later plans.
   void compile(const Plan& plan);
+  // A kernel that needs many registers may take smaller work-groups than its device. This is the
+  // least such limit that the plan exceeds, among its programs that are built.
+  [[nodiscard]] std::optional<int64_t> exceeded_work_group_limit(const Plan& plan) const;
   // Uploads the plan's constants, gives it its buffers, and runs its set-up.
   Executable bind(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output);
 

@@ -4,6 +4,30 @@
 #include "plan/sm_90a.h"
 
 namespace convrun {
+namespace {
+
+// Without -w, PoCL prints a count of warnings to standard error. With -cl-std, NVIDIA refuses
+// variadic macros; the default is OpenCL C 1.2 anyway.
+constexpr const char* kOptions = "-w";
+
+// Empty where the driver gives none.
+std::string binary_of(const cl::Program& program) {
+  cl_int status = CL_SUCCESS;
+  const cl::Program::Binaries binaries = program.getInfo<CL_PROGRAM_BINARIES>(&status);
+  if (status != CL_SUCCESS || binaries.empty()) return {};
+  return {binaries.front().begin(), binaries.front().end()};
+}
+
+}  // namespace
+
+// NVIDIA's driver has a cache of its own, and its binaries are only PTX.
+Programs::Programs(cl::Context context, cl::Device device, const DeviceInfo& info,
+                   const Path& cache)
+    : context_(std::move(context)),
+      device_(std::move(device)),
+      builder_(formatted("{}\n{}\n{}\n{}\n{}\n", info.name, device_.getInfo<CL_DEVICE_VERSION>(),
+                         info.platform, info.driver, kOptions)),
+      cache_(info.nvidia_sm > 0 ? Path() : cache) {}
 
 const cl::Program& Programs::get(const Program& program) {
   auto found = built_.find(program);
@@ -11,10 +35,18 @@ const cl::Program& Programs::get(const Program& program) {
   return found->second;
 }
 
+std::optional<int64_t> Programs::work_group_limit(const Launch& launch) const {
+  const auto found = built_.find(launch.program);
+  if (found == built_.end()) return std::nullopt;
+  size_t limit = 0;
+  const cl::Kernel kernel(found->second, launch.kernel.c_str());
+  if (kernel() != nullptr) kernel.getWorkGroupInfo(device_, CL_KERNEL_WORK_GROUP_SIZE, &limit);
+  if (limit == 0) return std::nullopt;
+  return static_cast<int64_t>(limit);
+}
+
 cl::Program Programs::built(cl::Program program, const std::string& file) const {
-  // Without -w, PoCL prints a count of warnings to standard error. With -cl-std, NVIDIA refuses
-  // variadic macros; the default is OpenCL C 1.2 anyway.
-  const cl_int status = program.build({device_}, "-w");
+  const cl_int status = program.build({device_}, kOptions);
   if (status == CL_SUCCESS) return program;
   constexpr size_t kLongestLog = 2000;
   const std::string log =
@@ -25,19 +57,40 @@ cl::Program Programs::built(cl::Program program, const std::string& file) const 
       Fault::device);
 }
 
-cl::Program Programs::build(const Program& program) const {
+cl::Program Programs::from_binary(const std::string& binary, const std::string& file) const {
   cl_int status = CL_SUCCESS;
-  const cl::Program from_source(context_, source_of(program), false, &status);
+  const cl::Program program(context_, {device_}, {{binary.begin(), binary.end()}}, nullptr,
+                            &status);
+  check(status, "take the binary of " + file);
+  return built(program, file);
+}
+
+std::optional<cl::Program> Programs::from_cache(const std::string& key,
+                                                const std::string& file) const {
+  const std::optional<std::string> binary = cache_.find(key);
+  if (!binary) return std::nullopt;
+  try {
+    return from_binary(*binary, file);
+  } catch (const Error&) {
+    return std::nullopt;  // a driver may change without changing its version
+  }
+}
+
+cl::Program Programs::build(const Program& program) const {
+  const std::string source = source_of(program);
+  const std::string key = builder_ + source;
+  if (!program.needs_sm_90a) {
+    if (std::optional<cl::Program> cached = from_cache(key, program.file)) return *cached;
+  }
+  cl_int status = CL_SUCCESS;
+  const cl::Program from_source(context_, source, false, &status);
   check(status, "take a program");
   cl::Program result = built(from_source, program.file);
-  if (!program.needs_sm_90a) return result;
+  if (program.needs_sm_90a) return from_binary(retarget_to_sm_90a(binary_of(result)), program.file);
 
-  const cl::Program::Binaries binaries = result.getInfo<CL_PROGRAM_BINARIES>(&status);
-  check(status, "give a program's binary");
-  const std::string ptx = retarget_to_sm_90a({binaries.at(0).begin(), binaries.at(0).end()});
-  const cl::Program from_ptx(context_, {device_}, {{ptx.begin(), ptx.end()}}, nullptr, &status);
-  check(status, "take a program for sm_90a");
-  return built(from_ptx, program.file);
+  const std::string binary = cache_.is_writable() ? binary_of(result) : "";
+  if (!binary.empty()) cache_.save(key, binary);
+  return result;
 }
 
 }  // namespace convrun

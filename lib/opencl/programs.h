@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "opencl/api.h"
+#include "opencl/program_cache.h"
 #include "plan/plan.h"
 
 namespace convrun {
@@ -10,17 +12,23 @@ namespace convrun {
 // Builds each program once.
 class Programs {
  public:
-  Programs(cl::Context context, cl::Device device)
-      : context_(std::move(context)), device_(std::move(device)) {}
+  Programs(cl::Context context, cl::Device device, const DeviceInfo& info, const Path& cache);
 
   const cl::Program& get(const Program& program);
+  // The largest work-group that a launch's kernel takes. Unknown unless its program is built.
+  [[nodiscard]] std::optional<int64_t> work_group_limit(const Launch& launch) const;
 
  private:
   [[nodiscard]] cl::Program built(cl::Program program, const std::string& file) const;
+  [[nodiscard]] cl::Program from_binary(const std::string& binary, const std::string& file) const;
+  [[nodiscard]] std::optional<cl::Program> from_cache(const std::string& key,
+                                                      const std::string& file) const;
   [[nodiscard]] cl::Program build(const Program& program) const;
 
   cl::Context context_;
   cl::Device device_;
+  std::string builder_;  // the device, driver and options, as part of a key
+  ProgramCache cache_;
   std::map<Program, cl::Program> built_;
 };
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "engine/cache_folder.h"
 #include "engine/timing.h"
 #include "engine/tuner.h"
 #include "engine/tuning_store.h"
+#include "io/cache_folder.h"
 #include "reference/reference.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
