@@ -39,6 +39,7 @@ int run_command(const RunArguments& arguments);
 int import_command(const RunArguments& arguments);
 int compare_command(const CompareArguments& arguments);
 int devices_command(bool json);
+int selftest_command(const BackendOptions& options, bool json);
 
 // The layers that the paths hold, with the command line's changes.
 Graph load_graph(const RunArguments& arguments);

@@ -42,6 +42,14 @@ void add_comparison_options(CLI::App& command, GivenTolerance& tolerance, Path& 
   add_path(command, "--diff-image", diff_image, "FILE", "Write a PNG heat map of the errors");
 }
 
+void add_device_option(CLI::App& command, BackendOptions& backend) {
+  command
+      .add_option("--device", backend.device,
+                  "An index, gpu, cpu, part of a name, or reference; default: "
+                  "CONVRUN_DEVICE, or else the best GPU")
+      ->type_name("D");
+}
+
 void add_report_options(CLI::App& command, ReportOptions& report) {
   command.add_flag("--json", report.json, "Print the JSON report, and nothing else");
   add_path(command, "--csv", report.csv, "FILE", "Write the report as CSV");
@@ -74,11 +82,7 @@ void add_layer_options(CLI::App& command, RunArguments& arguments) {
                   "A config, a folder of them, - for standard input, or a .tflite or .onnx model")
       ->required()
       ->type_name("");
-  command
-      .add_option("--device", arguments.backend.device,
-                  "An index, gpu, cpu, part of a name, or reference; default: "
-                  "CONVRUN_DEVICE, or else the best GPU")
-      ->type_name("D");
+  add_device_option(command, arguments.backend);
   command.add_option("--kernel", arguments.backend.kernel, "Force a kernel variant, or portable")
       ->type_name("NAME");
   add_model_options(command, arguments);
@@ -199,6 +203,14 @@ int dispatch(int argc, char** argv) {
       add_command(app, "devices", "List OpenCL devices, and mark the default", "devices");
   devices.add_flag("--json", json, "Print the list as JSON");
   devices.callback([&] { status = devices_command(json); });
+
+  CLI::App& selftest = add_command(app, "selftest", "Check every kernel variant on a device",
+                                   "selftest --device gpu");
+  add_device_option(selftest, layers.backend);
+  selftest.add_option("--kernel", layers.backend.kernel, "Only this variant, or portable")
+      ->type_name("NAME");
+  selftest.add_flag("--json", json, "Print the report as JSON");
+  selftest.callback([&] { status = selftest_command(layers.backend, json); });
 
   try {
     app.parse(argc, argv);

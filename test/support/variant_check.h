@@ -1,7 +1,7 @@
 #pragma once
 
 #include "opencl/device.h"
-#include "support/random_layers.h"
+#include "selftest/random_layers.h"
 #include "variants/variant.h"
 
 namespace convrun::test {
@@ -16,8 +16,7 @@ const std::vector<const Variant*>& runnable_variants();
 // None where the variant cannot serve the layer.
 std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer);
 
-// Runs it twice, over differently poisoned outputs with guard bytes after them. Both results must
-// be equal, match the reference, and leave the guards alone.
+// As fault_of() does.
 void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial);
 
 // With each variant's default tuning. At least one must serve the layer.

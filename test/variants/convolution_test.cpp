@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/random.h"
+#include "selftest/trials.h"
 #include "support/catch.h"
 #include "support/variant_check.h"
 
@@ -13,19 +14,11 @@ size_t effort(size_t on_cpu, size_t on_gpu) {
   return device().info().type == DeviceType::cpu ? on_cpu : on_gpu;
 }
 
-// One layer for each family of variants: ordinary, thin input, thin output and depthwise.
-std::vector<ConvolutionSpec> families(DType dtype) {
-  return {{.dtype = dtype, .batch = 2, .size = {9, 11}, .inputs = 32, .outputs = 48},
-          {.dtype = dtype, .size = {12, 20}, .inputs = 3, .outputs = 16},
-          {.dtype = dtype, .size = {9, 11}, .kernel = {5, 5}, .inputs = 16, .outputs = 3},
-          {.dtype = dtype, .size = {9, 11}, .inputs = 16, .outputs = 16, .groups = 16}};
-}
-
 // The first layer of the families that the variant serves, after `change`.
 template <typename Change>
 void check_each_variant(DType dtype, const Change& change) {
   for (const Variant* variant : runnable_variants()) {
-    for (ConvolutionSpec spec : families(dtype)) {
+    for (ConvolutionSpec spec : convolution_families(dtype)) {
       change(spec);
       const Trial trial = convolution_trial(spec);
       const std::vector<Tuning> tunings = candidates_for(*variant, trial.layer);
@@ -65,7 +58,7 @@ void check_tile_edges(const Variant& variant, ConvolutionSpec spec, const Tuning
 TEST_CASE("convolutions are right below, at and above each tile", "[variants][edges]") {
   const DType dtype = GENERATE(DType::float32, DType::float16, DType::int8);
   for (const Variant* variant : runnable_variants()) {
-    for (const ConvolutionSpec& spec : families(dtype)) {
+    for (const ConvolutionSpec& spec : convolution_families(dtype)) {
       std::set<std::pair<int64_t, int64_t>> tried;
       for (const Tuning& tile : candidates_for(*variant, convolution_trial(spec).layer)) {
         if (tried.size() == effort(dtype == DType::float32 ? 3 : 1, 6)) break;
@@ -102,6 +95,25 @@ TEST_CASE("quantized 9x9 windows hang over every edge", "[variants][shapes]") {
                                           .outputs = outputs,
                                           .strides = {stride, stride, 1},
                                           .padding = {PadMode::given, {8, 2, 0}, {3, 10, 0}}}));
+  }
+}
+
+TEST_CASE("the largest sums of bytes are exact", "[variants][shapes]") {
+  const DType weights = GENERATE(DType::uint8, DType::int8);
+  // Products come in runs of many taps, of one, and of part of one.
+  for (const int64_t inputs : {43, 259, 608}) {
+    const Trial trial = extreme_bytes_trial({.inputs = inputs, .outputs = 16}, weights);
+    for (const Variant* variant : runnable_variants()) {
+      std::set<int64_t> tried;
+      for (const Tuning& tuning : candidates_for(*variant, trial.layer)) {
+        if (tried.insert(tuning.contains("dots") ? tuning.at("dots") : 0).second)
+          check_variant(*variant, tuning, trial);
+      }
+    }
+  }
+  for (const int64_t taps : {258, 259}) {
+    check_all_variants(extreme_bytes_trial(
+        {.size = {300}, .kernel = {taps}, .inputs = 16, .outputs = 16, .groups = 16}, weights));
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "ops/requests.h"
 
-namespace convrun::test {
+namespace convrun {
 
 struct Trial {
   std::string description;
@@ -46,4 +46,4 @@ Trial convolution_trial(const ConvolutionSpec& spec);
 // Any geometry, in this type. Few numbers are small and round, so tiles are rarely whole.
 ConvolutionSpec random_spec(DType dtype, uint64_t seed);
 
-}  // namespace convrun::test
+}  // namespace convrun

@@ -1,10 +1,10 @@
-#include "support/random_layers.h"
+#include "selftest/random_layers.h"
 
 #include <cmath>
 
 #include "core/random.h"
 
-namespace convrun::test {
+namespace convrun {
 namespace {
 
 class Dice {
@@ -132,4 +132,4 @@ ConvolutionSpec random_spec(DType dtype, uint64_t seed) {
   return spec;
 }
 
-}  // namespace convrun::test
+}  // namespace convrun

@@ -1,0 +1,109 @@
+#include "selftest/selftest.h"
+
+#include <nlohmann/json.hpp>
+
+#include "engine/kernel_choice.h"
+#include "support/catch.h"
+#include "support/made_up.h"
+#include "support/program.h"
+#include "support/shorthand.h"
+#include "support/variant_check.h"
+
+namespace convrun::test {
+namespace {
+
+// portable_direct on one small layer of each trial, with a fault put into its plans.
+class Faulty : public Variant {
+ public:
+  explicit Faulty(std::function<void(Launch&)> damage) : damage_(std::move(damage)) {}
+
+  [[nodiscard]] std::string_view name() const override { return "faulty"; }
+  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+    if (layer.convolution() == nullptr || layer.input().dtype != DType::float32 ||
+        layer.channels_first()) {
+      return "it needs one program";
+    }
+    return {};
+  }
+  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
+                                               const DeviceInfo& device) const override {
+    return {choose_kernels(layer, device, "portable_direct").front().tuning};
+  }
+  [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
+                          const Tuning& tuning) const override {
+    Plan plan = choose_kernels(layer, device, "portable_direct")
+                    .front()
+                    .variant->plan(layer, device, tuning);
+    damage_(plan.launches.back());
+    return plan;
+  }
+
+ private:
+  std::function<void(Launch&)> damage_;
+};
+
+}  // namespace
+
+TEST_CASE("selftest has layers for every variant, within each device's limits", "[selftest]") {
+  std::map<std::string_view, int64_t> trials;
+  for (const DeviceInfo& device : {made_up_device(DeviceType::gpu, 90),
+                                   small_device(DeviceType::gpu), small_device(DeviceType::cpu)}) {
+    for (const Variant* variant : all_variants()) {
+      if (variant->cannot_run_on(device)) continue;
+      CAPTURE(variant->name(), device.max_work_group);
+      const std::vector<Trial> own = selftest_trials(*variant, device);
+      CHECK_FALSE(own.empty());
+      trials[variant->name()] += std::ssize(own);
+      for (const Trial& trial : own) {
+        const Tuning tuning = variant->candidates(trial.layer, device).front();
+        for (const Launch& launch : variant->plan(trial.layer, device, tuning).launches)
+          CHECK(launch.work_group_size <= device.max_work_group);
+      }
+    }
+  }
+  CHECK(trials.size() == all_variants().size());
+}
+
+TEST_CASE("selftest tells wrong outputs from a kernel that cannot run", "[variants][selftest]") {
+  const VariantVerdict wrong =
+      selftest(Faulty([](Launch& launch) { launch.work_groups = 1; }), device());
+  REQUIRE_FALSE(wrong.failures.empty());
+  CHECK(wrong.failures[0].problem == Containing{"outputs are wrong"});
+  CHECK(wrong.failures[0].problem == Containing{"two runs differ"});
+  CHECK_FALSE(wrong.failures[0].is_device_error);
+
+  const VariantVerdict absent =
+      selftest(Faulty([](Launch& launch) { launch.kernel = "absent"; }), device());
+  REQUIRE(absent.trials > 0);
+  REQUIRE(std::ssize(absent.failures) == absent.trials);
+  CHECK(absent.failures[0].is_device_error);
+}
+
+TEST_CASE("selftest reports the device and each kernel", "[program][selftest]") {
+  const Scratch scratch;
+  const std::string command = "convrun selftest --device cpu --kernel cpu_depthwise";
+  const Outcome text = scratch.shell(command);
+  CHECK(text.status == 0);
+  CHECK(text.out == Containing{"driver  "});
+  CHECK(text.out == Containing{"1 kernel: 1 ok, 0 failed, 0 skipped"});
+
+  const nlohmann::json report = nlohmann::json::parse(scratch.shell(command + " --json").out);
+  CHECK(report.at("device").at("type") == "cpu");
+  REQUIRE(report.at("kernels").size() == 1);
+  CHECK(report["kernels"][0].at("status") == "ok");
+  CHECK(report["kernels"][0].at("layers") > 0);
+}
+
+TEST_CASE("selftest never passes by checking nothing", "[program][selftest]") {
+  const Scratch scratch;
+  for (const auto& [options, message] : {std::pair{"--device reference", "has no kernels"},
+                                         {"--device cpu --kernel nvidia_mma", "needs an NVIDIA"},
+                                         {"--kernel cpu_depthwize", "cpu_depthwise"}}) {
+    const Outcome outcome = scratch.shell(formatted("convrun selftest {}", options));
+    CHECK(outcome.status == 2);
+    CHECK(outcome.err == Containing{message});
+  }
+  CHECK(scratch.shell("convrun selftest --device 'no such device'").status == 3);
+}
+
+}  // namespace convrun::test
