@@ -62,7 +62,7 @@ std::vector<Table::Column> columns_of(Columns kind, size_t name_width) {
                      [](Result r) { return r.inputs.empty() ? "-" : to_string(r.inputs[0]); }});
   columns.push_back({"output", 22, false, output});
   columns.push_back(
-      {"kernel", 20, false, [](Result r) { return r.kernel.empty() ? "-" : r.kernel; }});
+      {"kernel", 25, false, [](Result r) { return r.kernel.empty() ? "-" : r.kernel; }});
   if (kind == Columns::plan) return columns;
   for (Table::Column& column : timing_columns(kind)) columns.push_back(std::move(column));
   return columns;

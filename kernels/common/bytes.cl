@@ -4,11 +4,14 @@
 
 #include "common/types.cl"
 
-// The values of a word's bytes as floats, whose products and sums are exact below
-// 2^24. A byte in the low bits of 2^23 is that float plus the byte, which spares a slow conversion.
+// Bytes less `zero` as floats, whose products and sums are exact below 2^24. A byte in the low bits
+// of 2^23 is that float plus the byte, which spares a slow conversion.
+INLINE float4 floats_of_bytes(uint4 bytes, int zero) {
+  return as_float4(bytes | 0x4B000000) - (8388608.0f + zero);
+}
+
 INLINE float4 floats_of_word(uint word, int flip, int zero) {
-  const uint4 bytes = (uint4)(word ^ flip * 0x01010101U) >> (uint4)(0, 8, 16, 24);
-  return as_float4(bytes & 255 | 0x4B000000) - (8388608.0f + zero);
+  return floats_of_bytes((uint4)(word ^ flip * 0x01010101U) >> (uint4)(0, 8, 16, 24) & 255, zero);
 }
 
 // sum + the products of two words' signed bytes. The host defines DOT_KHR or DOT_ARM where the

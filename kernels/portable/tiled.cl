@@ -4,7 +4,8 @@
 // the tile, so that neighbours read neighbouring vectors. While one step of K is multiplied, the
 // next is fetched into registers. With ALIGNED, a piece of K is four channels; otherwise one.
 //
-// Bytes are multiplied as floats, which GPUs do faster than integers. Every CARRY_STEPS steps,
+// Unsigned bytes lose 128, and the bias makes up for that and for the zero point. Bytes are
+// multiplied as floats, which GPUs do faster than integers. Every CARRY_STEPS steps,
 // before a sum could stop being exact, it moves to an integer. With DOTS, a term of K is instead a
 // word of four signed bytes, and the host counts channels in those.
 
@@ -15,16 +16,22 @@
 typedef int term_t;
 typedef int4 termv;
 typedef int element_t;
-typedef int4 fetchedv;
 #else
 typedef float term_t;
 typedef float4 termv;
 typedef input_t element_t;
-#if INPUT == BYTE
+#endif
+
+// Four elements of K, in a form that nothing touches between the load and the step's end: any
+// packing or unpacking would wait for the load before the products start.
+#if DOTS || (INPUT == BYTE && !ALIGNED)
+typedef int4 fetchedv;
+#elif INPUT == BYTE
 typedef uint fetchedv;
+#elif INPUT == FLOAT16 && ALIGNED
+typedef uint2 fetchedv;
 #else
 typedef inputv fetchedv;
-#endif
 #endif
 
 #define ITEMS_DOWN (TILE_PIXELS / ITEM_PIXELS)
@@ -42,27 +49,31 @@ typedef inputv fetchedv;
 
 INLINE fetchedv fetch_inputs(global const element_t* input, struct Geometry g, Row row,
                              const int4* pieces) {
-  const element_t zero = (g.input_zero ^ g.input_flip) * (DOTS ? 0x01010101U : 1);
-  LANES_OF(fetchedv, element_t) stored;
+  const uint zeros = (g.input_zero ^ g.input_flip) * 0x01010101U;
 #if ALIGNED
-  UNROLL for (int i = 0; i < 4; ++i) stored.lane[i] = zero;
-  if (reaches(g, row, pieces[0]))
-    stored.all = *(global const fetchedv*)(input + (row.offset + pieces[0].s3));
+  if (!reaches(g, row, pieces[0])) return (fetchedv)zeros;
+  return *(global const fetchedv*)(input + (row.offset + pieces[0].s3));
 #else
+  element_t own[4];
   UNROLL for (int i = 0; i < 4; ++i) {
-    stored.lane[i] = reaches(g, row, pieces[i]) ? input[row.offset + pieces[i].s3] : zero;
+    own[i] = reaches(g, row, pieces[i]) ? input[row.offset + pieces[i].s3] : (element_t)zeros;
   }
+  return (fetchedv)(own[0], own[1], own[2], own[3]);
 #endif
-  return stored.all;
 }
 
 INLINE termv terms_of(fetchedv stored, struct Geometry g) {
+  const int to_signed = (g.input_flip ^ 128) * 0x01010101U;
 #if DOTS
-  return stored ^ (int)((g.input_flip ^ 128) * 0x01010101U);
+  return stored ^ to_signed;
+#elif INPUT == BYTE && ALIGNED
+  return convert_float4(as_char4(stored ^ to_signed));
 #elif INPUT == BYTE
-  return floats_of_word(stored, g.input_flip, g.input_zero);
+  return floats_of_bytes(as_uint4(stored ^ g.input_flip), 128);
+#elif INPUT == FLOAT16
+  return widen(as_ushort4(stored), 0, 0);
 #else
-  return widen(stored, 0, 0);
+  return stored;
 #endif
 }
 
@@ -124,6 +135,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
   UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
     UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) sums[p][c] = 0;
   }
+  // Loaded early, they also keep ptxas from giving up its prefetches to fit 128 registers.
+  Channels channels = load_channels(constants, epilogue, tile.block * TILE_CHANNELS + across * 4);
   int4 pieces[PIECES];
   UNROLL for (int i = 0; i < PIECES; ++i) pieces[i] = table[i];
 
@@ -179,8 +192,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
 
   UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
     const int column = (across + c * ITEMS_ACROSS) * 4;
-    const Channels channels =
-        load_channels(constants, epilogue, tile.block * TILE_CHANNELS + column);
+    if (c > 0) channels = load_channels(constants, epilogue, tile.block * TILE_CHANNELS + column);
     UNROLL for (int p = 0; p < ITEM_PIXELS; ++p) {
       sumv total = convert_sumv(sums[p][c]);
 #ifdef CARRY_STEPS

@@ -40,9 +40,8 @@ double estimate(const Pass& pass, const TileShape& shape, const GemmTile& tile,
   constexpr double kFetchLatency = 400;
   const auto sums = static_cast<double>(shape.item_pixels * shape.item_channels);
   // Fetching single channels takes many registers, the more the longer the step.
-  const double fetch_cost = pass.geometry.group_inputs % 4 == 0
-                                ? 8
-                                : 2.0 * static_cast<double>(shape.step * shape.step) / 8;
+  const double fetch_cost =
+      pass.geometry.group_inputs % 4 == 0 ? 8 : 4 + 1.5 * static_cast<double>(shape.step);
   // Each step also ends in a barrier, which every warp pays for.
   const double step_work =
       static_cast<double>(shape.step * shape.pixels) / 128 *
@@ -89,29 +88,25 @@ Pass in_terms(Pass pass, bool dots) {
 }
 
 // Whether floats sum every stretch of `terms` packed weights exactly, whatever the input.
-bool sums_exactly(const Tensor& packed, int64_t block, int64_t terms, const TensorInfo& input) {
-  const IntegerRange range = range_of(input.dtype);
-  const int64_t zero_point = input.quantization.zero_point;
-  const auto largest_input =
-      static_cast<double>(std::max(range.high - zero_point, zero_point - range.low));
+bool sums_exactly(const Tensor& packed, int64_t block, int64_t terms) {
+  constexpr double kLargestInput = 128;
   const int64_t depth = packed.shape()[1];
   std::vector<double> sums(block);
   for (int64_t i = 0; i < packed.size(); ++i) {
     double& sum = sums[i % block];
     if (i / block % depth % terms == 0) sum = 0;
-    sum += std::abs(packed.at(i)) * largest_input;
+    sum += std::abs(packed.at(i)) * kLargestInput;
     if (sum > 0x1p24) return false;
   }
   return true;
 }
 
 // Carrying takes time, so it is done only as often as these weights need.
-void define_carry(Program& program, const Tensor& packed, const TileShape& shape,
-                  const TensorInfo& input) {
-  if (sums_exactly(packed, shape.channels, packed.shape()[1], input)) return;
-  constexpr int64_t kAlwaysExact = 256;
+void define_carry(Program& program, const Tensor& packed, const TileShape& shape) {
+  if (sums_exactly(packed, shape.channels, packed.shape()[1])) return;
+  constexpr int64_t kAlwaysExact = 512;
   int64_t terms = 8 * kAlwaysExact;
-  while (terms > kAlwaysExact && !sums_exactly(packed, shape.channels, terms, input))
+  while (terms > kAlwaysExact && !sums_exactly(packed, shape.channels, terms))
     terms -= kAlwaysExact;
   program.define("CARRY_STEPS", terms / shape.step);
 }
@@ -202,15 +197,12 @@ class PortableTiled : public Variant {
       const Tensor packed =
           pack_weights(frame, whole, order, tile.channels, steps * shape.step, dots);
       Program own = program;
-      if (!dots && is_8bit(layer.input().dtype)) define_carry(own, packed, shape, layer.input());
+      if (!dots && is_8bit(layer.input().dtype)) define_carry(own, packed, shape);
       const BufferRef weights = plan.add_constant(packed);
       const BufferRef table =
           plan.add_constant(piece_table(pass.geometry, pass.taps, piece, shape.step / piece));
-      // Dots take unsigned bytes less 128.
-      const auto corrections =
-          dots ? frame.zero_point_corrections(whole, order,
-                                              layer.input().dtype == DType::uint8 ? -128 : 0)
-               : std::vector<int64_t>();
+      const auto corrections = frame.zero_point_corrections(
+          whole, order, layer.input().dtype == DType::uint8 ? -128 : 0);
       add_gemm(frame, device, pass.geometry, tile, weights,
                frame.epilogue().place(plan, order, corrections),
                {own, "convolve_tiled", 0, shape.items(), {table, by_value(wrap32(steps))}});
