@@ -1,22 +1,12 @@
 #include "core/integers.h"
-#include "core/parallel.h"
 #include "numerics/byte_mapping.h"
 #include "numerics/conventions.h"
 #include "numerics/real_functions.h"
+#include "reference/generate.h"
 #include "reference/operations.h"
 
 namespace convrun::reference {
 namespace {
-
-// An output of value_at(index).
-template <typename ValueAt>
-Tensor generate(const Layer& layer, const ValueAt& value_at) {
-  Tensor output(layer.output.dtype, layer.output.shape);
-  parallel_for(output.size(), 30, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) output.set(i, static_cast<double>(value_at(i)));
-  });
-  return output;
-}
 
 Tensor look_up(const Layer& layer, const Tensor& input) {
   const ByteTable table = ByteMapping(layer).table();

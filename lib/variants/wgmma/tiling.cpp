@@ -34,7 +34,7 @@ int64_t reach_of(const PassAxis& axis, const TileShape& shape) {
 
 // A patch's extent along an axis. Where it spans the whole axis, it may leave out the last padding.
 int64_t patch_extent(const PassAxis& axis, int64_t outputs, int64_t reach, bool may_share) {
-  const int64_t shared =
+  const auto shared =
       std::max<int64_t>({axis.input + axis.pad, outputs, outputs + reach - axis.pad});
   return may_share && axis.stride == 1 && axis.pad > 0 ? std::min(outputs + reach, shared)
                                                        : outputs + reach;
