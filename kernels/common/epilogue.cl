@@ -39,7 +39,7 @@ INLINE floatv finish(floatv sum, Channels channels, struct Epilogue epilogue,
 INLINE intv wrapping_add(intv a, intv b) { return as_intv(as_uintv(a) + as_uintv(b)); }
 
 INLINE intv add_zero_point(intv steps, struct Epilogue e) {
-  return clamp(steps, e.low - e.zero_point, e.high - e.zero_point) + e.zero_point;
+  return CLAMP(intv, steps, e.low - e.zero_point, e.high - e.zero_point) + e.zero_point;
 }
 
 INLINE intv rescale_none(intv sum, Channels c, struct Epilogue e) {
@@ -83,7 +83,7 @@ INLINE intv rescale_round_twice_bounded(intv sum, Channels c, struct Epilogue e)
 #ifdef STORE_SATURATES
   return result;
 #else
-  return clamp(result, e.low, e.high);
+  return CLAMP(intv, result, e.low, e.high);
 #endif
 }
 
@@ -98,7 +98,7 @@ INLINE intv rescale_round_once(intv sum, Channels c, struct Epilogue e) {
 INLINE intv rescale_float32(intv sum, Channels c, struct Epilogue e) {
   const floatv product = convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.first);
   const floatv steps =
-      clamp(product, (float)(e.low - e.zero_point), (float)(e.high - e.zero_point));
+      CLAMP(floatv, product, (float)(e.low - e.zero_point), (float)(e.high - e.zero_point));
   // Adding 1.5 * 2^23 leaves the nearest even integer in the low bits.
   return as_intv(steps + 12582912.0f) + (e.zero_point - 0x4B400000);
 }
@@ -113,7 +113,7 @@ INLINE intv rescale_float64(intv sum, Channels c, struct Epilogue e) {
   // Rounding to 53 bits matters only where it reaches a tie, and half a last place does the same.
   product += (ulongv)256 << (product >> 62);
   const longv shift = convert_longv(lead) + convert_longv(c.third) - 66;
-  const ulongv halves = product >> convert_ulongv(clamp(shift, 0L, 63L));
+  const ulongv halves = product >> convert_ulongv(CLAMP(longv, shift, 0L, 63L));
   const intv steps = PASTE(convert_intv, _sat)((halves + 1) >> 1);
   return add_zero_point(value < 0 ? -steps : steps, e);
 }
@@ -122,15 +122,15 @@ INLINE intv rescale_float64(intv sum, Channels c, struct Epilogue e) {
 // second: the shift.
 INLINE intv rescale_scale_stage(intv sum, Channels c, struct Epilogue e) {
   const intv product = as_intv(as_uintv(wrapping_add(sum, c.bias)) * as_uintv(c.first));
-  return clamp(product >> c.second, e.low, e.high);
+  return CLAMP(intv, product >> c.second, e.low, e.high);
 }
 
 // The `float` stage of requantize. first: the multiplier's bits. The inner clamp changes no
 // result: it keeps the product out of a fused multiply-add.
 INLINE intv rescale_float_stage(intv sum, Channels c, struct Epilogue e) {
   const floatv product = convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.first);
-  const floatv shifted = clamp(product, -0x1p40f, 0x1p40f) + (float)e.zero_point;
-  return convert_intv(round(clamp(shifted, (float)e.low, (float)e.high)));
+  const floatv shifted = CLAMP(floatv, product, -0x1p40f, 0x1p40f) + (float)e.zero_point;
+  return convert_intv(round(CLAMP(floatv, shifted, (float)e.low, (float)e.high)));
 }
 
 INLINE intv finish(intv sum, Channels channels, struct Epilogue epilogue,

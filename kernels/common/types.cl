@@ -23,6 +23,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
+// Oclgrind gets clamp wrong where a vector has scalar bounds.
+#define CLAMP(type, x, low, high) clamp(x, (type)(low), (type)(high))
 
 typedef INDEX index_t;
 typedef VECTOR(float) floatv;

@@ -25,14 +25,15 @@ INLINE intv map(intv x, int slot, global const int* constants, struct Elementwis
 // [1, 2), and with the clamp keeps every step clear of overflow.
 INLINE intv map(floatv x, int slot, global const int* constants, struct Elementwise layer,
                 struct Epilogue epilogue) {
-  const floatv dividend = clamp(isnan(x) ? (floatv)0.0f : x * layer.prescale, -0x1p18f, 0x1p18f);
+  const floatv dividend =
+      CLAMP(floatv, isnan(x) ? (floatv)0.0f : x * layer.prescale, -0x1p18f, 0x1p18f);
   floatv quotient = dividend * layer.reciprocal;
   UNROLL for (int i = 0; i < CORRECTIONS; ++i) {
     const floatv remainder = fma(quotient, (floatv)-layer.scale, dividend);
     quotient = fma(remainder, (floatv)layer.reciprocal, quotient);
   }
   const intv steps = convert_intv(TIES_TO_EVEN ? rint(quotient) : round(quotient));
-  return clamp(steps + epilogue.zero_point, epilogue.low, epilogue.high);
+  return CLAMP(intv, steps + epilogue.zero_point, epilogue.low, epilogue.high);
 }
 
 #elif defined(DEQUANTIZE)
