@@ -23,5 +23,32 @@ foreach(tag edges random shapes epilogue)
   string(APPEND remaining_variants "~[${tag}]")
 endforeach()
 add_test_group(variants_others "${remaining_variants}")
-add_test_group(host "~[variants]~[program]")
+add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]")
 add_test_group(program "[program]")
+
+# For a group that needs tools which may be absent.
+function(add_skipped_group name reason)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+endfunction()
+
+find_program(OCLGRIND oclgrind)
+if(OCLGRIND)
+  add_test(NAME oclgrind
+    COMMAND "${OCLGRIND}" --check-api --data-races --uniform-writes
+            --log "${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log" $<TARGET_FILE:convrun_tests> "[oclgrind]")
+  set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
+else()
+  add_skipped_group(oclgrind "it needs oclgrind")
+endif()
+
+find_program(PTXAS ptxas PATHS /usr/local/cuda/bin)
+find_program(CLANG clang)
+find_file(LIBCLC nvptx64--nvidiacl.bc PATHS /usr/lib/clc /usr/share/clc)
+if(PTXAS AND CLANG AND LIBCLC)
+  add_test_group(assembly "[assembly]")
+  set_tests_properties(assembly PROPERTIES
+    ENVIRONMENT "PTXAS=${PTXAS};CLANG=${CLANG};LIBCLC=${LIBCLC}")
+else()
+  add_skipped_group(assembly "it needs ptxas, clang and libclc")
+endif()

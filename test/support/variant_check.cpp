@@ -37,6 +37,12 @@ const std::vector<const Variant*>& runnable_variants() {
   return variants;
 }
 
+bool is_skipped_without(const char* variable) {
+  if (!environment(variable).empty()) return false;
+  WARN(formatted("skipped without {}, which ctest sets", variable));
+  return true;
+}
+
 std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer) {
   if (variant.cannot_serve(layer)) return {};
   return variant.candidates(layer, device().info());

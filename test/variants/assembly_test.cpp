@@ -1,0 +1,93 @@
+// NVIDIA's kernels without a GPU: clang and libclc stand in for the driver's front end, and ptxas
+// is the driver's own back end. ctest names the tools in the environment.
+
+#include <regex>
+#include <set>
+
+#include "plan/sm_90a.h"
+#include "selftest/trials.h"
+#include "support/catch.h"
+#include "support/made_up.h"
+#include "support/program.h"
+#include "support/shorthand.h"
+#include "support/variant_check.h"
+#include "variants/probes.h"
+#include "variants/variant.h"
+
+namespace convrun::test {
+namespace {
+
+void check_assembles(const Program& program, int sm) {
+  const Scratch scratch;
+  scratch.write("program.cl", source_of(program));
+  const Outcome compiled = scratch.shell(
+      R"("$CLANG" -x cl -O3 -w -target nvptx64-nvidia-nvcl -march=sm_80 -cl-no-stdinc )"
+      R"(-include opencl-c.h -Xclang -mlink-builtin-bitcode -Xclang "$LIBCLC" -S program.cl -o -)");
+  INFO(program.file << ": " << compiled.err);
+  REQUIRE(compiled.status == 0);
+
+  // Older releases of clang know neither sm_90 nor its version of PTX.
+  std::string ptx = std::regex_replace(compiled.out, std::regex(R"(\.version .*\n\.target .*)"),
+                                       formatted(".version 8.3\n.target sm_{}", sm));
+  if (program.needs_sm_90a) ptx = retarget_to_sm_90a(ptx);
+  scratch.write("program.ptx", ptx);
+  const Outcome assembled =
+      scratch.shell(formatted(R"("$PTXAS" -v -arch=sm_{}{} program.ptx -o program.cubin 2>&1)", sm,
+                              program.needs_sm_90a ? "a" : ""));
+  INFO(assembled.out);
+  CHECK(assembled.status == 0);
+  CHECK(occurrences(assembled.out, "spill stores") > 0);
+  CHECK(occurrences(assembled.out, "spill stores") ==
+        occurrences(assembled.out, " 0 bytes spill stores"));
+  // These say that the tensor cores' instructions were made to wait for each other.
+  CHECK(occurrences(assembled.out, "(C75") == 0);
+}
+
+void add_programs(const Plan& plan, std::set<Program>& programs) {
+  for (const Launch& launch : plan.setup) programs.insert(launch.program);
+  for (const Launch& launch : plan.launches) programs.insert(launch.program);
+}
+
+// The first family that it serves, at a size that gets the tiles of real layers.
+std::optional<Plan> plan_for_large_layer(const Variant& variant, DType dtype,
+                                         const DeviceInfo& gpu) {
+  for (ConvolutionSpec spec : convolution_families(dtype)) {
+    spec.batch = 16;
+    spec.size = {56, 56};
+    if (spec.outputs == 48) spec.inputs = spec.outputs = 128;
+    const Layer layer = convolution_trial(spec).layer;
+    if (variant.cannot_serve(layer)) continue;
+    const std::vector<Tuning> tunings = variant.candidates(layer, gpu);
+    if (!tunings.empty()) return variant.plan(layer, gpu, tunings.front());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+TEST_CASE("NVIDIA's kernels assemble without spills or stalls", "[assembly]") {
+  if (is_skipped_without("PTXAS")) return;
+  const int sm = GENERATE(80, 90);
+  const DeviceInfo gpu = made_up_device(DeviceType::gpu, sm);
+  std::set<Program> programs;
+  add_programs(copy_probe(gpu).plan, programs);
+  for (const DType dtype : {DType::float32, DType::float16, DType::int8}) {
+    for (const Math math : {Math::strict, Math::tf32}) {
+      if (math == Math::tf32 && dtype != DType::float32) continue;
+      const Layer layer = convolution_trial({.dtype = dtype, .math = math}).layer;
+      add_programs(arithmetic_probe(peak_for(layer, gpu), gpu).plan, programs);
+    }
+  }
+  for (const Variant* variant : all_variants()) {
+    if (variant->is_portable() || variant->cannot_run_on(gpu)) continue;
+    for (const DType dtype : {DType::float16, DType::int8}) {
+      const std::optional<Plan> plan = plan_for_large_layer(*variant, dtype, gpu);
+      CAPTURE(variant->name(), name_of(dtype));
+      CHECK(plan.has_value());
+      add_programs(plan.value_or(Plan()), programs);
+    }
+  }
+  for (const Program& program : programs) check_assembles(program, sm);
+}
+
+}  // namespace convrun::test
