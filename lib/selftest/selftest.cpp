@@ -24,7 +24,7 @@ std::vector<ConvolutionSpec> variations_of(const ConvolutionSpec& spec) {
   return specs;
 }
 
-// An epilogue is the same code in every variant, and each is a program of its own.
+// Every rounding convention, with many results on ties.
 std::vector<ConvolutionSpec> epilogues_of(ConvolutionSpec spec) {
   std::vector<ConvolutionSpec> specs;
   spec.exact_ties = true;
@@ -78,8 +78,9 @@ std::vector<Trial> selftest_trials(const Variant& variant, const DeviceInfo& dev
         continue;
       }
       is_first = false;
-      add(is_brief && variant.drawback(layer, device) ? std::vector{spec} : variations_of(spec));
-      if (dtype == DType::int8 && !is_brief) add(epilogues_of(spec));
+      const bool is_glanced_at = is_brief && variant.drawback(layer, device);
+      add(is_glanced_at ? std::vector{spec} : variations_of(spec));
+      if (dtype == DType::int8 && !is_glanced_at) add(epilogues_of(spec));
     }
     if (!is_brief) add({random_spec(dtype, static_cast<uint64_t>(dtype))});
   }

@@ -98,6 +98,16 @@ TEST_CASE("quantized 9x9 windows hang over every edge", "[variants][shapes]") {
   }
 }
 
+TEST_CASE("a stride may be far longer than the input", "[variants][shapes]") {
+  for (const int64_t groups : {1, 16}) {
+    check_all_variants(convolution_trial({.inputs = 16,
+                                          .outputs = 16,
+                                          .groups = groups,
+                                          .strides = {1, 1 << 24, 1},
+                                          .padding = {}}));
+  }
+}
+
 TEST_CASE("the largest sums of bytes are exact", "[variants][shapes]") {
   const DType weights = GENERATE(DType::uint8, DType::int8);
   // Products come in runs of many taps, of one, and of part of one.
