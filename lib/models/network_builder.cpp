@@ -1,6 +1,7 @@
 #include "models/network_builder.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "models/constants.h"
@@ -55,7 +56,8 @@ void Draft::set_weights(const Operand& weights, const Tensor& stored) {
   std::vector<int32_t> zero_points;
   for (const Quantization& channel :
        weights.channels.empty() ? std::vector{weights.info.quantization} : weights.channels) {
-    scales.push_back(channel.scale);
+    // A dead channel may have a subnormal scale, which rescales to 0 as the least normal one does.
+    scales.push_back(channel.has_scale() ? std::max(channel.scale, FLT_MIN) : 0);
     zero_points.push_back(channel.zero_point);
   }
   if (scales.size() > 1) {
