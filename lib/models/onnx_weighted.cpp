@@ -108,7 +108,7 @@ void set_float_arithmetic(OnnxImporter& onnx, Weighted& layer) {
 // In steps of the sums. A quantizer's own is that already.
 Tensor integer_bias(const Weighted& layer, int64_t channels) {
   const Operand& bias = *layer.bias;
-  const Tensor stored = bias.values().reshaped({channels});
+  Tensor stored = bias.values().reshaped({channels});
   if (!bias.is_dequantized && stored.dtype() == DType::int32) return stored;
   const auto quantization = [](const Operand& operand, int64_t channel) {
     return operand.channels.empty() ? operand.info.quantization : operand.channels.at(channel);

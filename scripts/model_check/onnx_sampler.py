@@ -71,7 +71,7 @@ def float_model(random: np.random.Generator, is_quantized: bool) -> onnx.ModelPr
     s.op("MatMul", rows, s.weights(8, 3))
     features = s.op("Flatten", s.op("GlobalAveragePool", joined))
     scores = s.op("Gemm", features, s.weights(5, 8), s.weights(5), transB=1)
-    # ONNX Runtime's 8-bit forms of these are not reproduced exactly.
+    # ONNX Runtime has no integer kernels for these.
     if not is_quantized:
         s.op("Softmax", scores)
         s.op("ConvTranspose", pooled, s.weights(4, 1, 3, 3), strides=[2, 2], group=2)

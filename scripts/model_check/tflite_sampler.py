@@ -96,7 +96,9 @@ class Sampler:
                 (bias, self.quantization[source][0], 0),
             ):
                 self.graph.tensors[index].quantization = schema.QuantizationParametersT(
-                    scale=list(scales * factor), zeroPoint=[0] * len(scales), quantizedDimension=along
+                    scale=list(scales * factor),
+                    zeroPoint=[0] * len(scales),
+                    quantizedDimension=along,
                 )
         return [weights, bias]
 
