@@ -24,6 +24,7 @@ struct Program {
   void define(std::initializer_list<std::pair<const char*, int64_t>> values) {
     for (const auto& [name, value] : values) define(name, value);
   }
+  // NOLINTNEXTLINE: clang-tidy 14 faults the code that the compiler generates for this.
   auto operator<=>(const Program&) const = default;
 };
 
