@@ -66,6 +66,8 @@ INLINE termv terms_of(fetchedv stored, struct Geometry g) {
   const int to_signed = (g.input_flip ^ 128) * 0x01010101U;
 #if DOTS
   return stored ^ to_signed;
+#elif INPUT == BYTE && ALIGNED && TILE_CHANNELS < 64
+  return floats_of_word(stored, g.input_flip, 128);  // too few products to hide a conversion
 #elif INPUT == BYTE && ALIGNED
   return convert_float4(as_char4(stored ^ to_signed));
 #elif INPUT == BYTE

@@ -87,14 +87,21 @@ Pass in_terms(Pass pass, bool dots) {
   return pass;
 }
 
-// Whether floats sum every stretch of `terms` packed weights exactly, whatever the input.
-bool sums_exactly(const Tensor& packed, int64_t block, int64_t terms) {
+// Whether floats sum the packed weights' products exactly, whatever the input, if sums start anew
+// with each split and every `carry_steps`.
+bool sums_exactly(const Tensor& packed, const TileShape& shape, int64_t splits,
+                  int64_t carry_steps) {
   constexpr double kLargestInput = 128;
   const int64_t depth = packed.shape()[1];
-  std::vector<double> sums(block);
+  const int64_t steps = depth / shape.step;
+  std::vector<bool> starts(depth);
+  for (int64_t step = 0; step < steps; step += carry_steps) starts[step * shape.step] = true;
+  for (int64_t split = 0; split < splits; ++split)
+    starts[steps * split / splits * shape.step] = true;
+  std::vector<double> sums(shape.channels);
   for (int64_t i = 0; i < packed.size(); ++i) {
-    double& sum = sums[i % block];
-    if (i / block % depth % terms == 0) sum = 0;
+    double& sum = sums[i % shape.channels];
+    if (starts[i / shape.channels % depth]) sum = 0;
     sum += std::abs(packed.at(i)) * kLargestInput;
     if (sum > 0x1p24) return false;
   }
@@ -102,13 +109,12 @@ bool sums_exactly(const Tensor& packed, int64_t block, int64_t terms) {
 }
 
 // Carrying takes time, so it is done only as often as these weights need.
-void define_carry(Program& program, const Tensor& packed, const TileShape& shape) {
-  if (sums_exactly(packed, shape.channels, packed.shape()[1])) return;
-  constexpr int64_t kAlwaysExact = 512;
-  int64_t terms = 8 * kAlwaysExact;
-  while (terms > kAlwaysExact && !sums_exactly(packed, shape.channels, terms))
-    terms -= kAlwaysExact;
-  program.define("CARRY_STEPS", terms / shape.step);
+void define_carry(Program& program, const Tensor& packed, const TileShape& shape, int64_t splits) {
+  if (sums_exactly(packed, shape, splits, packed.shape()[1])) return;
+  const int64_t always_exact = 512 / shape.step;
+  int64_t steps = 4 * always_exact;
+  while (steps > always_exact && !sums_exactly(packed, shape, splits, steps)) steps -= always_exact;
+  program.define("CARRY_STEPS", steps);
 }
 
 Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
@@ -197,7 +203,7 @@ class PortableTiled : public Variant {
       const Tensor packed =
           pack_weights(frame, whole, order, tile.channels, steps * shape.step, dots);
       Program own = program;
-      if (!dots && is_8bit(layer.input().dtype)) define_carry(own, packed, shape);
+      if (!dots && is_8bit(layer.input().dtype)) define_carry(own, packed, shape, tile.splits);
       const BufferRef weights = plan.add_constant(packed);
       const BufferRef table =
           plan.add_constant(piece_table(pass.geometry, pass.taps, piece, shape.step / piece));
