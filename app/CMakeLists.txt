@@ -4,3 +4,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(convrun ${sources})
 target_include_directories(convrun PRIVATE .)
 target_link_libraries(convrun PRIVATE convrun_lib CLI11::CLI11)
+
+# Relative, so that an installation can be moved.
+file(RELATIVE_PATH data_from_program
+  "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/convrun")
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS "CONVRUN_DATA_FROM_PROGRAM=\"${data_from_program}\"")

@@ -90,8 +90,8 @@ std::pair<Tensor, Tensor> read_pair(const Pair& pair, const CompareArguments& ar
 }
 
 // `heat_maps` counts those written.
-void compare_pair(const Pair& pair, const CompareArguments& arguments, int& heat_maps,
-                  LayerResult& result) {
+void compare_pair(const Pair& pair, const CompareArguments& arguments, FileClaims& claims,
+                  int& heat_maps, LayerResult& result) {
   const auto [actual, expected] = read_pair(pair, arguments);
   result.output = {actual.dtype(), actual.shape(), {}};
   const Tolerance tolerance = tolerance_for(arguments.tolerance, actual.dtype(), expected);
@@ -105,9 +105,7 @@ void compare_pair(const Pair& pair, const CompareArguments& arguments, int& heat
     return;
   const Path image =
       heat_maps++ == 0 ? arguments.diff_image : heat_map_path(arguments.diff_image, result.name);
-  if (is_same_file(image, pair.actual) || is_same_file(image, pair.expected)) {
-    throw Error("is one of the files compared", "Name another.").at("--diff-image", image.string());
-  }
+  claims.claim(image, "the heat map of " + result.name);
   check_output_name(image);
   write_png(image, draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape())));
   result.notes.push_back(formatted("the heat map is {}.", image.string()));
@@ -119,7 +117,13 @@ int compare_command(const CompareArguments& arguments) {
   const std::map<std::string, Pair> pairs = pair_files(arguments.actual, arguments.expected);
   std::vector<std::string> names;
   names.reserve(pairs.size());
-  for (const auto& entry : pairs) names.push_back(entry.first);
+  FileClaims claims;
+  for (const auto& [name, pair] : pairs) {
+    names.push_back(name);
+    claims.will_read(pair.actual);
+    claims.will_read(pair.expected);
+  }
+  claim_reports(arguments.report, claims);
   Report report(arguments.report, Columns::comparison, std::nullopt, names);
   int heat_maps = 0;
   for (const auto& [name, pair] : pairs) {
@@ -128,7 +132,7 @@ int compare_command(const CompareArguments& arguments) {
     result.op = "compare";
     result.source = pair.actual.string();
     try {
-      compare_pair(pair, arguments, heat_maps, result);
+      compare_pair(pair, arguments, claims, heat_maps, result);
     } catch (const std::exception&) {
       result.error = current_error();
     }

@@ -136,11 +136,22 @@ CLI::App& add_command(CLI::App& app, const std::string& name, const std::string&
   return *app.add_subcommand(name, help)->footer("Example:\n  convrun " + example);
 }
 
+// Beside an installed program, or in the source tree around a built one.
+std::string sample_path() {
+  const Path sample = "configs/resnet18_stem.json";
+  const Path folder = resolved("/proc/self/exe").parent_path();
+  for (const Path& root : {folder / CONVRUN_DATA_FROM_PROGRAM, folder / ".."}) {
+    std::error_code code;
+    if (std::filesystem::exists(root / sample, code)) return resolved(root / sample);
+  }
+  return sample;
+}
+
 int dispatch(int argc, char** argv) {
   CLI::App app("Runs convolution and activation layers on OpenCL devices.", "convrun");
   app.set_version_flag("--version", "convrun " CONVRUN_VERSION);
   app.require_subcommand(0, 1);
-  app.footer("Example:\n  convrun run configs/resnet18_stem.json");
+  app.footer([] { return "Example:\n  convrun run " + sample_path() + " -o maps.png"; });
   int status = kExitOk;
 
   RunArguments layers;

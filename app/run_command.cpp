@@ -30,6 +30,18 @@ void check_result_flags(const Graph& graph, const std::vector<Part>& parts,
   }
 }
 
+FileClaims claim_files(const Graph& graph, const RunArguments& arguments) {
+  FileClaims claims = files_read_by(graph, arguments.run.outputs);
+  claims.will_read(arguments.baseline);
+  // A config or a model that cannot be read has not listed these.
+  for (const std::string& input : arguments.inputs) {
+    claims.will_read(input);
+    claims.will_read(input.substr(input.find('=') + 1));
+  }
+  claim_reports(arguments.report, claims);
+  return claims;
+}
+
 Columns columns_for(const RunArguments& arguments) {
   if (arguments.run.dry_run) return Columns::plan;
   return arguments.backend.purpose == Purpose::run ? Columns::timing : Columns::benchmark;
@@ -41,6 +53,7 @@ int run_command(const RunArguments& arguments) {
   Graph graph = load_graph(arguments);
   const std::vector<Part> parts = select_nodes(graph, arguments.selection);
   check_result_flags(graph, parts, arguments);
+  FileClaims claims = claim_files(graph, arguments);
   std::vector<std::string> names;
   for (size_t node = 0; node < graph.size(); ++node) {
     if (parts[node] == Part::selected) names.push_back(graph[node].name);
@@ -60,13 +73,14 @@ int run_command(const RunArguments& arguments) {
     baseline.emplace(arguments.baseline, device, names, arguments.max_slowdown);
   Report report(arguments.report, columns_for(arguments), device, names);
   bool has_golden = false;
-  run_graph(std::move(graph), parts, *backend, arguments.run, [&](LayerResult result) {
+  const auto take = [&](LayerResult result) {
     if (baseline) baseline->judge(result);
     const bool failed = result.status() != Status::ok;
     has_golden = has_golden || failed || result.has_golden;
     report.add(std::move(result));
     return !(failed && arguments.fail_fast);
-  });
+  };
+  run_graph(std::move(graph), parts, *backend, arguments.run, std::move(claims), take);
   const int status = report.finish();
   if (baseline && !arguments.run.dry_run && status < kExitBadInput) baseline->require_use();
   if (arguments.run.outputs.update_golden && !has_golden) {

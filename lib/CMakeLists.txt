@@ -12,8 +12,8 @@ find_program(FLATC flatc REQUIRED)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_custom_command(
   OUTPUT "${generated}/tflite_generated.h"
-  COMMAND "${FLATC}" --cpp --scoped-enums -o "${generated}" models/tflite.fbs
-  DEPENDS models/tflite.fbs
+  COMMAND "${FLATC}" --cpp --scoped-enums -o "${generated}" models/tflite/tflite.fbs
+  DEPENDS models/tflite/tflite.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
 
@@ -31,3 +31,6 @@ target_link_libraries(convrun_lib
 # The reference's inner loop is worth vectorising.
 set_source_files_properties(reference/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS -w)
+if(CONVRUN_FUZZ)
+  target_compile_options(convrun_lib PRIVATE -fsanitize=fuzzer-no-link)
+endif()

@@ -12,7 +12,7 @@ from jsonschema.exceptions import best_match
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 SCHEMA = REPOSITORY / "configs" / "schema" / "convrun.schema.json"
-CONFIG_FOLDERS = ("configs", "configs/bench", "test/goldens")
+CONFIG_FOLDERS = ("configs", "configs/bench", "configs/bench/networks", "test/goldens")
 
 CONVOLUTION = {"op": "conv2d", "input": "x.npy", "weights": "w.npy"}
 REQUANTIZE = {"op": "requantize", "input": "x.npy", "stage": "scale", "multiplier": 3}
@@ -68,7 +68,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="check these folders instead")
     folders: list[Path] = parser.parse_args().folders or [
-        REPOSITORY / name for name in CONFIG_FOLDERS if (REPOSITORY / name).is_dir()
+        REPOSITORY / name for name in CONFIG_FOLDERS
     ]
 
     schema = json.loads(SCHEMA.read_text(encoding="utf-8"))

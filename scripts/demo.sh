@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-set_up convrun "$@"
+set_up build convrun "$@"
 echo
 sample=(build/convrun run configs/resnet18_stem.json --expect samples/resnet18_stem.golden.npy)
 echo "\$ ${sample[*]}"

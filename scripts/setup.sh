@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What demo.sh and test.sh share. Source it from the repository's root.
+# What the other shell scripts share. Source it from the repository's root.
 
 # Installs those of the named packages that are missing.
 install_packages() {
@@ -27,16 +27,20 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Builds a target in build/, and leaves the machine with an OpenCL device.
-# Arguments after the target go to CMake.
-set_up() {
-  local target=$1 packages
-  shift
+# Takes a build folder and a target. Further arguments go to CMake.
+build_target() {
+  local folder=$1 target=$2 packages
+  shift 2
   mapfile -t packages < <(grep -Ev '^(#|$)' scripts/packages.txt)
   install_packages "${packages[@]}"
-  cmake -S . -B build "$@"
-  cmake --build build --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
-  if ! build/convrun devices >/dev/null 2>&1; then
+  cmake -S . -B "$folder" "$@"
+  cmake --build "$folder" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+}
+
+# As build_target, and leaves the machine with an OpenCL device.
+set_up() {
+  build_target "$@"
+  if ! ASAN_OPTIONS=detect_leaks=0 "$1/convrun" devices >/dev/null 2>&1; then
     echo "There is no OpenCL device, so convrun will use the CPU through PoCL." >&2
     install_packages pocl-opencl-icd
   fi

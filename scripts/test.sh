@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-set_up all -DCONVRUN_TESTS=ON "$@"
+set_up build all -DCONVRUN_TESTS=ON "$@"
 cd build
 ctest --output-on-failure --no-tests=error --parallel "$(nproc)"

@@ -1,6 +1,7 @@
 find_package(Catch2 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/fuzz/main.cpp$")
 add_executable(convrun_tests ${sources})
 target_include_directories(convrun_tests PRIVATE .)
 target_include_directories(convrun_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
@@ -9,8 +10,17 @@ target_compile_options(convrun_tests PRIVATE -O0)
 target_link_libraries(convrun_tests PRIVATE convrun_lib Catch2::Catch2)
 add_dependencies(convrun_tests convrun)
 
+# Always compiled, so that the compiler and the linter see it.
+add_library(convrun_fuzz_entry OBJECT fuzz/main.cpp)
+target_include_directories(convrun_fuzz_entry PUBLIC .)
+target_link_libraries(convrun_fuzz_entry PUBLIC convrun_lib)
+if(CONVRUN_FUZZ)
+  add_executable(convrun_fuzz fuzz/json_mutator.cpp fuzz/targets.cpp support/program.cpp)
+  target_link_libraries(convrun_fuzz PRIVATE convrun_fuzz_entry -fsanitize=fuzzer)
+endif()
+
 set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS
-  "CONVRUN_PROGRAM=\"$<TARGET_FILE:convrun>\";CONVRUN_REPOSITORY=\"${PROJECT_SOURCE_DIR}\"")
+  "CONVRUN_PROGRAM=\"${PROJECT_BINARY_DIR}/convrun\";CONVRUN_REPOSITORY=\"${PROJECT_SOURCE_DIR}\"")
 
 function(add_test_group name filter)
   add_test(NAME ${name} COMMAND convrun_tests "${filter}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
@@ -24,7 +34,13 @@ foreach(tag edges random shapes epilogue)
 endforeach()
 add_test_group(variants_others "${remaining_variants}")
 add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]")
-add_test_group(program "[program]")
+add_test_group(program "[program]~[plain_build]~[property]")
+add_test_group(property "[property]")
+# These limit the address space or package the program, which a sanitized build cannot bear.
+add_test_group(plain_build "[plain_build]")
+set_tests_properties(host program property PROPERTIES LABELS sanitized)
+# OpenCL drivers keep their memory to the end.
+set_tests_properties(program property PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
 # For a group that needs tools which may be absent.
 function(add_skipped_group name reason)

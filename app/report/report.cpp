@@ -9,23 +9,11 @@
 #include "report/terminal.h"
 
 namespace convrun {
-namespace {
 
-void refuse_file_of_run(const Path& path, const std::vector<LayerResult>& results) {
-  std::error_code code;
-  if (!std::filesystem::is_regular_file(path, code)) return;
-  for (const LayerResult& result : results) {
-    bool is_used = is_same_file(path, result.source) || is_same_file(path, result.output_file);
-    for (const Comparison& comparison : result.comparisons) {
-      is_used = is_used || is_same_file(path, comparison.against);
-    }
-    if (!is_used) continue;
-    throw Error(formatted("is a file of {}", result.name), "Write the report somewhere else.")
-        .in(path.string());
-  }
+void claim_reports(const ReportOptions& options, FileClaims& claims) {
+  claims.claim(options.csv, "--csv");
+  claims.claim(options.junit, "--junit");
 }
-
-}  // namespace
 
 Report::Report(ReportOptions options, Columns columns, std::optional<DeviceInfo> device,
                std::vector<std::string> names)
@@ -93,7 +81,6 @@ int Report::finish() {
        {std::pair{options_.csv, &as_csv}, std::pair{options_.junit, &as_junit}}) {
     try {
       if (path.empty()) continue;
-      refuse_file_of_run(path, results_);
       write_file(path, form(results_));
     } catch (const Error& error) {
       print_error(error);

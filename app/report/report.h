@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "engine/result.h"
-#include "io/files.h"
+#include "io/file_claims.h"
 #include "plan/device_info.h"
 #include "report/table.h"
 
@@ -16,6 +16,8 @@ struct ReportOptions {
   bool json = false;
   Path csv, junit;
 };
+
+void claim_reports(const ReportOptions& options, FileClaims& claims);
 
 // Shows each layer as it ends, and writes the other forms at the end. A model's layers wait for its
 // last, since each shows its share of their time.

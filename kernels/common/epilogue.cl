@@ -2,8 +2,8 @@
 // since each kernel has its own tile layout.
 //
 // Float layers define ACTIVATION. Integer layers define RESCALE as the name of a rescale function,
-// and TABLE where a byte table follows it. lib/variants/epilogue.cpp makes the constants, and
-// docs/numerics.md has the formulas. An NVIDIA kernel with one lane may define SCALAR_PTX, for
+// and TABLE where a byte table follows it. lib/variants/common/epilogue.cpp makes the constants,
+// and docs/numerics.md has the formulas. An NVIDIA kernel with one lane may define SCALAR_PTX, for
 // shorter forms of the same results.
 
 #pragma once

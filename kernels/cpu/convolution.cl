@@ -1,17 +1,27 @@
 // Convolution for CPUs. A tile of PIXELS pixels by VECTORS vectors of channels stays in registers.
 //
 // The input is float and holds its own padding, so the inner loop has no conversion and no bounds.
-// stage_input makes it so, where it is not so already.
+// stage_input converts and pads any other input, one slab of rows at a time.
 
 #include "cpu/vectors.cl"
+
+// Weights are floats, unless those would take too much memory. With NARROW_WEIGHTS they have the
+// input's type, and each block starts with a row of their zero points.
+#if NARROW_WEIGHTS
+typedef inputv weightv;
+#define WEIGHTS_AT(at) load_floats((global const input_t*)(at), 0, 0)
+#else
+typedef floatv weightv;
+#define WEIGHTS_AT(at) (*(at))
+#endif
 
 // A work-item fills one row of `staged`. `g` describes it as the output of a convolution of one
 // tap.
 kernel void stage_input(global const input_t* restrict input, global float* restrict staged,
-                        struct Geometry g) {
+                        struct Geometry g, long first_row) {
   const int channels = g.groups * g.group_inputs;
   const int length = g.x.output * channels;
-  const Position p = window_of(g, get_global_id(0) * g.x.output);
+  const Position p = window_of(g, (first_row + get_global_id(0)) * g.x.output);
   staged += get_global_id(0) * length;
   int done = 0;
   if (is_inside(g, p.z, p.y, 0)) {
@@ -40,8 +50,11 @@ INLINE Position after(struct Geometry g, Position p) {
 
 // A run is its offset in a window, its length, and whether the float sums are moved to the totals
 // after it. The last run does so, and with bytes so does any after which they might round.
-INLINE void sum_tile(global const float* windows[PIXELS], global const floatv* weights,
+INLINE void sum_tile(global const float* windows[PIXELS], global const weightv* weights,
                      global const int4* runs, int run_count, sumv totals[PIXELS][VECTORS]) {
+  floatv zeros[VECTORS];
+  UNROLL for (int v = 0; v < VECTORS; ++v) zeros[v] =
+      NARROW_WEIGHTS ? WEIGHTS_AT(weights++) : (floatv)0;
   floatv sums[PIXELS][VECTORS];
   UNROLL for (int p = 0; p < PIXELS; ++p) {
     UNROLL for (int v = 0; v < VECTORS; ++v) {
@@ -53,8 +66,10 @@ INLINE void sum_tile(global const float* windows[PIXELS], global const floatv* w
     const int4 run = runs[r];
     const ptrdiff_t end = run.s0 + run.s1;
     for (ptrdiff_t i = run.s0; i < end; ++i, weights += VECTORS) {
+      floatv factors[VECTORS];
+      UNROLL for (int v = 0; v < VECTORS; ++v) factors[v] = WEIGHTS_AT(weights + v) - zeros[v];
       UNROLL for (int p = 0; p < PIXELS; ++p) {
-        UNROLL for (int v = 0; v < VECTORS; ++v) sums[p][v] += windows[p][i] * weights[v];
+        UNROLL for (int v = 0; v < VECTORS; ++v) sums[p][v] += windows[p][i] * factors[v];
       }
     }
     if (!run.s2) continue;
@@ -69,18 +84,21 @@ INLINE void sum_tile(global const float* windows[PIXELS], global const floatv* w
 
 // A work-item computes `strip` pixels of one block of channels, whose weights stay in its cache.
 // Its neighbours read the same pixels. weights: [group][block][run][element][BLOCK].
+// The launch has the pixels from `first_pixel` up to g.pixels, and `input` lacks the first
+// `skipped` elements of the staged tensor.
 kernel void convolve_strip(global const float* restrict input,
-                           global const floatv* restrict weights,
+                           global const weightv* restrict weights,
                            global const int* restrict constants, global output_t* restrict output,
                            struct Geometry g, struct Epilogue epilogue,
-                           global const int4* restrict runs, int run_count, int depth, int strip) {
+                           global const int4* restrict runs, int run_count, int depth, int strip,
+                           long first_pixel, long skipped) {
   const int group_blocks = (g.group_outputs + BLOCK - 1) / BLOCK;
   const int block = get_global_id(0) % (g.groups * group_blocks);
   const int group = block / group_blocks;
   const int channel = block % group_blocks * BLOCK;
-  const index_t start = get_global_id(0) / (g.groups * group_blocks) * strip;
+  const index_t start = first_pixel + get_global_id(0) / (g.groups * group_blocks) * strip;
   const index_t end = min(start + strip, (index_t)g.pixels);
-  weights += (size_t)block * depth * VECTORS;
+  weights += (size_t)block * (depth + NARROW_WEIGHTS) * VECTORS;
   input += group * g.group_inputs;
 
   Position at = position_of(g, start);
@@ -88,8 +106,9 @@ kernel void convolve_strip(global const float* restrict input,
     // Pixels past the strip's end repeat its last.
     global const float* windows[PIXELS];
     UNROLL for (int p = 0; p < PIXELS; ++p) {
-      windows[p] = input + input_offset(g, at.image, at.z * g.z.stride - g.z.pad,
-                                        at.y * g.y.stride - g.y.pad, at.x * g.x.stride - g.x.pad);
+      windows[p] = input + (input_offset(g, at.image, at.z * g.z.stride - g.z.pad,
+                                         at.y * g.y.stride - g.y.pad, at.x * g.x.stride - g.x.pad) -
+                            skipped);
       if (first + p + 1 < end) at = after(g, at);
     }
     sumv totals[PIXELS][VECTORS];

@@ -17,7 +17,7 @@ INLINE Span span_of(struct WindowAxis axis, int position, int low, int high) {
   return span;
 }
 
-INLINE index_t counted(struct WindowAxis axis, int position) {
+INLINE long counted(struct WindowAxis axis, int position) {
   return span_of(axis, position, axis.first_counted, axis.last_counted).count;
 }
 
@@ -35,6 +35,13 @@ typedef long total_t;
 #else
 typedef float total_t;
 #endif
+
+// Adds a part to a long sum, and returns what rounding left out, for the next part to start from.
+INLINE float bank(float* total, float part) {
+  const float before = *total;
+  *total += part;
+  return isfinite(*total) ? part - (*total - before) : 0;
+}
 
 kernel void pool(global const input_t* restrict input, global const long* restrict thresholds,
                  global output_t* restrict output, struct Windows layer) {
@@ -62,14 +69,13 @@ kernel void pool(global const input_t* restrict input, global const long* restri
         sum += value;
 #endif
         if (INPUT != BYTE && ++terms == 0) {
-          banked += sum;
-          sum = 0;
+          sum = bank(&banked, sum);
         }
       }
     }
   }
 
-  const index_t count =
+  const long count =
       counted(layer.z, place.z) * counted(layer.y, place.y) * counted(layer.x, place.x);
 #if INPUT == BYTE
 #if SUMS_REALS

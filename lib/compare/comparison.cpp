@@ -55,6 +55,11 @@ Comparison compare(const Tensor& actual, const Tensor& expected, Tolerance toler
   result.tolerance = tolerance;
   result.elements = actual.size();
   if (!result.shapes_match()) return result;
+  // Most exact comparisons pass, and need not look at each element.
+  if (actual.dtype() == expected.dtype() &&
+      std::memcmp(actual.bytes().data(), expected.bytes().data(), actual.bytes().size()) == 0) {
+    return result;
+  }
 
   std::vector<std::pair<double, int64_t>> worst;  // minus the error, and the index
   for (int64_t i = 0; i < actual.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "compare/diagnosis.h"
 
-#include "compare/heat_map.h"
+#include <cmath>
+
 #include "compare/place_causes.h"
 #include "compare/value_causes.h"
 
@@ -8,9 +9,9 @@ namespace convrun {
 namespace {
 
 // The likeliest first. A file does not say whether its channels are last or first.
-std::vector<size_t> channel_axes(const Shape& shape, const Origin& origin) {
+std::vector<size_t> channel_axes(const Shape& shape, const Provenance& provenance) {
   if (shape.size() < 2) return {};
-  if (origin.layer != nullptr) return {origin.layer->channel_axis};
+  if (provenance.layer != nullptr) return {provenance.layer->channel_axis};
   const size_t last = shape.size() - 1;
   if (shape.size() < 4) return {last};
   return likely_channel_axis(shape) == last ? std::vector<size_t>{last, 1}
@@ -18,13 +19,13 @@ std::vector<size_t> channel_axes(const Shape& shape, const Origin& origin) {
 }
 
 // Causes that may hold together.
-std::vector<std::string> partial_causes(const Mismatch& mismatch, const Origin& origin) {
-  const Convolution* conv = origin.layer != nullptr ? origin.layer->convolution() : nullptr;
+std::vector<std::string> partial_causes(const Mismatch& mismatch, const Provenance& provenance) {
+  const Convolution* conv = provenance.layer != nullptr ? provenance.layer->convolution() : nullptr;
   std::vector<std::string> causes;
   const auto add = [&causes](const Cause& cause) {
     if (cause) causes.push_back(*cause);
   };
-  for (const size_t axis : channel_axes(mismatch.shape(), origin)) {
+  for (const size_t axis : channel_axes(mismatch.shape(), provenance)) {
     add(borders(mismatch, axis, conv));
     add(last_channels(mismatch, axis));
     // Read along another axis, the channels of a few bad pixels would look like whole rows.
@@ -35,14 +36,14 @@ std::vector<std::string> partial_causes(const Mismatch& mismatch, const Origin& 
 }
 
 // Causes that a fault in one place can mimic, so they come last.
-Cause remaining_cause(const Mismatch& mismatch, const Origin& origin) {
+Cause remaining_cause(const Mismatch& mismatch, const Provenance& provenance) {
   if (Cause cause = overflow(mismatch)) return cause;
   if (is_off_by_one(mismatch)) {
-    if (!origin.recompute) return "all are off by one, as from rounding in another way";
+    if (!provenance.recompute) return "all are off by one, as from rounding in another way";
     return "all are off by one, but no other --rounding of this one layer matches. Check the last "
            "digits of the scales, and the layers before it";
   }
-  for (const size_t axis : channel_axes(mismatch.shape(), origin)) {
+  for (const size_t axis : channel_axes(mismatch.shape(), provenance)) {
     if (Cause cause = offset_by_channel(mismatch, axis)) return cause;
   }
   return {};
@@ -50,8 +51,21 @@ Cause remaining_cause(const Mismatch& mismatch, const Origin& origin) {
 
 }  // namespace
 
+size_t likely_channel_axis(const Shape& shape) {
+  const size_t rank = shape.size();
+  if (rank < 4) return rank == 0 ? 0 : rank - 1;
+  // Height and width tend to be alike, and the channels unlike either.
+  const auto unlikeness = [&](size_t first) {
+    return std::abs(
+        std::log(static_cast<double>(shape[first]) / static_cast<double>(shape[first + 1])));
+  };
+  // Channels are last unless the shape clearly says otherwise.
+  const bool channels_first = shape.back() > 4 && 2 * unlikeness(rank - 2) < unlikeness(rank - 3);
+  return channels_first ? 1 : rank - 1;
+}
+
 std::vector<std::string> diagnose(const Tensor& actual, const Tensor& expected, Tolerance tolerance,
-                                  const Origin& origin) {
+                                  const Provenance& provenance) {
   const bool shapes_match = actual.shape() == expected.shape();
   if (equal_in_order(actual, expected, tolerance)) {
     if (shapes_match) return {};
@@ -61,13 +75,13 @@ std::vector<std::string> diagnose(const Tensor& actual, const Tensor& expected, 
   if (!shapes_match) return {};
 
   const Mismatch mismatch(actual, expected, tolerance);
-  if (origin.recompute) {
-    if (const Cause cause = other_rounding(mismatch, *origin.layer, origin.recompute))
+  if (provenance.recompute) {
+    if (const Cause cause = other_rounding(mismatch, *provenance.layer, provenance.recompute))
       return {*cause};
   }
   if (const Cause cause = constant_offset(mismatch)) return {*cause};
-  if (auto causes = partial_causes(mismatch, origin); !causes.empty()) return causes;
-  if (const Cause cause = remaining_cause(mismatch, origin)) return {*cause};
+  if (auto causes = partial_causes(mismatch, provenance); !causes.empty()) return causes;
+  if (const Cause cause = remaining_cause(mismatch, provenance)) return {*cause};
   return {};
 }
 

@@ -36,17 +36,4 @@ std::filesystem::path heat_map_path(const std::filesystem::path& asked, const st
   return asked.parent_path() / formatted("{}_{}.png", asked.stem().string(), name);
 }
 
-size_t likely_channel_axis(const Shape& shape) {
-  const size_t rank = shape.size();
-  if (rank < 4) return rank == 0 ? 0 : rank - 1;
-  // Height and width tend to be alike, and the channels unlike either.
-  const auto unlikeness = [&](size_t first) {
-    return std::abs(
-        std::log(static_cast<double>(shape[first]) / static_cast<double>(shape[first + 1])));
-  };
-  // Channels are last unless the shape clearly says otherwise.
-  const bool channels_first = shape.back() > 4 && 2 * unlikeness(rank - 2) < unlikeness(rank - 3);
-  return channels_first ? 1 : rank - 1;
-}
-
 }  // namespace convrun

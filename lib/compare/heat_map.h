@@ -12,7 +12,4 @@ Tensor draw_heat_map(const Tensor& actual, const Tensor& expected, Tolerance tol
 // For a run's heat maps after its first: the path that was asked for, with a name added.
 std::filesystem::path heat_map_path(const std::filesystem::path& asked, const std::string& name);
 
-// A guess, for a file, which does not say.
-size_t likely_channel_axis(const Shape& shape);
-
 }  // namespace convrun

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/layer_reader.h"
+#include "config/path_keys.h"
 
 namespace convrun {
 namespace {
@@ -54,7 +55,9 @@ class ConfigLayers {
     const auto changed = std::make_shared<Json>(layer);
     const auto place = [&] { return in_list ? node.source + ", layer " + node.name : node.source; };
     try {
+      node.files.others = {path_};
       apply_changes(*changed);
+      list_files(*changed, node.files);
       outline(Field(*changed), node);
       node.load = [changed, path = path_, place = place(), held = held_,
                    swept = !combination_.empty()](const std::vector<TensorInfo>& produced) {
@@ -78,7 +81,6 @@ class ConfigLayers {
   static Step load(const Json& layer, const Path& path, bool swept,
                    const std::vector<TensorInfo>& produced, const HeldTensors* held) {
     Step step = LayerReader(Field(layer), path.parent_path(), produced, held).read();
-    step.files_read.push_back(path);
     if (swept && !step.output_file.empty()) {
       step.output_file.clear();
       step.notes.emplace_back("a sweep does not write output.file. Use --output-dir.");
@@ -93,6 +95,23 @@ class ConfigLayers {
     for (const Setting& setting : changes_.settings) apply_setting(layer, setting, fed_by_layer);
     for (const Setting& setting : combination_) apply_setting(layer, setting, fed_by_layer);
     if (is_first() && !changes_.input_file.empty()) replace_input_file(layer, changes_.input_file);
+  }
+
+  void list_files(Json& layer, NamedFiles& files) const {
+    if (!layer.is_object()) return;
+    for (auto item = layer.begin(); item != layer.end(); ++item) {
+      if (item.key() == "output") continue;
+      for (const Json* text : paths_in(item.key(), item.value())) {
+        const auto& name = text->get_ref<const std::string&>();
+        if (held_ != nullptr && held_->contains(name)) continue;
+        const Path file = path_.parent_path() / name;
+        if (item.key() == "expect") {
+          files.golden = file;
+        } else {
+          (item.key().starts_with("input") ? files.inputs : files.others).push_back(file);
+        }
+      }
+    }
   }
 
   void outline(const Field& layer, Node& node) const {
@@ -115,7 +134,13 @@ class ConfigLayers {
     const auto found = by_name_.find(from.text());
     if (found == by_name_.end()) {
       std::vector<std::string_view> names;
-      for (const auto& entry : by_name_) names.push_back(entry.first);
+      // Its neighbours in the alphabet, so that a long list of wrong names takes linear time.
+      constexpr size_t kMostOffered = 200;
+      auto entry = by_name_.lower_bound(from.text());
+      for (size_t i = 0; i < kMostOffered / 2 && entry != by_name_.begin(); ++i) --entry;
+      for (; entry != by_name_.end() && names.size() < kMostOffered; ++entry) {
+        names.push_back(entry->first);
+      }
       throw from.error("no earlier layer has this name", names.empty()
                                                              ? "Give the first layer a file."
                                                              : suggest(from.text(), names));
@@ -145,6 +170,7 @@ void add_unreadable(Graph& graph, const Path& path, const Error& error) {
   Node node;
   node.name = stem_of(path);
   node.source = source_of(path);
+  node.files.others = {path};
   node.is_result = node.hides_layers = true;
   node.load = failing_with(error.in(node.source));
   graph.push_back(std::move(node));

@@ -4,7 +4,6 @@
 #include "config/geometry_reader.h"
 #include "config/layer_reader.h"
 #include "io/image_file.h"
-#include "io/tensor_file.h"
 #include "ops/weight_layout.h"
 
 namespace convrun {
@@ -38,7 +37,7 @@ void read_weights(LayerReader& reader, DType default_dtype, ConvolutionRequest& 
 void read_operands(LayerReader& reader, Request& request, ConvolutionRequest& conv) {
   const Field file = file_of(reader["input"]);
   const Path path = file ? reader.tensors().path(file) : Path();
-  if (!file || is_raw_file(path) || !is_image_file(path)) {
+  if (!file || !is_image_file(path)) {
     reader.read_input(request);
     read_weights(reader, request.input.dtype, conv);
     return;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 namespace convrun {
 namespace {
@@ -14,6 +15,12 @@ std::string remedy_for_key(const std::string& key, const std::vector<std::string
       {"auto_pad", "pads"},
       {"dilation_rate", "dilations"},
       {"kernel", "weights"},
+      {"kernel_size", "kernel"},
+      {"kernel_shape", "kernel"},
+      {"pool_size", "kernel"},
+      {"perm", "order"},
+      {"dim", "axis"},
+      {"keepdims", "keep_axes"},
       {"filter", "weights"},
       {"data_format", "layout"},
       {"path", "file"},
@@ -26,6 +33,11 @@ std::string remedy_for_key(const std::string& key, const std::vector<std::string
   if (known != other_frameworks.end() &&
       std::find(allowed.begin(), allowed.end(), known->second) != allowed.end()) {
     return formatted("convrun calls it \"{}\".", known->second);
+  }
+  static const std::set<std::string> sizes{"kernel_size", "kernel_shape", "filters",
+                                           "in_channels", "out_channels", "depth_multiplier"};
+  if (sizes.contains(key) && std::ranges::count(allowed, "weights") > 0) {
+    return R"(The shape of "weights" gives it.)";
   }
   return suggest(key, allowed);
 }

@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -16,6 +17,8 @@ constexpr size_t kMaxNesting = 64;
 // A first pass, for what the parser would accept in silence.
 class StructureCheck : public Json::json_sax_t {
  public:
+  explicit StructureCheck(std::string_view text) : text_(text) {}
+
   bool null() override { return true; }
   bool boolean(bool /*value*/) override { return true; }
   bool number_integer(int64_t /*value*/) override { return true; }
@@ -33,11 +36,19 @@ class StructureCheck : public Json::json_sax_t {
     throw Error("this key is repeated", "Keep one of the two.").at(name);
   }
 
-  bool parse_error(size_t /*position*/, const std::string& /*token*/,
+  bool parse_error(size_t position, const std::string& /*token*/,
                    const Json::exception& error) override {
-    const std::string_view message = error.what();
-    // It starts with the library's own code for the error.
-    throw Error(std::string(message.substr(message.find(']') + 2, 300)), "Correct the JSON.");
+    const std::string_view before = text_.substr(0, position);
+    const size_t line_start = before.rfind('\n') + 1;
+    // The library's message starts with its own code, and with a place for some errors only.
+    std::string_view message = error.what();
+    message.remove_prefix(message.find(']') + 2);
+    const std::string place =
+        message.starts_with("parse error at")
+            ? ""
+            : formatted("parse error at line {}, column {}: ", std::ranges::count(before, '\n') + 1,
+                        before.size() - line_start);
+    throw Error(place + std::string(message.substr(0, 300)), "Correct the JSON.");
   }
 
  private:
@@ -51,6 +62,7 @@ class StructureCheck : public Json::json_sax_t {
     return true;
   }
 
+  std::string_view text_;
   std::vector<std::set<std::string>> keys_;
 };
 
@@ -76,7 +88,7 @@ Json parse_json(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
     throw Error("is not JSON text: it holds NUL bytes", "Name a config, saved as UTF-8.");
   }
-  StructureCheck check;
+  StructureCheck check(text);
   Json::sax_parse(text, &check, Json::input_format_t::json, /*strict=*/true,
                   /*ignore_comments=*/true);
   return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);

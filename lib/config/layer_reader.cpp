@@ -130,14 +130,16 @@ std::optional<DType> LayerReader::stated_input_dtype() const {
 void LayerReader::read_input(Request& request, ImageOptions image, DType default_dtype) {
   image.channels_first = request.channels_first;
   image.rounding = request.rounding;
-  request.input = read_operand(layer_["input"],
-                               {default_dtype, kInputSeed, {"scale", "zero_point"}, {}, image});
+  request.input =
+      read_operand(layer_["input"],
+                   {default_dtype, kInputSeed, {"scale", "zero_point"}, {}, image, kMaxElements});
 }
 
 std::vector<TensorInfo> LayerReader::read_inputs(Request& request) {
   const Field list = layer_["inputs"];
   if (list.items().empty()) throw list.error("is empty", "List the tensors.");
-  TensorRole role{DType::float32, kInputSeed, {"scale", "zero_point"}, {}, ImageOptions()};
+  TensorRole role{DType::float32, kInputSeed,  {"scale", "zero_point"}, {},
+                  ImageOptions(), kMaxElements};
   role.image->channels_first = request.channels_first;
   role.image->rounding = request.rounding;
   if (!produced_.empty()) role.default_dtype = produced_.front().dtype;
@@ -154,9 +156,9 @@ std::vector<TensorInfo> LayerReader::read_inputs(Request& request) {
 TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role) {
   TensorInfo info;
   if (!is_produced(field) || next_produced_ == produced_.size()) {
-    const Tensor tensor = tensors_.tensor(field, role);
-    info = {tensor.dtype(), tensor.shape(), {}};
-    step_.operands.push_back(tensor);
+    TensorSource source = tensors_.source(field, role);
+    info = source.info;
+    step_.operands.push_back(std::move(source.get));
   } else {
     info = produced_[next_produced_++];
     if (field) field.allow_only({"from", "scale", "zero_point", "dtype", "shape"});

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
 
+#include "config/path_keys.h"
 #include "config/tensor_reader.h"
 #include "core/error.h"
 
@@ -17,26 +17,9 @@ Json parse_value(const std::string& text) {
   return is_bare_word ? Json(text) : parse_json(text);
 }
 
-// Whether a string under this key is a path.
-bool holds_path(const std::string& key) {
-  static const std::set<std::string> keys{"input",      "weights", "bias",       "output",
-                                          "expect",     "file",    "zero_point", "scale",
-                                          "multiplier", "shift",   "slope"};
-  return keys.contains(key);
-}
-
 void anchor_paths(const std::string& key, Json& value) {
-  std::vector<std::pair<std::string, Json*>> pending{{key, &value}};
-  while (!pending.empty()) {
-    const auto [name, item] = pending.back();
-    pending.pop_back();
-    if (item->is_string() && holds_path(name) && !item->get<std::string>().empty()) {
-      *item = std::filesystem::absolute(item->get<std::string>()).string();
-    } else if (item->is_object()) {
-      for (auto child = item->begin(); child != item->end(); ++child) {
-        pending.emplace_back(child.key(), &child.value());
-      }
-    }
+  for (Json* path : paths_in(key, value)) {
+    *path = std::filesystem::absolute(path->get<std::string>()).string();
   }
 }
 
@@ -94,7 +77,9 @@ std::vector<std::string> sweep_values(const Setting& sweep) {
 Setting parse_setting(const std::string& text) {
   const size_t equals = text.find('=');
   const std::vector<std::string> names = split(text.substr(0, equals), '.');
-  if (equals == std::string::npos || std::find(names.begin(), names.end(), "") != names.end()) {
+  constexpr size_t kMostNames = 8;
+  if (equals == std::string::npos || names.size() > kMostNames ||
+      std::find(names.begin(), names.end(), "") != names.end()) {
     throw Error(formatted("\"{}\" is not KEY=VALUE", text),
                 "Write it like strides=2 or input.shape=[8,56,56,64].");
   }

@@ -32,6 +32,10 @@ Tensor from_values(const Field& field, DType dtype) {
   return field["shape"] ? tensor.reshaped(read_shape(field["shape"])) : tensor;
 }
 
+TensorSource source_of(const Tensor& tensor) {
+  return {{tensor.dtype(), tensor.shape(), {}}, [tensor] { return tensor; }};
+}
+
 }  // namespace
 
 Path TensorReader::path(const Field& field) const {
@@ -42,22 +46,24 @@ Path TensorReader::path(const Field& field) const {
   return folder_ / text;
 }
 
-Tensor TensorReader::tensor(const Field& field, const TensorRole& role) {
+TensorSource TensorReader::source(const Field& field, const TensorRole& role) {
   if (field.is_object()) check_keys(field, role);
   if (held_ != nullptr && file_of(field) && held_->contains(file_of(field).text())) {
-    return held_->at(file_of(field).text());
+    return source_of(held_->at(file_of(field).text()));
   }
-  if (file_of(field)) return from_file(field, role);
+  if (file_of(field)) return source_of(from_file(field, role));
   if (!field["values"] && !field["shape"]) {
     throw field.error(field ? "is not a tensor" : "missing",
                       R"(Give a path, or an object with "file", "values" or "shape".)");
   }
   const DType dtype = read_dtype(field).value_or(role.default_dtype);
   try {
-    if (field["values"]) return from_values(field, dtype);
+    if (field["values"]) return source_of(from_values(field, dtype));
     step_.random_tensors.push_back(field.key());
-    return random_tensor(dtype, read_shape(field["shape"]),
-                         field["seed"] ? field["seed"].unsigned64() : role.default_seed);
+    const Shape shape = read_shape(field["shape"]);
+    element_count(shape, role.most_elements);  // throws past the limits
+    const uint64_t seed = field["seed"] ? field["seed"].unsigned64() : role.default_seed;
+    return {{dtype, shape, {}}, [=] { return random_tensor(dtype, shape, seed); }};
   } catch (const Error& error) {
     throw field[field["values"] ? "values" : "shape"].locate(error);
   }
@@ -65,15 +71,14 @@ Tensor TensorReader::tensor(const Field& field, const TensorRole& role) {
 
 Tensor TensorReader::from_file(const Field& field, const TensorRole& role) {
   const Path file = path(file_of(field));
-  step_.files_read.push_back(file);
   const auto shape = field["shape"] ? std::optional(read_shape(field["shape"])) : std::nullopt;
   Tensor tensor;
   try {
-    if (role.image && !is_raw_file(file) && is_image_file(file)) {
+    if (role.image && is_image_file(file)) {
       tensor = from_image(field, file, *role.image);
     } else {
-      tensor = read_tensor_file(
-          file, {read_dtype(field), role.default_dtype, shape ? shape : role.default_shape});
+      tensor = read_tensor_file(file, {read_dtype(field), role.default_dtype,
+                                       shape ? shape : role.default_shape, role.most_elements});
       for (const std::string_view key : kImageKeys) {
         if (!field[key]) continue;
         step_.notes.push_back(formatted("{} is for images, and has no effect on {}.",

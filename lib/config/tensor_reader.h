@@ -17,12 +17,19 @@ struct TensorRole {
   std::vector<std::string_view> extra_keys;
   std::optional<Shape> default_shape;  // of a raw file
   std::optional<ImageOptions> image;   // the defaults, where an image is welcome
+  int64_t most_elements = kMaxExtent;
 };
 
 // Tensors in memory that stand in for the files of these names, as a model's weights do.
 using HeldTensors = std::map<std::string, Tensor>;
 
-// Reads the tensors of one layer, and records in its step what was read or made up.
+// A tensor that has been read and checked, or whose random data is yet to be made.
+struct TensorSource {
+  TensorInfo info;
+  std::function<Tensor()> get;
+};
+
+// Reads the tensors of one layer, and records in its step what was made up.
 class TensorReader {
  public:
   TensorReader(Path folder, Step& step, const HeldTensors* held = nullptr)
@@ -30,7 +37,8 @@ class TensorReader {
 
   // Relative to the config.
   [[nodiscard]] Path path(const Field& field) const;
-  Tensor tensor(const Field& field, const TensorRole& role);
+  Tensor tensor(const Field& field, const TensorRole& role) { return source(field, role).get(); }
+  TensorSource source(const Field& field, const TensorRole& role);
   // These two take a number, a list, or a tensor.
   std::vector<double> numbers(const Field& field, DType default_dtype = DType::float32);
   std::vector<int32_t> integers(const Field& field);

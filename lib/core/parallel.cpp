@@ -15,8 +15,9 @@ void parallel_for(int64_t count, int64_t item_cost,
   const int64_t parts = std::clamp<int64_t>(count / items_worth_a_thread, 1, cores);
   std::vector<std::future<void>> others;
   for (int64_t part = 1; part < parts; ++part) {
-    others.push_back(
-        std::async(std::launch::async, work, count * part / parts, count * (part + 1) / parts));
+    // Where no thread can be started, the part is done in get().
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work,
+                                count * part / parts, count * (part + 1) / parts));
   }
   work(0, count / parts);
   for (auto& other : others) other.get();

@@ -1,11 +1,13 @@
 #include "core/shape.h"
 
+#include <bit>
+
 #include "core/error.h"
 #include "core/text.h"
 
 namespace convrun {
 
-int64_t element_count(const Shape& shape) {
+int64_t element_count(const Shape& shape, int64_t limit) {
   if (shape.size() > kMaxRank) {
     throw Error(formatted("a tensor has {} axes, and the limit is {}", shape.size(), kMaxRank),
                 "Merge some axes.");
@@ -16,13 +18,25 @@ int64_t element_count(const Shape& shape) {
       throw Error(formatted("the shape {} is an empty tensor", to_string(shape)),
                   "Every axis needs a size of at least 1.");
     }
-    if (size > kMaxElements / count) {
-      throw Error(formatted("the shape {} has more than 2^36 elements", to_string(shape)),
-                  "Split the tensor, for instance along its batch.");
+    if (size > limit / count) {
+      throw Error(formatted("the shape {} has more than 2^{} elements", to_string(shape),
+                            std::countr_zero<uint64_t>(limit)),
+                  "Split the layer, along its batch or its output channels.");
     }
     count *= size;
   }
   return count;
+}
+
+int64_t product_of(const Shape& shape, size_t begin, size_t end) {
+  int64_t product = 1;
+  for (size_t axis = begin; axis < end; ++axis) product *= shape[axis];
+  return product;
+}
+
+Shape with_rank(Shape shape, size_t rank) {
+  if (shape.size() < rank) shape.insert(shape.begin(), rank - shape.size(), 1);
+  return shape;
 }
 
 Shape strides_of(const Shape& shape) {

@@ -13,7 +13,9 @@ Tensor::Tensor(DType dtype, Shape shape)
     : dtype_(dtype),
       shape_(std::move(shape)),
       size_(element_count(shape_)),
-      bytes_(std::make_shared<Bytes>(size_ * size_of(dtype))) {}
+      bytes_(std::make_shared<Bytes>()) {
+  resize_bytes(*bytes_, size_ * size_of(dtype));
+}
 
 Tensor::Tensor(DType dtype, Shape shape, Bytes bytes)
     : dtype_(dtype),

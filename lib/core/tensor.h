@@ -8,11 +8,10 @@
 
 #include "core/dtype.h"
 #include "core/half.h"
+#include "core/memory.h"
 #include "core/shape.h"
 
 namespace convrun {
-
-using Bytes = std::vector<std::byte>;
 
 // A dense array on the host, in C order. Copies share their elements, so a tensor is only written
 // to by whoever has just made it.

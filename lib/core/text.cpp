@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
+#include <system_error>
 
 namespace convrun {
 namespace {
@@ -70,6 +72,8 @@ std::string counted(int64_t count, std::string_view noun) {
   return formatted("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string errno_text(int code) { return lowercase(std::generic_category().message(code)); }
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {
@@ -96,7 +100,10 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
     }
   }
   if (!nearest.empty()) return formatted("Did you mean \"{}\"?", nearest);
-  return formatted("Use one of: {}.", join(choices));
+  constexpr size_t kMostListed = 30;
+  const auto listed = std::span(choices).first(std::min(choices.size(), kMostListed));
+  return formatted("Use one of: {}{}.", join(listed),
+                   listed.size() < choices.size() ? ", and others" : "");
 }
 
 }  // namespace convrun

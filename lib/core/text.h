@@ -38,10 +38,13 @@ std::string lowercase(std::string_view text);
 // "1 layer", "3 layers".
 std::string counted(int64_t count, std::string_view noun);
 
+// "no such file or directory"
+std::string errno_text(int code);
+
 // Control characters and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view text);
 
-// A remedy for a word that is not among `choices`: the nearest one, or else all of them.
+// A remedy for a word that is not among `choices`: the nearest one, or else a list of them.
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices);
 
 }  // namespace convrun

@@ -47,6 +47,9 @@ class Backend {
   virtual const Tensor& fetch(Value& value, LayerResult& result) = 0;
 };
 
+// Throws a device Error, with both sizes, unless the device can hold the layer's tensors.
+void require_room(const Layer& layer, const DeviceInfo& device);
+
 std::unique_ptr<Backend> open_backend(const BackendOptions& options);
 
 // What open_backend() chooses between.

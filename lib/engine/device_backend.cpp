@@ -48,6 +48,7 @@ class DeviceBackend : public Backend {
     for (const auto& input : inputs) {
       if (!input->device) input->device = device_.upload(input->host.bytes());
       buffers.push_back(input->device);
+      if (device().shares_host_memory) input->host = {};  // it would be there twice
     }
     const Buffer output = device_.allocate(layer.output.byte_size());
     result.transfer_ms += transfer.milliseconds();

@@ -22,12 +22,6 @@ std::optional<size_t> best_of(const std::vector<DeviceInfo>& devices, const Pred
 }  // namespace
 
 size_t find_device(const std::vector<DeviceInfo>& devices, const std::string& request) {
-  if (devices.empty()) {
-    throw Error("there is no OpenCL device",
-                "Install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU; or use --device "
-                "reference.",
-                Fault::device);
-  }
   const std::string wanted = lowercase(request);
   // Longer numbers are parts of names, such as 4090.
   const bool is_index = !wanted.empty() && wanted.size() <= 2 &&

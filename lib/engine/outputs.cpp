@@ -2,6 +2,7 @@
 
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
+#include "engine/selection.h"
 #include "io/image_file.h"
 #include "io/picture.h"
 #include "io/tensor_file.h"
@@ -44,6 +45,18 @@ Path golden_in(const Path& folder, const std::string& stem, bool raw) {
   return usual;
 }
 
+std::vector<Path> goldens_of(const Node& node, const std::string& stem,
+                             const OutputOptions& options) {
+  std::vector<Path> goldens{node.is_result && !options.expect.empty() ? options.expect
+                                                                      : node.files.golden};
+  const bool is_helper = node.in_model && node.tensor.empty();
+  if (!options.expect_dir.empty() && !is_helper) {
+    goldens.push_back(golden_in(options.expect_dir, stem, options.raw));
+  }
+  std::erase(goldens, Path());
+  return goldens;
+}
+
 void require_golden(const Path& path) {
   if (is_there(path)) return;
   throw Error("this golden is missing", "Check the path, or make it with --update-golden.")
@@ -54,8 +67,7 @@ Tensor read_golden(const Path& path, const Layer& layer) {
   require_golden(path);
   const Tensor golden =
       read_tensor_file(path, {std::nullopt, layer.output.dtype, layer.output.shape});
-  const bool is_image = !is_raw_file(path) && is_image_file(path);
-  return is_image && layer.channels_first() ? golden.transposed({0, 3, 1, 2}) : golden;
+  return is_image_file(path) && layer.channels_first() ? golden.transposed({0, 3, 1, 2}) : golden;
 }
 
 std::string update_golden(const Path& path, const Layer& layer, const Tensor& output) {
@@ -104,54 +116,42 @@ void write_outputs(const std::vector<Path>& paths, const Layer& layer,
 
 }  // namespace
 
-Outputs::Outputs(OutputOptions options, bool many_layers)
-    : options_(std::move(options)), many_layers_(many_layers) {}
-
-void Outputs::claim_file(const Path& path, const std::string& stem) {
-  check_output_name(path);
-  std::error_code code;
-  if (fs::is_other(path, code)) return;  // a pipe or a device takes any number
-  const Path place = resolved(path);
-  if (read_.contains(place)) {
-    throw Error("this run also reads it, as an input or a golden", "Write it somewhere else.")
-        .in(path.string());
+FileClaims files_read_by(const Graph& graph, const OutputOptions& options) {
+  FileClaims claims;
+  const std::vector<std::string> stems = file_stems(graph);
+  for (size_t place = 0; place < graph.size(); ++place) {
+    const Node& node = graph[place];
+    for (const Path& input : node.files.inputs) claims.will_feed(input, place);
+    for (const Path& other : node.files.others) claims.will_read(other);
+    if (options.update_golden) continue;
+    for (const Path& golden : goldens_of(node, stems[place], options)) claims.will_read(golden);
   }
-  const auto [writer, is_new] = writers_.emplace(place, stem);
-  if (!is_new && writer->second != stem) {
-    throw Error(formatted("layer {} also writes it", writer->second),
-                "Give each layer its own file.")
-        .in(path.string());
-  }
+  return claims;
 }
 
-Destinations Outputs::claim(const Node& node, const std::string& stem, const Step& step) {
-  Destinations files{{}, {}, stem, node.file_order};
-  const auto add = [](std::vector<Path>& paths, const Path& path) {
-    if (!path.empty()) paths.push_back(path);
-  };
-  // The report names the first output, so those of the command line lead.
-  if (node.is_result) add(files.outputs, options_.output);
-  const bool replaces_own_file = !files.outputs.empty();
-  if (!options_.output_dir.empty()) {
-    add(files.outputs, options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
-  }
-  if (!replaces_own_file) add(files.outputs, step.output_file);
-  add(files.goldens,
-      node.is_result && !options_.expect.empty() ? options_.expect : step.golden_file);
-  const bool is_helper = node.in_model && node.tensor.empty();
-  if (!options_.expect_dir.empty() && !is_helper) {
-    add(files.goldens, golden_in(options_.expect_dir, stem, options_.raw));
-  }
+Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
+    : options_(std::move(options)), claims_(std::move(claims)), many_layers_(many_layers) {}
 
-  for (const Path& path : step.files_read) read_.insert(resolved(path));
-  for (const Path& golden : files.goldens) {
-    if (options_.update_golden) {
-      claim_file(golden, stem);
-    } else {
-      read_.insert(resolved(golden));
-    }
+Destinations Outputs::claim(const Node& node, size_t place, const std::string& stem,
+                            const Step& step) {
+  Destinations files{{}, goldens_of(node, stem, options_), stem, node.file_order};
+  // The report names the first output, so those of the command line lead.
+  const bool replaces_own_file = node.is_result && !options_.output.empty();
+  if (replaces_own_file) files.outputs.push_back(options_.output);
+  if (!options_.output_dir.empty()) {
+    files.outputs.push_back(options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
   }
-  for (const Path& output : files.outputs) claim_file(output, stem);
+  if (!replaces_own_file && !step.output_file.empty()) files.outputs.push_back(step.output_file);
+
+  const auto claim_all = [&](const std::vector<Path>& paths, const Path& own) {
+    for (const Path& path : paths) {
+      check_output_name(path);
+      const bool is_own = !own.empty() && resolved(path) == resolved(own);
+      claims_.claim(path, "layer " + stem, is_own ? place : SIZE_MAX);
+    }
+  };
+  if (options_.update_golden) claim_all(files.goldens, step.golden_file);
+  claim_all(files.outputs, step.output_file);
   return files;
 }
 
@@ -169,8 +169,8 @@ void Outputs::write_heat_map(const std::string& stem, const Tensor& pixels, Laye
   if (heat_map_owner_.empty()) heat_map_owner_ = stem;
   const Path path =
       stem == heat_map_owner_ ? options_.diff_image : heat_map_path(options_.diff_image, stem);
-  // Not as the layer's own, so that it cannot replace that layer's picture.
-  claim_file(path, stem + "'s heat map");
+  check_output_name(path);
+  claims_.claim(path, "the heat map of " + stem);
   write_png(path, pixels);
   result.notes.push_back(formatted("the heat map is {}.", path.string()));
 }
@@ -181,7 +181,7 @@ void Outputs::deliver(const Destinations& destinations, const Step& step, const 
   const Layer layer = in_order(step.layer, destinations.order);
   Tensor heat_map;  // of the first comparison that fails, or else of the first
   const auto judge = [&](const std::string& against, const Tensor& expected,
-                         const GivenTolerance& given, const Origin& origin) {
+                         const GivenTolerance& given, const Provenance& provenance) {
     Comparison comparison =
         compare(output, expected, tolerance_for(given, output.dtype(), expected, math_of(layer)));
     comparison.against = against;
@@ -191,7 +191,7 @@ void Outputs::deliver(const Destinations& destinations, const Step& step, const 
       heat_map = draw_heat_map(output, expected, comparison.tolerance, layer.channel_axis);
     }
     if (!comparison.passed()) {
-      comparison.causes = diagnose(output, expected, comparison.tolerance, origin);
+      comparison.causes = diagnose(output, expected, comparison.tolerance, provenance);
     }
     if (!comparison.passed() && options_.input_replaced && against == step.golden_file) {
       comparison.causes.emplace_back(

@@ -3,13 +3,11 @@
 // What becomes of a layer's output: files and comparisons.
 
 #include <functional>
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/result.h"
-#include "io/files.h"
+#include "io/file_claims.h"
 #include "ops/graph.h"
 
 namespace convrun {
@@ -28,6 +26,9 @@ struct OutputOptions {
   bool input_replaced = false;  // by --input
 };
 
+// Knows what any of the nodes reads, whether or not it is selected.
+FileClaims files_read_by(const Graph& graph, const OutputOptions& options);
+
 // One layer's files.
 struct Destinations {
   std::vector<Path> outputs;
@@ -39,10 +40,11 @@ struct Destinations {
 class Outputs {
  public:
   // With `many_layers`, only a failed comparison gets a heat map.
-  Outputs(OutputOptions options, bool many_layers);
+  Outputs(OutputOptions options, FileClaims claims, bool many_layers);
 
-  // Refuses an output that would replace a file that this or an earlier layer reads or writes.
-  Destinations claim(const Node& node, const std::string& stem, const Step& step);
+  // Refuses an output that would replace a file that the run reads or has written. `place` is the
+  // node's in the graph.
+  Destinations claim(const Node& node, size_t place, const std::string& stem, const Step& step);
   // For a dry run: the goldens exist.
   void require_goldens(const Destinations& destinations) const;
   [[nodiscard]] bool needs_elements(const Destinations& destinations) const;
@@ -55,14 +57,11 @@ class Outputs {
   [[nodiscard]] bool has_comparison_flags() const {
     return options_.tolerance.any() || !options_.diff_image.empty();
   }
-  void claim_file(const Path& path, const std::string& stem);
   void write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result);
 
   OutputOptions options_;
+  FileClaims claims_;
   bool many_layers_;
-  // By resolved path.
-  std::set<Path> read_;
-  std::map<Path, std::string> writers_;
   std::string heat_map_owner_;  // the stem of the layer whose map has the very name asked for
 };
 

@@ -11,6 +11,7 @@ class ReferenceBackend : public Backend {
   explicit ReferenceBackend(BackendOptions options) : options_(std::move(options)) {
     info_.name = "reference";
     info_.driver = CONVRUN_VERSION;
+    info_.global_bytes = info_.max_buffer_bytes = host_memory_bytes();
   }
 
   [[nodiscard]] const DeviceInfo& device() const override { return info_; }
@@ -27,7 +28,10 @@ class ReferenceBackend : public Backend {
     Tensor output;
     const Train train = [&](int64_t count) {
       const Stopwatch stopwatch;
-      for (int64_t i = 0; i < count; ++i) output = run_reference(layer, tensors);
+      for (int64_t i = 0; i < count; ++i) {
+        output = {};  // not two at once
+        output = run_reference(layer, tensors);
+      }
       return stopwatch.milliseconds() * 1000;
     };
     const double first = train(1);

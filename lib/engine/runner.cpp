@@ -1,6 +1,7 @@
 #include "engine/runner.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace convrun {
 namespace {
@@ -15,12 +16,14 @@ TensorInfo in_order(const TensorInfo& stored, const std::vector<size_t>& order) 
 
 class Runner {
  public:
-  Runner(Graph graph, const std::vector<Part>& parts, Backend& backend, const RunOptions& options)
+  Runner(Graph graph, const std::vector<Part>& parts, Backend& backend, const RunOptions& options,
+         FileClaims claims)
       : graph_(std::move(graph)),
         parts_(parts),
         backend_(backend),
         options_(options),
-        outputs_(options.outputs, std::count(parts.begin(), parts.end(), Part::selected) > 1),
+        outputs_(options.outputs, std::move(claims),
+                 std::count(parts.begin(), parts.end(), Part::selected) > 1),
         stems_(file_stems(graph_)),
         values_(graph_.size()),
         uses_left_(graph_.size()),
@@ -55,7 +58,7 @@ class Runner {
   }
 
  private:
-  Step load(size_t index, Values& inputs) {
+  Step load(size_t index) {
     const Node& node = graph_[index];
     std::vector<TensorInfo> produced;
     for (const size_t producer : node.producers) {
@@ -69,20 +72,37 @@ class Runner {
       }
       produced.push_back(values_[producer]->info);
     }
-    Step step = node.load(produced);
+    return node.load(produced);
+  }
+
+  // The step lets go of its operands, so that the backend can free them.
+  Values take_inputs(const Node& node, Step& step) const {
+    Values inputs;
     auto producer = node.producers.begin();
-    for (const Tensor& operand : step.operands) {
-      inputs.push_back(operand.empty() ? values_[*producer++]
-                                       : std::make_shared<Value>(Value{
-                                             step.layer.inputs[inputs.size()], operand, nullptr}));
+    for (const auto& operand : std::exchange(step.operands, {})) {
+      const TensorInfo& info = step.layer.inputs[inputs.size()];
+      inputs.push_back(operand ? std::make_shared<Value>(Value{info, operand(), nullptr})
+                               : values_[*producer++]);
     }
-    return step;
+    return inputs;
+  }
+
+  void compute(size_t index, Step& step, const Destinations& destinations, LayerResult& result) {
+    const Values inputs = take_inputs(graph_[index], step);
+    const auto output = std::make_shared<Value>(backend_.execute(step.layer, inputs, result));
+    if (uses_left_[index] > 0) values_[index] = output;
+    if (parts_[index] != Part::selected || !outputs_.needs_elements(destinations)) return;
+    const auto fetch_inputs = [&] {
+      std::vector<Tensor> tensors;
+      for (const auto& input : inputs) tensors.push_back(backend_.fetch(*input, result));
+      return tensors;
+    };
+    outputs_.deliver(destinations, step, backend_.fetch(*output, result), fetch_inputs, result);
   }
 
   void run_node(size_t index, LayerResult& result) {
     const Node& node = graph_[index];
-    Values inputs;
-    const Step step = load(index, inputs);
+    Step step = load(index);
     const Layer& layer = step.layer;
     if (!node.file_order.empty() && node.file_order.size() != layer.output.shape.size()) {
       throw Error("a setting changed the rank of this layer's output", "Remove it.").in(node.name);
@@ -97,25 +117,15 @@ class Runner {
     result.notes = step.notes;
 
     try {
-      const bool is_selected = parts_[index] == Part::selected;
-      const Destinations destinations =
-          is_selected ? outputs_.claim(node, stems_[index], step) : Destinations();
+      const Destinations destinations = parts_[index] == Part::selected
+                                            ? outputs_.claim(node, index, stems_[index], step)
+                                            : Destinations();
       result.has_golden = !destinations.goldens.empty();
-      if (options_.dry_run) backend_.choose(layer, result);
-      const auto output =
-          std::make_shared<Value>(options_.dry_run ? Value{layer.output, {}, nullptr}
-                                                   : backend_.execute(layer, inputs, result));
-      if (uses_left_[index] > 0) values_[index] = output;
-      if (options_.dry_run) {
-        outputs_.require_goldens(destinations);
-      } else if (is_selected && outputs_.needs_elements(destinations)) {
-        const auto fetch_inputs = [&] {
-          std::vector<Tensor> tensors;
-          for (const auto& input : inputs) tensors.push_back(backend_.fetch(*input, result));
-          return tensors;
-        };
-        outputs_.deliver(destinations, step, backend_.fetch(*output, result), fetch_inputs, result);
-      }
+      require_room(layer, backend_.device());
+      if (!options_.dry_run) return compute(index, step, destinations, result);
+      backend_.choose(layer, result);
+      values_[index] = std::make_shared<Value>(Value{layer.output, {}, nullptr});
+      outputs_.require_goldens(destinations);
     } catch (const Error& error) {
       throw error.in(graph_.size() == 1 ? node.source
                                         : formatted("{}, layer {}", node.source, node.name));
@@ -136,8 +146,8 @@ class Runner {
 }  // namespace
 
 void run_graph(Graph graph, const std::vector<Part>& parts, Backend& backend,
-               const RunOptions& options, const ResultSink& sink) {
-  Runner(std::move(graph), parts, backend, options).run(sink);
+               const RunOptions& options, FileClaims claims, const ResultSink& sink) {
+  Runner(std::move(graph), parts, backend, options, std::move(claims)).run(sink);
 }
 
 }  // namespace convrun

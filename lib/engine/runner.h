@@ -19,6 +19,6 @@ using ResultSink = std::function<bool(LayerResult)>;
 // Runs the nodes that have a part. A layer's failure is its result, and fails only the layers that
 // need its output. A tensor is freed after its last use.
 void run_graph(Graph graph, const std::vector<Part>& parts, Backend& backend,
-               const RunOptions& options, const ResultSink& sink);
+               const RunOptions& options, FileClaims claims, const ResultSink& sink);
 
 }  // namespace convrun

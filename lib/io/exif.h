@@ -4,8 +4,7 @@
 
 namespace convrun {
 
-// The EXIF orientation of a JPEG or PNG file, 1 to 8. It is 1, upright, where the file has none
-// or a damaged one.
-int exif_orientation(std::string_view file);
+// The orientation in EXIF data, 1 to 8. It is 1, upright, where the data is absent or damaged.
+int exif_orientation(std::string_view tiff);
 
 }  // namespace convrun

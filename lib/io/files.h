@@ -23,10 +23,12 @@ class InputFile {
 
   // Up to `count` bytes. Memory is taken for the bytes that exist, not for those asked for.
   Bytes read(uint64_t count);
+  // Unknown in a pipe.
+  [[nodiscard]] std::optional<uint64_t> bytes_left() const { return bytes_left_; }
 
  private:
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  uint64_t bytes_left_ = 0;  // as far as is known
+  std::optional<uint64_t> bytes_left_;
 };
 
 // Refuses a file of more than `limit` bytes.
@@ -47,9 +49,6 @@ std::string extension_of(const Path& path);
 
 // Absolute, and free of links and dots as far as it exists.
 Path resolved(const Path& path);
-
-// Also of a file that is yet to be written. Never of a pipe or a device.
-bool is_same_file(const Path& first, const Path& second);
 
 inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};

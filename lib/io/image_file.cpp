@@ -7,12 +7,13 @@
 #include <memory>
 
 #include "io/exif.h"
+#include "io/image_header.h"
 #include "io/pnm.h"
+#include "io/tensor_file.h"
 
 namespace convrun {
 namespace {
 
-constexpr int64_t kMaxPixels = int64_t{1} << 28;
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 30U;
 
 Error undecodable(std::string_view reason) {
@@ -20,37 +21,20 @@ Error undecodable(std::string_view reason) {
                "Save it again as PNG, JPEG, BMP, PPM or PGM.");
 }
 
-// stb_image would fill in what is missing.
-bool is_cut_bmp(std::string_view file) {
-  if (!file.starts_with("BM") || file.size() < 6) return false;
-  uint32_t stated = 0;
-  std::memcpy(&stated, &file[2], sizeof stated);
-  return file.size() < stated;
-}
-
-bool is_palette_png(std::string_view file) {
-  constexpr size_t kColourType = 25;
-  return file.starts_with("\x89PNG") && file.size() > kColourType && file[kColourType] == 3;
-}
-
-Tensor decode_with_stb(std::string_view file) {
+Tensor decode_with_stb(std::string_view file, const ImageHeader& header) {
+  check_pixel_count(header.width, header.height);
+  if (header.is_cut_short) throw undecodable("it is cut short");
   const auto* data = reinterpret_cast<const stbi_uc*>(file.data());
   const auto length = static_cast<int>(file.size());
   int width = 0;
   int height = 0;
   int stored = 0;
-  if (stbi_info_from_memory(data, length, &width, &height, &stored) == 0) {
-    throw undecodable("unknown format, or a damaged header");
+  if (stbi_info_from_memory(data, length, &width, &height, &stored) == 0 || width != header.width ||
+      std::abs(int64_t{height}) != header.height) {
+    throw undecodable("a damaged header, or a rare kind such as 12-bit or arithmetic JPEG");
   }
   // Naming the channels keeps stb from adding one for a transparent colour.
-  const int channels = is_palette_png(file) ? 3 : stored;
-  // A BMP file that is stored from the top down states a negative height.
-  const Shape shape{std::abs(int64_t{height}), width, channels};
-  if (shape[0] * shape[1] > kMaxPixels) {
-    throw Error(formatted("has {}x{} pixels, and the limit is 2^28", width, shape[0]), "Crop it.");
-  }
-  if (is_cut_bmp(file)) throw undecodable("cut short");
-
+  const int channels = header.has_palette ? 3 : stored;
   const bool is_wide = stbi_is_16_bit_from_memory(data, length) != 0;
   std::unique_ptr<void, void (*)(void*)> decoded(nullptr, stbi_image_free);
   if (is_wide) {
@@ -61,7 +45,7 @@ Tensor decode_with_stb(std::string_view file) {
   if (!decoded) {
     throw undecodable(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "damaged");
   }
-  Tensor pixels(is_wide ? DType::int32 : DType::uint8, shape);
+  Tensor pixels(is_wide ? DType::int32 : DType::uint8, {header.height, header.width, channels});
   if (is_wide) {
     const auto* samples = static_cast<const uint16_t*>(decoded.get());
     for (int64_t i = 0; i < pixels.size(); ++i) pixels.set(i, samples[i]);
@@ -94,16 +78,13 @@ Tensor turn_upright(const Tensor& stored, int orientation) {
 }  // namespace
 
 bool is_image_file(const Path& path) {
+  if (is_raw_file(path)) return false;
   std::error_code code;
   // A pipe can be read only once.
   if (std::filesystem::is_regular_file(path, code)) {
-    const Bytes bytes = InputFile(path).read(6);
-    const std::string_view start = as_text(bytes);
-    if (start == "\x93NUMPY") return false;
-    if (start.starts_with("\x89PNG") || start.starts_with("\xFF\xD8\xFF") ||
-        start.starts_with("BM") || is_pnm(start)) {
-      return true;
-    }
+    const Bytes start = InputFile(path).read(12);
+    if (as_text(start).starts_with("\x93NUMPY")) return false;
+    if (image_format_of(as_text(start)) != ImageFormat::unknown) return true;
   }
   // With formats that convrun lacks, so that they are refused as images.
   const auto extensions = {".png", ".jpg",  ".jpeg", ".bmp",  ".ppm",  ".pgm", ".pnm",
@@ -114,8 +95,14 @@ bool is_image_file(const Path& path) {
 Tensor read_image_file(const Path& path) {
   const Bytes bytes = read_file(path, kMaxFileBytes);
   const std::string_view file = as_text(bytes);
-  if (is_pnm(file)) return decode_pnm(file);
-  return turn_upright(decode_with_stb(file), exif_orientation(file));
+  switch (image_format_of(file)) {
+    case ImageFormat::unknown: throw undecodable("unknown format");
+    case ImageFormat::foreign: throw undecodable(formatted("it is {}", foreign_format_name(file)));
+    case ImageFormat::pnm: return decode_pnm(file);
+    default: break;
+  }
+  const ImageHeader header = read_image_header(file);
+  return turn_upright(decode_with_stb(file, header), exif_orientation(header.exif));
 }
 
 void write_png(const Path& path, const Tensor& pixels) {
@@ -124,7 +111,8 @@ void write_png(const Path& path, const Tensor& pixels) {
   const auto append = [](void* context, void* data, int size) {
     static_cast<std::string*>(context)->append(static_cast<const char*>(data), size);
   };
-  if (pixels.size() > kMaxPixels ||
+  constexpr int64_t kMaxSamples = int64_t{1} << 28;  // stb counts bytes in an int
+  if (pixels.size() > kMaxSamples ||
       stbi_write_png_to_func(append, &file, static_cast<int>(shape[1]), static_cast<int>(shape[0]),
                              static_cast<int>(shape[2]), pixels.bytes().data(), 0) == 0) {
     throw Error(formatted("a picture of {}x{} is too large", shape[1], shape[0]), "Write .npy.")

@@ -5,7 +5,7 @@
 
 namespace convrun {
 
-// By its first bytes, or else by its name.
+// By its first bytes, or else by its name. A raw file may start with anything, and is none.
 bool is_image_file(const Path& path);
 
 // Upright pixels as [height, width, channels]: uint8, or int32 for a 16-bit file.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/image_header.h"
 #include "numerics/conventions.h"
 #include "ops/validation.h"
 
@@ -131,6 +132,7 @@ Tensor image_to_tensor(const Tensor& pixels, const ImageOptions& options,
   }
 
   const Shape size = options.resize.empty() ? Shape{stored[0], stored[1]} : options.resize;
+  check_pixel_count(size[1], size[0]);
   Tensor tensor(options.dtype, {1, size[0], size[1], channels});
   int64_t next = 0;
   for (int64_t row = 0; row < size[0]; ++row) {

@@ -82,6 +82,9 @@ Header read_header(InputFile& file) {
   if (as_text(start).starts_with("PK")) {
     throw Error("is an .npz or zip archive", "Unzip it, and name one of the .npy files inside.");
   }
+  if (as_text(start) == "version ") {
+    throw Error("is not an .npy file, and looks like a Git LFS pointer", "Run git lfs pull.");
+  }
   if (start.size() < kMagic.size() + 2 || !as_text(start).starts_with(kMagic)) {
     throw Error("is not an .npy file", "Save it with numpy.save, or call a headerless dump .bin.");
   }
@@ -115,15 +118,18 @@ Tensor narrow(const Header& header, std::span<const std::byte> data, DType dtype
 
 }  // namespace
 
-Tensor read_npy(const Path& path, std::optional<DType> dtype) {
+Tensor read_npy(const Path& path, std::optional<DType> dtype, int64_t most_elements) {
   InputFile file(path);
   Header header = read_header(file);
-  const uint64_t length = element_count(header.shape) * header.width();
-  Bytes data = file.read(length);
-  if (data.size() != length) {
+  const uint64_t length = element_count(header.shape, most_elements) * header.width();
+  const auto require_bytes = [&](uint64_t present) {
+    if (present >= length) return;
     throw damaged(formatted("is cut short: the shape {} takes {} bytes, and {} are there",
-                            to_string(header.shape), length, data.size()));
-  }
+                            to_string(header.shape), length, present));
+  };
+  require_bytes(file.bytes_left().value_or(length));
+  Bytes data = file.read(length);
+  require_bytes(data.size());
   if (header.big_endian) {
     for (auto at = data.begin(); at != data.end(); at += header.width()) {
       std::reverse(at, at + header.width());

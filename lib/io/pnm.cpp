@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "io/image_header.h"
+
 namespace convrun {
 namespace {
 
@@ -30,17 +32,13 @@ int64_t take_number(std::string_view& text, IntegerRange allowed) {
 
 }  // namespace
 
-bool is_pnm(std::string_view file) {
-  return file.starts_with("P2") || file.starts_with("P3") || file.starts_with("P5") ||
-         file.starts_with("P6");
-}
-
 Tensor decode_pnm(std::string_view file) {
   const bool is_plain = file[1] <= '3';
   const int64_t channels = file[1] == '3' || file[1] == '6' ? 3 : 1;
   file.remove_prefix(2);
   const int64_t width = take_number(file, {1, INT32_MAX});
   const Shape shape{take_number(file, {1, INT32_MAX}), width, channels};
+  check_pixel_count(width, shape[0]);
   const int64_t largest = take_number(file, {1, UINT16_MAX});
   const bool is_wide = largest > UINT8_MAX;
   // One blank ends the header, and one comes before each further plain sample.

@@ -9,8 +9,6 @@
 
 namespace convrun {
 
-bool is_pnm(std::string_view file);
-
 // The samples as they are, [height, width, channels]: uint8, or int32 where they may pass 255.
 Tensor decode_pnm(std::string_view file);
 

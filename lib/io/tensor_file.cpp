@@ -12,10 +12,8 @@ Tensor read_raw(const Path& path, const TensorHint& hint) {
     throw Error("a raw file does not say what it holds", "Give its shape and dtype.");
   }
   const DType dtype = hint.dtype.value_or(hint.raw_dtype);
-  const uint64_t length = element_count(*hint.raw_shape) * size_of(dtype);
-  std::error_code code;
-  const uint64_t known_length = std::filesystem::file_size(path, code);
-  if (!code && known_length != length) {
+  const uint64_t length = element_count(*hint.raw_shape, hint.most_elements) * size_of(dtype);
+  if (const uint64_t known_length = file.bytes_left().value_or(length); known_length != length) {
     throw Error(formatted("holds {} bytes, but {} {} takes {}", known_length, name_of(dtype),
                           to_string(*hint.raw_shape), length),
                 "Check the shape and the type.");
@@ -32,7 +30,7 @@ bool is_raw_file(const Path& path) {
 Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
   try {
     if (is_raw_file(path)) return read_raw(path, hint);
-    if (!is_image_file(path)) return read_npy(path, hint.dtype);
+    if (!is_image_file(path)) return read_npy(path, hint.dtype, hint.most_elements);
     const Tensor pixels = read_image_file(path);
     Shape shape = pixels.shape();
     shape.insert(shape.begin(), 1);

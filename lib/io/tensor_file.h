@@ -18,6 +18,7 @@ struct TensorHint {
   // For raw files, which do not say.
   DType raw_dtype = DType::float32;
   std::optional<Shape> raw_shape;
+  int64_t most_elements = kMaxElements;
 };
 
 // An image gives its plain pixels, as [1, height, width, channels].

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "models/network.h"
 
 namespace convrun {
@@ -38,12 +40,8 @@ std::vector<std::string> add_model(Graph& graph, const Path& path, const ModelOp
     node.tensor = network.layers[index].tensor;
     node.file_order = network.layers[index].file_order;
     node.is_result = index == network.result;
-    node.load = [load = std::move(node.load), files = network.files_read](const auto& produced) {
-      Step step = load(produced);
-      step.files_read.insert(step.files_read.end(), files.begin(), files.end());
-      return step;
-    };
   }
+  std::ranges::copy(network.files_read, std::back_inserter(graph[first].files.others));
   return network.notes;
 }
 

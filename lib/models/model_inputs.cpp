@@ -172,7 +172,7 @@ FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptio
         operand = random_operand(input);
         fed.notes.push_back(formatted("no --input feeds {}, so it gets random data.", input.name));
       } else {
-        const bool is_image = !is_raw_file(file) && is_image_file(file);
+        const bool is_image = is_image_file(file);
         has_image = has_image || is_image;
         operand = Operand::of(is_image ? read_image(file, input, image, fed.notes)
                                        : read_array(file, input));

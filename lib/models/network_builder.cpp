@@ -165,6 +165,9 @@ Operand NetworkBuilder::add(const std::string& op, const std::vector<Operand>& i
   output.order = rank == inputs.front().rank() ? inputs.front().order : plain_order(rank);
   output.is_guess = std::ranges::any_of(inputs, &Operand::is_guess);
   if (constants.size() == inputs.size()) {
+    int64_t elements = 0;
+    for (const Tensor& constant : constants) elements += constant.size();
+    check_folded_size(output.info.shape, elements);
     output.data = run_reference(validated, constants);
   } else {
     output.origin = Origin::layer;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/random.h"
+#include "io/file_claims.h"
 #include "io/tensor_file.h"
 #include "models/multipliers.h"
 #include "models/network.h"
@@ -136,18 +137,15 @@ class Writer {
   }
 
   void check_destinations() const {
-    std::vector<Path> paths{folder_ / "network.json", folder_ / "multipliers.csv"};
-    for (const auto& entry : network_.tensors) paths.push_back(folder_ / entry.first);
+    FileClaims claims;
+    for (const Path& input : network_.files_read) claims.will_read(input);
+    const auto claim = [&claims](const Path& path) { claims.claim(path, "the import"); };
+    claim(folder_ / "network.json");
+    claim(folder_ / "multipliers.csv");
+    for (const auto& entry : network_.tensors) claim(folder_ / entry.first);
     for (const ModelLayer& layer : network_.layers) {
-      paths.insert(paths.end(), {config_path(layer), folder_ / golden_path(layer)});
-    }
-    for (const Path& input : network_.files_read) {
-      if (std::ranges::none_of(paths,
-                               [&](const Path& path) { return is_same_file(path, input); })) {
-        continue;
-      }
-      throw Error("the import would overwrite this input", "Choose another folder for -o.")
-          .in(input.string());
+      claim(config_path(layer));
+      claim(folder_ / golden_path(layer));
     }
   }
 

@@ -98,8 +98,7 @@ int64_t ByteMapping::rescaled(int64_t value, float factor) const {
       is_quantize_ || rounding_ == Rounding::litert || rounding_ == Rounding::xnnpack;
   const FixedPoint scale =
       to_fixed_point(in_double ? double{from} * factor / to : from * factor / to);
-  return rounding_ == Rounding::tflite_single ? round_once(value, scale)
-                                              : round_twice(value, scale);
+  return convrun::rescaled(value, scale, rounding_);
 }
 
 IntegerRange ByteMapping::bounds_in_steps(const TensorInfo& tensor) const {

@@ -10,10 +10,6 @@ namespace {
 // TensorFlow Lite raises the terms of a sum by this many bits before it rescales them.
 constexpr int kHeadroom = 20;
 
-int64_t rescaled(int64_t value, FixedPoint scale, Rounding rounding) {
-  return rounding == Rounding::tflite_single ? round_once(value, scale) : round_twice(value, scale);
-}
-
 // gemmlowp's 2^31 * exp(x / 2^26), for x <= 0: a polynomial on the last quarter, times a constant
 // for each higher bit.
 int64_t fixed_point_exp(int64_t x) {
@@ -129,7 +125,9 @@ AverageRule::AverageRule(const Layer& layer)
     method_ = covers_all(pooling) || pooling.reduction == Reduction::mean ? Method::product
                                                                           : Method::reals;
   } else if (pooling.reduction == Reduction::mean) {
-    method_ = rounding_ == Rounding::xnnpack ? Method::product : Method::fixed_point;
+    // TensorFlow Lite's 32-bit sum holds no more cells than this.
+    const bool is_long = pooling.axes[0].kernel * pooling.axes[2].kernel > INT32_MAX / 255;
+    method_ = rounding_ == Rounding::xnnpack || is_long ? Method::product : Method::fixed_point;
   } else if (input_ == output_) {
     method_ = Method::quotient;
   }
@@ -151,10 +149,9 @@ int64_t AverageRule::operator()(double sum, int64_t count) const {
       const int64_t stored = static_cast<int64_t>(sum) + count * zero_point;
       return bounds_.clamp((stored + (stored < 0 ? -count : count) / 2) / count);
     }
-    case Method::fixed_point: {
-      const int64_t total = range_of(DType::int32).clamp(static_cast<int64_t>(sum));
-      return bounds_.clamp(zero_point + rescaled(total, *multiplier(count), rounding_));
-    }
+    case Method::fixed_point:
+      return bounds_.clamp(zero_point +
+                           rescaled(static_cast<int64_t>(sum), *multiplier(count), rounding_));
     case Method::product: {
       const float steps = static_cast<float>(sum) * (input_.scale / (output_.scale * cells));
       return bounds_.clamp(zero_point + round_to_integer(steps, ties_to_even(rounding_)));

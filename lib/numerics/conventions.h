@@ -21,6 +21,11 @@ int64_t round_to_integer(double value, bool to_even);
 // As `quantize` does it: zero_point + round(f32(real / scale)), saturated.
 int64_t quantize_value(float real, Quantization quantization, DType dtype, Rounding rounding);
 
+// By a fixed-point multiplier, with as many roundings as the convention has.
+inline int64_t rescaled(int64_t value, FixedPoint scale, Rounding rounding) {
+  return rounding == Rounding::tflite_single ? round_once(value, scale) : round_twice(value, scale);
+}
+
 enum class RescaleMethod { round_twice, round_once, float32, float64 };
 
 // How an 8-bit convolution's sums become 8-bit values.

@@ -50,14 +50,25 @@ void check(cl_int status, std::string_view action) {
 std::vector<cl::Device> opencl_devices() {
   configure_pocl();
   std::vector<cl::Platform> platforms;
+  if (cl::Platform::get(&platforms) != CL_SUCCESS || platforms.empty()) {
+    throw Error("there is no OpenCL device, since no driver is installed",
+                "Install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU; or use --device "
+                "reference.",
+                Fault::device);
+  }
   std::vector<cl::Device> devices;
-  if (cl::Platform::get(&platforms) != CL_SUCCESS) return devices;
+  std::vector<std::string> drivers;
   for (const cl::Platform& platform : platforms) {
+    drivers.push_back(trimmed(platform.getInfo<CL_PLATFORM_NAME>()));
     std::vector<cl::Device> own;
     if (platform.getDevices(CL_DEVICE_TYPE_ALL, &own) != CL_SUCCESS) continue;
     devices.insert(devices.end(), own.begin(), own.end());
   }
-  return devices;
+  if (!devices.empty()) return devices;
+  throw Error(formatted("there is no OpenCL device: the drivers ({}) list none", join(drivers)),
+              "Check that this user, or this container, may use the GPU; or install "
+              "pocl-opencl-icd for the CPU; or use --device reference.",
+              Fault::device);
 }
 
 DeviceInfo describe(const cl::Device& device) {

@@ -15,7 +15,7 @@ namespace convrun {
 // Throws a device Error unless `status` is CL_SUCCESS. `action` completes "failed to".
 void check(cl_int status, std::string_view action);
 
-// Of every platform, in the loader's order.
+// Of every platform, in the loader's order. Throws a device Error where there is none.
 std::vector<cl::Device> opencl_devices();
 
 DeviceInfo describe(const cl::Device& device);

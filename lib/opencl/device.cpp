@@ -52,6 +52,12 @@ class Gate {
 
 BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program,
                                 const BoundLaunches& bound) {
+  // Kernels and drivers count them in 32 bits.
+  if (launch.work_groups > INT32_MAX) {
+    throw Error(formatted("{} needs {} work-groups, and the limit is 2^31", launch.kernel,
+                          launch.work_groups),
+                "Split the batch.", Fault::device);
+  }
   cl_int status = CL_SUCCESS;
   cl::Kernel kernel(program, launch.kernel.c_str(), &status);
   check(status, "create " + launch.kernel);
@@ -109,13 +115,15 @@ const DeviceInfo& Device::info() const { return state_->info; }
 
 Buffer Device::allocate(int64_t bytes) {
   if (bytes > info().max_buffer_bytes) {
-    throw Error(formatted("a buffer of {} bytes is needed, and {} takes at most {}", bytes,
-                          info().name, info().max_buffer_bytes),
+    throw Error(formatted("a buffer of {} is needed, and {} takes at most {}", size_in_words(bytes),
+                          info().name, size_in_words(info().max_buffer_bytes)),
                 "Split the batch, or use another --device.", Fault::device);
   }
   cl_int status = CL_SUCCESS;
-  const cl::Buffer buffer(state_->context, CL_MEM_READ_WRITE, bytes, nullptr, &status);
-  check(status, formatted("allocate {} bytes", bytes));
+  // Otherwise PoCL allocates at the first use, and aborts if that fails.
+  const cl_mem_flags place = info().type == DeviceType::cpu ? CL_MEM_ALLOC_HOST_PTR : 0;
+  const cl::Buffer buffer(state_->context, CL_MEM_READ_WRITE | place, bytes, nullptr, &status);
+  check(status, "allocate " + size_in_words(bytes));
   return std::make_shared<DeviceMemory>(DeviceMemory{buffer});
 }
 
@@ -160,7 +168,8 @@ Executable Device::bind(const Plan& plan, const std::vector<Buffer>& inputs, con
   using Role = BufferRef::Role;
   const auto bound = std::make_shared<BoundLaunches>();
   bound->buffers = {{Role::input, inputs}, {Role::output, {output}}};
-  for (const Bytes& bytes : plan.constants) bound->buffers[Role::constant].push_back(upload(bytes));
+  for (const Tensor& constant : plan.constants)
+    bound->buffers[Role::constant].push_back(upload(constant.bytes()));
   for (const int64_t bytes : plan.scratch_bytes)
     bound->buffers[Role::scratch].push_back(allocate(bytes));
   for (const Launch& launch : plan.setup) {

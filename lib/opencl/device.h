@@ -19,7 +19,7 @@ struct BoundLaunches;
 using Buffer = std::shared_ptr<const DeviceMemory>;
 using Executable = std::shared_ptr<const BoundLaunches>;
 
-// Empty where there is no OpenCL platform.
+// Throws a device Error where there is none.
 std::vector<DeviceInfo> list_devices();
 
 class Device {

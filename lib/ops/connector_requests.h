@@ -46,10 +46,6 @@ Layer make_resize(const Request& request, Resize resize, double fill);
 // What these share, and the importers too.
 size_t checked_axis(int64_t axis, size_t rank, const std::string& key = "axis");
 Shape broadcast_shape(Shape first, Shape second);
-// With leading axes of size 1.
-Shape with_rank(Shape shape, size_t rank);
-// Of the sizes from `begin` up to `end`.
-int64_t product_of(const Shape& shape, size_t begin, size_t end);
 // The shape with its -1, if any, worked out.
 Shape filled_shape(Shape shape, int64_t elements);
 

@@ -9,31 +9,23 @@
 namespace convrun {
 namespace {
 
-// Kernels keep coordinates in 32 bits.
-constexpr int64_t kMaxExtent = int64_t{1} << 30;
-
-// Cuts `total` padding cells in two, and returns those that go first.
-int64_t same_pad(int64_t total, PadMode mode) {
-  return (std::max<int64_t>(total, 0) + (mode == PadMode::same_lower ? 1 : 0)) / 2;
-}
-
 Axis make_axis(const ConvolutionRequest& request, size_t index, int64_t input, int64_t kernel) {
   const Padding& padding = request.padding;
   Axis axis{
       input, 0, kernel, request.strides[index], request.dilations[index], padding.before[index]};
-  const int64_t window = (kernel - 1) * axis.dilation + 1;
+  const int64_t window = span_of(axis);
   const int64_t pads = padding.before[index] + padding.after[index];
   if (request.kind == ConvolutionKind::transposed) {
     const int64_t reached = (input - 1) * axis.stride + window + request.output_padding[index];
     axis.output = padding.mode == PadMode::given ? reached - pads : input * axis.stride;
-    if (padding.mode != PadMode::given) axis.pad = same_pad(reached - axis.output, padding.mode);
+    if (padding.mode != PadMode::given) axis.pad = pad_before(reached - axis.output, padding.mode);
     if (axis.output < 1) {
       throw Error(formatted("cut {} cells off an axis of {}", pads, reached), "Use smaller pads.")
           .at("pads");
     }
   } else if (padding.mode != PadMode::given) {
     axis.output = ceil_div(input, axis.stride);
-    axis.pad = same_pad((axis.output - 1) * axis.stride + window - input, padding.mode);
+    axis.pad = pad_before((axis.output - 1) * axis.stride + window - input, padding.mode);
   } else if (input + pads >= window) {
     axis.output = (input + pads - window) / axis.stride + 1;
   } else {
@@ -105,6 +97,17 @@ void set_spatial_geometry(const Request& request, const ConvolutionRequest& give
     --layer.channel_axis;
   }
   layer.output.shape = shape;
+}
+
+// Each remainder of a transposed layer's strides is a launch of its own.
+void check_phases(const Convolution& conv) {
+  constexpr int64_t kMostPhases = 1 << 16;
+  int64_t phases = 1;
+  for (const Axis& axis : conv.axes) phases *= std::min(axis.stride, axis.output);
+  if (conv.kind != ConvolutionKind::transposed || phases <= kMostPhases) return;
+  throw Error(formatted("their product is {}, and a transposed layer's limit is 2^16", phases),
+              "Use two layers.")
+      .at("strides");
 }
 
 void set_row_geometry(const Request& request, Layer& layer, Convolution& conv) {
@@ -212,6 +215,7 @@ Layer make_convolution(const Request& request, const ConvolutionRequest& convolu
     set_spatial_geometry(request, convolution, layer, conv);
   }
   element_count(layer.output.shape);  // throws past the limit
+  check_phases(conv);
   if (conv.weights.size() > kMaxExtent) {
     throw Error("has more than 2^30 elements", "Split the output channels.").at("weights");
   }

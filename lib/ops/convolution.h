@@ -20,6 +20,11 @@ struct Axis {
   int64_t pad = 0;
 };
 
+// The input cells under so many neighbouring outputs' windows.
+constexpr int64_t span_of(const Axis& axis, int64_t outputs = 1) {
+  return (outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
+}
+
 enum class ConvolutionKind { ordinary, depthwise, transposed, fully_connected };
 
 enum class Math { strict, tf32 };

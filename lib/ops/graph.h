@@ -28,16 +28,31 @@ struct GivenTolerance {
 // A layer with its data and files, ready to run. Empty paths are files that were not asked for.
 struct Step {
   Layer layer;
-  // One for each input. Empty tensors stand for the node's producers, in order.
-  std::vector<Tensor> operands;
+  // One for each input. Null ones stand for the node's producers, in order. Random data is made
+  // only when it is asked for, so a layer that is too large is refused without it.
+  std::vector<std::function<Tensor()>> operands;
   std::filesystem::path output_file;
   PictureOptions picture;
   std::filesystem::path golden_file;
   GivenTolerance tolerance;
 
-  std::vector<std::filesystem::path> files_read;
   std::vector<std::string> random_tensors;  // their keys
   std::vector<std::string> notes;
+
+  // Of a layer without producers.
+  [[nodiscard]] std::vector<Tensor> inputs() const {
+    std::vector<Tensor> tensors;
+    tensors.reserve(operands.size());
+    for (const auto& operand : operands) tensors.push_back(operand());
+    return tensors;
+  }
+};
+
+// The files that a layer names for reading. They are known before any layer runs.
+struct NamedFiles {
+  std::vector<std::filesystem::path> inputs;
+  std::vector<std::filesystem::path> others;  // its config or model, weights and the like
+  std::filesystem::path golden;
 };
 
 // A layer's place in the graph. Its tensors are read only when its turn comes, so memory does not
@@ -55,6 +70,7 @@ struct Node {
   bool in_model = false;
   // Axis i in files is axis file_order[i] of the output: a model's own layout. Empty for the same.
   std::vector<size_t> file_order;
+  NamedFiles files;
   // Takes the outputs of the producers.
   std::function<Step(const std::vector<TensorInfo>&)> load;
 };

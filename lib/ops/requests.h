@@ -27,6 +27,11 @@ size_t channel_axis_of(const Request& request);
 
 enum class PadMode { given, same, same_lower };
 
+// Cuts the padding cells of a "same" mode in two, and returns those that go first.
+constexpr int64_t pad_before(int64_t total, PadMode mode) {
+  return total < 0 ? 0 : (total + (mode == PadMode::same_lower ? 1 : 0)) / 2;
+}
+
 struct Padding {
   PadMode mode = PadMode::given;
   std::array<int64_t, 3> before{};

@@ -65,20 +65,23 @@ struct Launch {
 };
 
 struct Plan {
-  std::vector<Bytes> constants;
+  std::vector<Tensor> constants;
   std::vector<int64_t> scratch_bytes;
   std::vector<Launch> setup;     // once, when the buffers are known
   std::vector<Launch> launches;  // for each input; these are timed
 
-  BufferRef add_constant(Bytes bytes) {
-    constants.push_back(std::move(bytes));
+  BufferRef add_constant(const Tensor& tensor) {
+    constants.push_back(tensor);
     return {BufferRef::Role::constant, constants.size() - 1};
+  }
+  BufferRef add_constant(Bytes bytes) {
+    const Shape shape{std::ssize(bytes)};
+    return add_constant(Tensor(DType::uint8, shape, std::move(bytes)));
   }
   template <typename Value>
   BufferRef add_constant(const std::vector<Value>& values) {
     return add_constant(bytes_of(std::span<const Value>(values)));
   }
-  BufferRef add_constant(const Tensor& tensor) { return add_constant(bytes_of(tensor.bytes())); }
   BufferRef add_scratch(int64_t bytes) {
     scratch_bytes.push_back(bytes);
     return {BufferRef::Role::scratch, scratch_bytes.size() - 1};

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "core/integers.h"
 #include "numerics/connector_rules.h"
 #include "numerics/real_functions.h"
 #include "numerics/resize_taps.h"
@@ -31,32 +33,30 @@ double read(const Tensor& input, const Volume<SpatialAxis>& volume, const Shape&
   return input.at(index * volume.inner + place[4]);
 }
 
-// The inputs in an output's window, in the order of the tensor.
-std::vector<double> window_of(const Tensor& input, const Pooling& pooling, const Shape& place) {
-  std::array<Shape, 3> cells;
+// Visits the inputs in an output's window, in the order of the tensor.
+template <typename Visit>
+void visit_window(const Tensor& input, const Pooling& pooling, const Shape& place,
+                  const Visit& visit) {
+  std::array<int64_t, 3> first{};
+  std::array<int64_t, 3> last{};
   for (size_t i = 0; i < 3; ++i) {
     const PoolAxis& axis = pooling.axes[i];
-    for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-      const int64_t cell = place[1 + i] * axis.stride + tap * axis.dilation - axis.pad;
-      if (cell >= 0 && cell < axis.input) cells[i].push_back(cell);
+    const int64_t start = place[1 + i] * axis.stride - axis.pad;
+    first[i] = start >= 0 ? start : start + round_up(-start, axis.dilation);
+    last[i] = std::min(start + span_of(axis), axis.input) - 1;
+  }
+  for (int64_t z = first[0]; z <= last[0]; z += pooling.axes[0].dilation) {
+    for (int64_t y = first[1]; y <= last[1]; y += pooling.axes[1].dilation) {
+      for (int64_t x = first[2]; x <= last[2]; x += pooling.axes[2].dilation) {
+        visit(read(input, pooling, place, {z, y, x}));
+      }
     }
   }
-  std::vector<double> values;
-  for (const int64_t z : cells[0]) {
-    for (const int64_t y : cells[1]) {
-      for (const int64_t x : cells[2]) values.push_back(read(input, pooling, place, {z, y, x}));
-    }
-  }
-  return values;
 }
 
 // NaN goes through.
-double largest_of(const std::vector<double>& values) {
-  double largest = -HUGE_VAL;
-  for (const double value : values) {
-    if (value > largest || std::isnan(value)) largest = value;
-  }
-  return largest;
+double larger(double first, double second) {
+  return second > first || std::isnan(second) ? second : first;
 }
 
 // -1 for a cell that takes the constant.
@@ -64,10 +64,10 @@ int64_t padded_cell(Border border, int64_t cell, int64_t size) {
   if (border == Border::constant) return cell >= 0 && cell < size ? cell : -1;
   if (border == Border::edge || size == 1) return std::clamp<int64_t>(cell, 0, size - 1);
   const int64_t repeated = border == Border::symmetric ? 1 : 0;
-  while (cell < 0 || cell >= size) {
-    cell = cell < 0 ? -cell - repeated : 2 * (size - 1) + repeated - cell;
-  }
-  return cell;
+  // The mirrored axis goes there and back again.
+  const int64_t period = 2 * (size - 1 + repeated);
+  cell -= floor_div(cell, period) * period;
+  return cell < size ? cell : period - repeated - cell;
 }
 
 // The weighted sum of an output's taps, plus `offset` for each input, in the precision Real.
@@ -97,20 +97,17 @@ std::optional<Real> blend(const Tensor& input, const Resize& resize,
 }  // namespace
 
 Tensor compute(const Binary& binary, const Layer& layer, const Inputs& inputs) {
-  const Shape& shape = layer.output.shape;
-  const auto spread = [&](const Tensor& input) {
-    return input.reshaped(with_rank(input.shape(), shape.size())).broadcast(shape);
-  };
-  const Tensor first = spread(inputs[0]);
-  const Tensor second = spread(inputs[1]);
+  const Broadcast first(inputs[0], layer.output.shape);
+  const Broadcast second(inputs[1], layer.output.shape);
   if (is_float(layer.output.dtype)) {
     return generate(layer, [&](int64_t i) {
       return clamped(apply(binary.arithmetic, first.at(i), second.at(i)), binary.clamp);
     });
   }
   const BinaryRule rule(layer);
-  return generate(layer,
-                  [&](int64_t i) { return rule(first.integer_at(i), second.integer_at(i)); });
+  return generate(layer, [&](int64_t i) {
+    return rule(static_cast<int64_t>(first.at(i)), static_cast<int64_t>(second.at(i)));
+  });
 }
 
 Tensor compute(const Pooling& pooling, const Layer& layer, const Inputs& inputs) {
@@ -120,9 +117,10 @@ Tensor compute(const Pooling& pooling, const Layer& layer, const Inputs& inputs)
       is_real ? std::nullopt : std::optional(AverageRule(layer));
   return generate(layer, [&](int64_t i) {
     const Shape place = place_in(pooling, i);
-    const std::vector<double> window = window_of(inputs[0], pooling, place);
     if (pooling.reduction == Reduction::max) {
-      const double largest = largest_of(window);
+      double largest = -HUGE_VAL;
+      visit_window(inputs[0], pooling, place,
+                   [&](double value) { largest = larger(largest, value); });
       if (is_real) return clamped(largest, pooling.clamp);
       return static_cast<double>(clamp_bounds(layer, pooling.clamp).clamp(std::llround(largest)));
     }
@@ -132,10 +130,10 @@ Tensor compute(const Pooling& pooling, const Layer& layer, const Inputs& inputs)
     }
     double sum = 0;
     float real_sum = 0;
-    for (const double value : window) {
+    visit_window(inputs[0], pooling, place, [&](double value) {
       sum += value - quantization.zero_point;
       real_sum += static_cast<float>(value - quantization.zero_point) * quantization.scale;
-    }
+    });
     if (!rule) return clamped(sum / static_cast<double>(count), pooling.clamp);
     return static_cast<double>((*rule)(rule->sums_reals() ? real_sum : sum, count));
   });
@@ -152,7 +150,7 @@ Tensor compute(const Softmax& softmax, const Layer& layer, const Inputs& inputs)
     const int64_t first = row / stride * stride * length + row % stride;
     std::vector<double> values(length);
     for (int64_t i = 0; i < length; ++i) values[i] = inputs[0].at(first + i * stride);
-    const double largest = largest_of(values);
+    const double largest = std::accumulate(values.begin(), values.end(), -HUGE_VAL, larger);
     if (rule) {
       std::vector<int64_t> distances(length);
       for (int64_t i = 0; i < length; ++i) distances[i] = std::llround(largest - values[i]);

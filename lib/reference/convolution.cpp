@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 #include "numerics/conventions.h"
 #include "numerics/real_functions.h"
+#include "reference/generate.h"
 #include "reference/operations.h"
 
 namespace convrun::reference {
@@ -20,18 +21,18 @@ std::optional<int64_t> source_of(const Axis& axis, bool transposed, int64_t outp
   return input >= 0 && input < axis.input ? std::optional(input) : std::nullopt;
 }
 
-// Sums of products, without the bias. They are exact for 8-bit layers too: a product has 16 bits,
-// and a double 53.
+// Sums of products, without the bias, for the outputs of each group from `first` to `end`. They
+// are exact for 8-bit layers too: a product has 16 bits, and a double 53.
 class Sums {
  public:
-  Sums(const Convolution& conv, const Layer& layer, const Tensor& input)
-      : conv_(conv), layer_(layer), input_(input), weights_(conv.weights.size()) {
-    auto next = weights_.begin();
-    for (int64_t tap = 0; tap < conv.taps(); ++tap) {
-      for (int64_t in = 0; in < conv.input_channels; ++in) {
-        const int64_t first = in / conv.group_inputs() * conv.group_outputs();
-        for (int64_t out = first; out < first + conv.group_outputs(); ++out) {
-          *next++ = static_cast<float>(conv.weight(out, tap, in % conv.group_inputs()));
+  Sums(const Layer& layer, const Tensor& input, int64_t first, int64_t end)
+      : conv_(*layer.convolution()), layer_(layer), input_(input), outputs_(end - first) {
+    weights_.reserve(conv_.taps() * conv_.input_channels * outputs_);
+    for (int64_t tap = 0; tap < conv_.taps(); ++tap) {
+      for (int64_t in = 0; in < conv_.input_channels; ++in) {
+        const int64_t group_start = in / conv_.group_inputs() * conv_.group_outputs();
+        for (int64_t out = group_start + first; out < group_start + end; ++out) {
+          weights_.push_back(static_cast<float>(conv_.weight(out, tap, in % conv_.group_inputs())));
         }
       }
     }
@@ -48,7 +49,7 @@ class Sums {
     const auto& [depth, height, width] = conv_.axes;
     const bool transposed = conv_.kind == ConvolutionKind::transposed;
     const int64_t row = pixel / width.output;
-    sums.assign(conv_.output_channels, 0);
+    sums.assign(conv_.groups * outputs_, 0);
     for (int64_t kz = 0; kz < depth.kernel; ++kz) {
       const auto z = source_of(depth, transposed, row / height.output, kz);
       for (int64_t ky = 0; z && ky < height.kernel; ++ky) {
@@ -66,7 +67,7 @@ class Sums {
  private:
   void add_tap(int64_t image, int64_t pixel, int64_t tap, std::vector<double>& sums) const {
     const int64_t inputs = conv_.group_inputs();
-    const int64_t outputs = conv_.group_outputs();
+    const int64_t outputs = outputs_;
     const float* weights = &weights_[tap * conv_.input_channels * outputs];
     for (int64_t group = 0; group < conv_.groups; ++group) {
       double* group_sums = &sums[group * outputs];
@@ -82,6 +83,7 @@ class Sums {
   const Convolution& conv_;
   const Layer& layer_;
   const Tensor& input_;
+  int64_t outputs_;             // of a group
   std::vector<float> weights_;  // [tap][input channel][output of its group]
 };
 
@@ -89,20 +91,29 @@ class Sums {
 template <typename Finish>
 Tensor convolve(const Convolution& conv, const Layer& layer, const Tensor& input,
                 const Finish& finish) {
-  const Sums sums(conv, layer, input);
+  // Large weights become floats a part at a time, to save memory.
+  constexpr int64_t kWeightsAtOnce = int64_t{1} << 22;
+  const int64_t part = ceil_div(kWeightsAtOnce, conv.taps() * conv.input_channels);
   const int64_t pixels = conv.output_pixels();
   Tensor output(layer.output.dtype, layer.output.shape);
-  parallel_for(conv.batch * pixels, conv.weights.size(), [&](int64_t begin, int64_t end) {
-    std::vector<double> row;
-    for (int64_t i = begin; i < end; ++i) {
-      sums.of_pixel(i / pixels, i % pixels, row);
-      for (int64_t channel = 0; channel < conv.output_channels; ++channel) {
-        const int64_t index =
-            sums.index(i / pixels, i % pixels, pixels, channel, conv.output_channels);
-        output.set(index, finish(row[channel] + conv.bias.at(channel), channel, index));
+  for (int64_t first = 0; first < conv.group_outputs(); first += part) {
+    const int64_t last = std::min(first + part, conv.group_outputs());
+    const Sums sums(layer, input, first, last);
+    parallel_for(conv.batch * pixels, conv.weights.size(), [&](int64_t begin, int64_t end) {
+      std::vector<double> row;
+      for (int64_t i = begin; i < end; ++i) {
+        sums.of_pixel(i / pixels, i % pixels, row);
+        auto sum = row.begin();
+        for (int64_t start = 0; start < conv.output_channels; start += conv.group_outputs()) {
+          for (int64_t channel = start + first; channel < start + last; ++channel) {
+            const int64_t index =
+                sums.index(i / pixels, i % pixels, pixels, channel, conv.output_channels);
+            output.set(index, finish(*sum++ + conv.bias.at(channel), channel, index));
+          }
+        }
       }
-    }
-  });
+    });
+  }
   return output;
 }
 
@@ -123,10 +134,9 @@ int64_t rescaled(int32_t sum, RescaleMethod method, double scale) {
 Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs) {
   const Activation& activation = conv.activation;
   if (is_float(layer.output.dtype)) {
-    const Tensor slopes =
-        activation.slope.empty() ? Tensor() : activation.slope.broadcast(layer.output.shape);
+    const Broadcast slopes(activation.slope, layer.output.shape);
     return convolve(conv, layer, inputs[0], [&](double sum, int64_t /*channel*/, int64_t index) {
-      const double a = slopes.empty() ? activation.a : slopes.at(index);
+      const double a = activation.slope.empty() ? activation.a : slopes.at(index);
       return evaluate<double>(activation.function, sum, a, activation.b);
     });
   }

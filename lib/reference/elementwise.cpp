@@ -34,8 +34,7 @@ int64_t output_stage(const Requantize& requantize, Rounding rounding, int32_t su
   if (requantize.stage == Stage::scale) {
     return wrap32(int64_t{wrap32(int64_t{sum} + requantize.offset)} * scale.multiplier) >> shift;
   }
-  return requantize.offset +
-         (rounding == Rounding::tflite_single ? round_once(sum, scale) : round_twice(sum, scale));
+  return requantize.offset + rescaled(sum, scale, rounding);
 }
 
 }  // namespace
@@ -43,7 +42,7 @@ int64_t output_stage(const Requantize& requantize, Rounding rounding, int32_t su
 Tensor compute(const Activation& activation, const Layer& layer, const Inputs& inputs) {
   const Tensor& input = inputs[0];
   const bool has_slope = activation.function == Function::prelu;
-  const Tensor slopes = has_slope ? activation.slope.broadcast(layer.output.shape) : Tensor();
+  const Broadcast slopes(activation.slope, layer.output.shape);
   if (is_float(input.dtype())) {
     return generate(layer, [&](int64_t i) {
       return evaluate<double>(activation.function, input.at(i),

@@ -5,6 +5,33 @@
 
 namespace convrun::reference {
 
+// A tensor as if it were repeated along its axes of size 1, without the copy.
+class Broadcast {
+ public:
+  Broadcast(Tensor tensor, Shape shape)
+      : tensor_(std::move(tensor)),
+        shape_(std::move(shape)),
+        own_shape_(with_rank(tensor_.shape(), shape_.size())),
+        repeats_(own_shape_ != shape_) {}
+
+  [[nodiscard]] double at(int64_t index) const {
+    if (!repeats_) return tensor_.at(index);
+    int64_t own_index = 0;
+    int64_t stride = 1;
+    for (size_t axis = shape_.size(); stride < tensor_.size() && axis-- > 0;
+         index /= shape_[axis]) {
+      if (own_shape_[axis] > 1) own_index += index % shape_[axis] * stride;
+      stride *= own_shape_[axis];
+    }
+    return tensor_.at(own_index);
+  }
+
+ private:
+  Tensor tensor_;
+  Shape shape_, own_shape_;
+  bool repeats_;
+};
+
 // An output of value_at(index).
 template <typename ValueAt>
 Tensor generate(const Layer& layer, const ValueAt& value_at) {

@@ -7,24 +7,9 @@
 namespace convrun {
 namespace {
 
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : seed_(seed) {}
-
-  int64_t between(int64_t low, int64_t high) {
-    return low + static_cast<int64_t>(random_bits(seed_, rolls_++) % (high - low + 1));
-  }
-  int64_t among(const std::vector<int64_t>& values) {
-    return values[between(0, std::ssize(values) - 1)];
-  }
-  int32_t zero_point(DType dtype) {
-    return static_cast<int32_t>(range_of(dtype).low + between(100, 150));
-  }
-
- private:
-  uint64_t seed_;
-  uint64_t rolls_ = 0;
-};
+int32_t middling_zero_point(Dice& dice, DType dtype) {
+  return static_cast<int32_t>(range_of(dtype).low + dice.between(100, 150));
+}
 
 Shape tensor_shape(const ConvolutionSpec& spec) {
   Shape shape = spec.size;
@@ -41,18 +26,19 @@ void quantize(const ConvolutionSpec& spec, Request& request, ConvolutionRequest&
   const int64_t products = conv.weights.size() / spec.outputs;
   float step = 120 * std::sqrt(static_cast<float>(products)) / spec.gain;
   if (spec.exact_ties) step = std::exp2(std::round(std::log2(step)));
-  request.input.quantization = {spec.exact_ties ? 0.25F : 0.021F, dice.zero_point(spec.dtype)};
+  request.input.quantization = {spec.exact_ties ? 0.25F : 0.021F,
+                                middling_zero_point(dice, spec.dtype)};
   for (int64_t channel = 0; channel < spec.outputs; ++channel) {
     const float spread = spec.exact_ties ? 1 : static_cast<float>(dice.between(700, 1300)) / 1000;
     conv.weight_scales.push_back(0.0625F * spread / step / request.input.quantization.scale);
     conv.weight_zero_points.push_back(spec.weight_zero_points
-                                          ? dice.zero_point(weights)
+                                          ? middling_zero_point(dice, weights)
                                           : static_cast<int32_t>(range_of(weights).low + 128));
   }
   if (output == DType::int32) return;
-  conv.activation_input = {0.0625F, dice.zero_point(output)};
+  conv.activation_input = {0.0625F, middling_zero_point(dice, output)};
   request.output_scale = conv.activation.is_clamp() ? 0.0625F : 0.04F;
-  request.output_zero_point = dice.zero_point(output);
+  request.output_zero_point = middling_zero_point(dice, output);
 }
 
 }  // namespace

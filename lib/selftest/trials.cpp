@@ -32,7 +32,7 @@ Trial extreme_bytes_trial(ConvolutionSpec spec, DType weights) {
 Trial json_trial(const std::string& config) {
   const Json layer = parse_json(config);
   const Step step = LayerReader(Field(layer), {}, {}).read();
-  return {config, step.layer, step.operands};
+  return {config, step.layer, step.inputs()};
 }
 
 std::vector<Trial> trials_of_other_ops() {

@@ -1,13 +1,11 @@
 #include <algorithm>
-#include <array>
 
 #include "core/integers.h"
 #include "variants/common/register_tile.h"
+#include "variants/cpu/staged_input.h"
 
 namespace convrun {
 namespace {
-
-constexpr std::array kAxes{&Geometry::z, &Geometry::y, &Geometry::x};
 
 // Neighbouring elements of a window, as the kernel reads them.
 struct Run {
@@ -16,54 +14,6 @@ struct Run {
   int32_t flushes = 0;
   int32_t unused = 0;
 };
-
-// The input with the padding that every pass reads, as the output of a convolution of one tap.
-struct Staging {
-  Geometry geometry;
-  double elements;
-};
-
-Staging staging_for(const Convolution& conv, const std::vector<Pass>& passes) {
-  Staging staging{passes.front().geometry, static_cast<double>(conv.batch * conv.input_channels)};
-  for (const auto axis : kAxes) {
-    PassAxis& own = staging.geometry.*axis;
-    int64_t before = 0;
-    int64_t end = own.input;
-    for (const Pass& pass : passes) {
-      const PassAxis& read = pass.geometry.*axis;
-      before = std::max<int64_t>(before, read.pad);
-      end = std::max(end, int64_t{read.output - 1} * read.stride +
-                              int64_t{read.taps - 1} * read.dilation + 1 - read.pad);
-    }
-    own.output = wrap32(before + end);
-    own.stride = 1;
-    own.pad = wrap32(before);
-    staging.elements *= static_cast<double>(before + end);
-  }
-  return staging;
-}
-
-// Adds the launch that converts and pads, unless the input needs neither.
-BufferRef add_staged_input(ConvolutionFrame& frame, const Program& program,
-                           const Staging& staging) {
-  const TensorInfo& input = frame.layer().input();
-  const auto elements = static_cast<int64_t>(staging.elements);
-  if (input.dtype == DType::float32 && elements == input.size()) return frame.input();
-  const Geometry& geometry = staging.geometry;
-  const BufferRef staged = frame.plan().add_scratch(elements * size_of(DType::float32));
-  const int64_t rows = frame.layer().convolution()->batch * geometry.z.output * geometry.y.output;
-  frame.plan().launches.push_back(
-      {program, "stage_input", rows, 1, {frame.input(), staged, by_value(geometry)}});
-  return staged;
-}
-
-Geometry on_staged_input(Geometry geometry, const Staging& staging) {
-  for (const auto axis : kAxes) {
-    (geometry.*axis).input = (staging.geometry.*axis).output;
-    (geometry.*axis).pad -= (staging.geometry.*axis).pad;
-  }
-  return geometry;
-}
 
 // Taps that touch in memory share a run. The sums are flushed within every `most` products.
 std::vector<Run> runs_of(const Geometry& geometry, const std::vector<Tap>& taps, int64_t most) {
@@ -93,6 +43,30 @@ int64_t strip_pixels(int64_t pixels, int64_t tile, int64_t blocks, const DeviceI
   return ceil_div(tiles, strips) * tile;
 }
 
+// As blocked_weights(), in the input's width, with each block's zero points before it.
+Tensor narrow_weights(const ConvolutionFrame& frame, const Pass& pass,
+                      const std::vector<int64_t>& order, int64_t block) {
+  const Convolution& conv = *frame.layer().convolution();
+  const bool is_bytes = is_8bit(conv.weights.dtype());
+  const int64_t rows = 1 + std::ssize(pass.taps) * conv.group_inputs();
+  Tensor packed(is_bytes ? DType::uint8 : DType::float16, {std::ssize(order), rows});
+  for (int64_t column = 0; column < std::ssize(order); ++column) {
+    const int64_t channel = order[column];
+    if (channel < 0) continue;
+    const auto zero = static_cast<double>(is_bytes ? conv.weight_quantization[channel].zero_point -
+                                                         range_of(conv.weights.dtype()).low
+                                                   : 0);
+    int64_t place = column / block * block * rows + column % block;
+    packed.set(place, zero);
+    for (const Tap& tap : pass.taps) {
+      for (int64_t input = 0; input < conv.group_inputs(); ++input) {
+        packed.set(place += block, frame.weight(channel, tap, input) + zero);
+      }
+    }
+  }
+  return packed;
+}
+
 class CpuConvolution : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "cpu_convolution"; }
@@ -101,9 +75,9 @@ class CpuConvolution : public Variant {
   }
   [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
-    const double staged = staging_for(*layer.convolution(), passes_of(layer)).elements;
-    if (staged >= 0x1p29) return "its padded copy of the input would pass 2 GiB";
-    if (staged > 8 * static_cast<double>(layer.input().size()) + 0x1p22)
+    const StagedSize staged = staged_size(layer);
+    if (staged.window_rows >= 0x1p28) return "the rows under a window have 2^28 elements or more";
+    if (staged.whole > 8 * static_cast<double>(layer.input().size()) + 0x1p22)
       return "its copy of the input would be nearly all padding";
     return {};
   }
@@ -116,9 +90,7 @@ class CpuConvolution : public Variant {
   }
 
   [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
-    const double staged = staging_for(*layer.convolution(), passes_of(layer)).elements;
-    if (staged * sizeof(float) > static_cast<double>(device.max_buffer_bytes)) return {};
+                                               const DeviceInfo& /*device*/) const override {
     // Twelve sums, two weights and an input fit the sixteen registers of AVX2.
     std::vector<Tuning> tiles{register_tile(6, 2, 8), register_tile(8, 1, 8),
                               register_tile(4, 3, 8), register_tile(6, 2, 16),
@@ -133,28 +105,40 @@ class CpuConvolution : public Variant {
     const int64_t block = tuning.at("channels");
     ConvolutionFrame frame(layer, device);
     Plan& plan = frame.plan();
-    const Program program = register_tile_program(frame, "cpu/convolution.cl", tuning);
-    const Staging staging = staging_for(conv, frame.passes());
-    const BufferRef input = add_staged_input(frame, program, staging);
+    // What a copy in floats may take, so that memory stays in proportion to the tensors.
+    const int64_t most_floats = std::min<int64_t>(device.max_buffer_bytes, 32 << 20) / 4;
+    const bool is_narrow = size_of(conv.weights.dtype()) < 4 && conv.weights.size() > most_floats;
+    Program program = register_tile_program(frame, "cpu/convolution.cl", tuning);
+    program.define("NARROW_WEIGHTS", is_narrow ? 1 : 0);
+    if (staged_size(layer).whole >= 0x1p30) program.define("INDEX", "long");
+    StagedInput input(frame, program, most_floats);
     const std::vector<int64_t> order = blocked_order(conv.groups, conv.group_outputs(), block);
     const int64_t blocks = std::ssize(order) / block;
     const PlacedEpilogue epilogue = frame.epilogue().place(plan, order);
     for (const Pass& pass : frame.passes()) {
-      const Geometry geometry = on_staged_input(pass.geometry, staging);
+      Geometry geometry = input.seen_by(pass);
       const int64_t depth = std::ssize(pass.taps) * conv.group_inputs();
       const std::vector<Run> runs =
           runs_of(geometry, pass.taps, is_float(layer.input().dtype) ? depth : kExactByteProducts);
-      const int64_t strip = strip_pixels(geometry.pixels, tuning.at("pixels"), blocks, device);
+      const BufferRef run_table = plan.add_constant(runs);
       const BufferRef weights =
-          plan.add_constant(blocked_weights(frame, pass, order, block, DType::float32));
-      plan.launches.push_back(
-          {program,
-           "convolve_strip",
-           ceil_div(geometry.pixels, strip) * blocks,
-           1,
-           {input, weights, epilogue.constants, frame.output(), by_value(geometry),
-            by_value(epilogue.argument), plan.add_constant(runs),
-            by_value(wrap32(std::ssize(runs))), by_value(wrap32(depth)), by_value(wrap32(strip))}});
+          plan.add_constant(is_narrow ? narrow_weights(frame, pass, order, block)
+                                      : blocked_weights(frame, pass, order, block, DType::float32));
+      for (const Slab& slab : input.slabs_of(geometry)) {
+        const int64_t skipped = input.stage(slab);
+        const int64_t pixels = slab.end_pixel - slab.first_pixel;
+        const int64_t strip = strip_pixels(pixels, tuning.at("pixels"), blocks, device);
+        geometry.pixels = slab.end_pixel;
+        plan.launches.push_back(
+            {program,
+             "convolve_strip",
+             ceil_div(pixels, strip) * blocks,
+             1,
+             {input.buffer(), weights, epilogue.constants, frame.output(), by_value(geometry),
+              by_value(epilogue.argument), run_table, by_value(wrap32(std::ssize(runs))),
+              by_value(wrap32(depth)), by_value(wrap32(strip)), by_value(slab.first_pixel),
+              by_value(skipped)}});
+      }
     }
     return std::move(frame).finish();
   }

@@ -25,7 +25,7 @@ class CpuDepthwise : public Variant {
     if (Objection objection = needs_convolution(layer)) return objection;
     const Convolution& conv = *layer.convolution();
     if (conv.group_inputs() > 1 || conv.group_outputs() > 1)
-      return "its groups have one input and one output each";
+      return "it needs one input and one output channel in each group";
     if (conv.groups < kFewestChannels) return formatted("it needs {} channels", kFewestChannels);
     if (!is_float(layer.input().dtype) && conv.taps() > kExactByteProducts)
       return formatted("it sums at most {} taps of bytes", kExactByteProducts);

@@ -30,9 +30,9 @@ Objection cannot_load_runs(const Layer& layer) {
   return {};
 }
 
-Objection cannot_transpose(const Layer& layer) {
+Objection cannot_store_boxes(const Layer& layer) {
   if (size_of(stored_dtype(layer)) == size_of(layer.input().dtype)) return {};
-  return "its outputs are as wide as its inputs";
+  return "it needs outputs as wide as the inputs";
 }
 
 Objection cannot_fold(const Convolution& conv) {
@@ -72,7 +72,7 @@ class NvidiaWgmma : public Variant {
             form_ == Form::thin_input ? cannot_load_runs(layer) : cannot_load_boxes(conv)) {
       return objection;
     }
-    return form_ == Form::thin_output ? cannot_fold(conv) : cannot_transpose(layer);
+    return form_ == Form::thin_output ? cannot_fold(conv) : cannot_store_boxes(layer);
   }
 
   [[nodiscard]] Objection drawback(const Layer& layer,

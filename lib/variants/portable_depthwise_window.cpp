@@ -13,10 +13,6 @@ struct Window {
   int64_t lanes, columns, rows, ahead;
 };
 
-int64_t span_of(const Axis& axis, int64_t outputs) {
-  return (outputs - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
-}
-
 int64_t item_count(const Convolution& conv, const Window& window) {
   return conv.batch * ceil_div(conv.axes[1].output, window.rows) *
          ceil_div(conv.axes[2].output, window.columns) * (conv.groups / window.lanes);
@@ -56,11 +52,10 @@ std::optional<double> estimate(const Layer& layer, const Window& window, const D
   return std::hypot(busy, waiting);
 }
 
-// For each limit, the largest size within it that cuts `extent` into equal parts.
-std::set<int64_t> even_cuts(int64_t extent, std::initializer_list<int64_t> limits) {
-  std::set<int64_t> sizes;
-  for (const int64_t limit : limits) sizes.insert(ceil_div(extent, ceil_div(extent, limit)));
-  return sizes;
+std::set<int64_t> row_choices(int64_t height) {
+  std::set<int64_t> rows;
+  for (const int64_t most : {1, 2, 4, 8, 14, 20, 28, 56}) rows.insert(even_part(height, most));
+  return rows;
 }
 
 void define_axis(Program& program, const Axis& axis, const std::string& letter,
@@ -81,15 +76,16 @@ class PortableDepthwiseWindow : public Variant {
     const Convolution& conv = *layer.convolution();
     const Axis& z = conv.axes[0];
     if (conv.group_inputs() > 1 || conv.group_outputs() > 1) {
-      return "its groups have one input and one output channel each";
+      return "it needs one input and one output channel in each group";
     }
-    if (conv.kind == ConvolutionKind::transposed || z.input * z.output * z.kernel > 1) {
+    if (conv.kind == ConvolutionKind::transposed || std::max({z.input, z.output, z.kernel}) > 1 ||
+        z.pad > 0) {
       return "it takes forward 1-D and 2-D layers only";
     }
     if (std::max(span_of(conv.axes[1], 2), span_of(conv.axes[2], 2)) > 24)
       return "the window is too wide";
     if (conv.taps() > 256) return "it takes up to 256 taps";
-    if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements";
+    if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements or more";
     return {};
   }
   [[nodiscard]] Objection drawback(const Layer& /*layer*/,
@@ -107,7 +103,7 @@ class PortableDepthwiseWindow : public Variant {
       const int64_t bytes = lanes * size_of(layer.input().dtype);
       if (conv.groups % lanes != 0 || bytes > 16 || (bytes == 2 && lanes == 2)) continue;
       for (const int64_t columns : {1, 2, 4, 7}) {
-        for (const int64_t rows : even_cuts(conv.axes[1].output, {1, 2, 4, 8, 14, 20, 28, 56})) {
+        for (const int64_t rows : row_choices(conv.axes[1].output)) {
           for (const int64_t ahead : {1, 2, 4}) {
             const auto cycles = estimate(layer, {lanes, columns, rows, ahead}, device);
             if (!cycles) continue;

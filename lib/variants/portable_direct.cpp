@@ -71,7 +71,7 @@ class PortableDepthwise : public Variant {
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise"; }
   [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
-    if (layer.convolution()->group_inputs() > 1) return "its groups have one input channel each";
+    if (layer.convolution()->group_inputs() > 1) return "it needs one input channel in each group";
     return {};
   }
   [[nodiscard]] Objection drawback(const Layer& layer,

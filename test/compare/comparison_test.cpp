@@ -35,8 +35,10 @@ Tensor spoilt(const Tensor& tensor, const std::function<bool(const Shape&)>& is_
       tensor, [&](double value, const Shape& at) { return is_bad(at) ? noise.at(next++) : value; });
 }
 
-std::string causes(const Tensor& actual, const Tensor& expected, const Origin& origin = {}) {
-  return join(diagnose(actual, expected, tolerance_for({}, actual.dtype(), expected), origin), "|");
+std::string causes(const Tensor& actual, const Tensor& expected,
+                   const Provenance& provenance = {}) {
+  return join(diagnose(actual, expected, tolerance_for({}, actual.dtype(), expected), provenance),
+              "|");
 }
 
 Tensor floats(const Numbers& values) {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "config/config_graph.h"
 #include "core/random.h"
 #include "support/catch.h"
@@ -47,6 +49,10 @@ TEST_CASE("a mistake gets its key, its value and a remedy", "[config]") {
   const Row row = GENERATE(
       Row{&kConv, "stride=2", R"(stride = 2: unknown key here. Did you mean "strides"?)"},
       Row{&kConv, "padding=1", R"(padding = 1: unknown key here. convrun calls it "pads".)"},
+      Row{&kConv, "kernel_size=3", R"(The shape of "weights" gives it.)"},
+      Row{&kConv, "weights.shape=[2147483648,1,1,3]", "has more than 2^30 elements"},
+      Row{&kConv, "bias.shape=[34359738368]", "has more than 2^30 elements"},
+      Row{&kConv, "input.shape=[1,1048576,1048576,3]", "has more than 2^36 elements"},
       Row{&kConv, "op=conv2", R"(op = "conv2": unknown name. Did you mean)"},
       Row{&kConv, "op=null", "op: missing. Use one of: conv1d"},
       Row{&kConv, "weights=null", "weights: missing. Give a path"},
@@ -95,6 +101,37 @@ TEST_CASE("bounds in the wrong order are refused", "[config]") {
         }) == Containing{"min = 9: is above max, 8"});
 }
 
+TEST_CASE("a transposed layer's strides have a limit", "[config]") {
+  const auto with_strides = [](const std::string& strides) {
+    return error_of([&] { changed(kConv, {"op=transpose_conv2d", "strides=" + strides}); });
+  };
+  CHECK(with_strides("256") == "no error");
+  CHECK(with_strides("257") == Containing{"strides = 257: their product is 66049"});
+}
+
+TEST_CASE("random data is not made until it is needed", "[config]") {
+  const Step step = changed(kConv, {"input.shape=[4096,2048,2048,3]"});
+  CHECK(step.layer.output.shape == Shape{4096, 2047, 2047, 4});
+}
+
+TEST_CASE("a layer's files are known before it is read", "[config]") {
+  const NamedFiles files =
+      graph_of(R"({"inputs": ["a", {"file": "b"}], "activation": {"slope": {"file": "c"}},
+                   "output": "d", "expect": {"file": "e"}, "name": "f"})")
+          .front()
+          .files;
+  const auto names = [](const std::vector<Path>& paths) {
+    std::set<std::string> sorted;
+    for (const Path& path : paths) sorted.insert(path.filename());
+    return join(sorted, " ");
+  };
+  CHECK(names(files.inputs) == "a b");
+  CHECK(names(files.others) == "c net.json");
+  CHECK(files.golden.filename() == "e");
+  CHECK(graph_of("{}", {R"(inputs=["a"])"}).front().files.inputs.at(0) ==
+        std::filesystem::absolute("a"));
+}
+
 TEST_CASE("JSON is read as editors save it", "[config]") {
   const std::string plain = R"({"op": "Conv2D", "strides": 2.0, "pads": "SAME", /* a comment */
       "input": {"shape": [1, 8, 8, 3]}, "weights": {"shape": [4, 2, 2, 3]}})";
@@ -111,6 +148,7 @@ TEST_CASE("broken JSON fails as a layer, with its place", "[config]") {
     return error_of([graph = graph_of(text)] { graph.at(0).load({}); });
   };
   CHECK(error_in("{\n  \"op\" 1}") == Containing{"line 2, column 8"});
+  CHECK(error_in("{\n\"a\":1e999}") == Containing{"line 2, column 9: number overflow"});
   CHECK(error_in(R"({"pads": 1, "pads": 2})") == Containing{"pads: this key is repeated"});
   CHECK(error_in(std::string(100'000, '[')) == Containing{"nested more than 64 deep"});
   CHECK(error_in(R"({"layers": []})") == Containing{"layers = []: is empty"});
@@ -120,7 +158,7 @@ TEST_CASE("broken JSON fails as a layer, with its place", "[config]") {
 TEST_CASE("random tensors have fixed seeds, and are listed", "[config]") {
   const Step step = changed(kConv, {"bias.shape=[4]", "weights.seed=9"});
   const Convolution& conv = *step.layer.convolution();
-  CHECK(step.operands[0].at(5) == random_tensor(DType::float32, {6}, 1).at(5));
+  CHECK(step.inputs()[0].at(5) == random_tensor(DType::float32, {6}, 1).at(5));
   CHECK(conv.weights.at(5) == random_tensor(DType::float32, {6}, 9).at(5));
   CHECK(conv.bias.at(3) == random_tensor(DType::float32, {4}, 3).at(3));
   CHECK(join(step.random_tensors) == "input, weights, bias");

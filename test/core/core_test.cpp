@@ -65,6 +65,13 @@ TEST_CASE("shapes past the limits are refused before they overflow", "[core]") {
   CHECK(floor_div(-1, 2) == -1);
 }
 
+TEST_CASE("more memory than the machine has is refused with both sizes", "[core]") {
+  Bytes bytes;
+  const std::string message = error_of([&] { resize_bytes(bytes, int64_t{1} << 50); });
+  CHECK(message == Containing{"1125899906842624 bytes (1048576.0 GiB) are needed"});
+  CHECK(message == Containing{formatted("there are {} bytes", host_memory_bytes())});
+}
+
 TEST_CASE("an error reads as file, key, value, problem and remedy", "[core]") {
   const Error error("is wrong", "Mend it.");
   CHECK(error.at("pads", "7").in("a.json").what() ==

@@ -4,6 +4,7 @@
 #include "engine/kernel_choice.h"
 #include "engine/selection.h"
 #include "support/catch.h"
+#include "support/made_up.h"
 #include "support/shorthand.h"
 
 namespace convrun::test {
@@ -11,14 +12,9 @@ namespace {
 
 DeviceInfo made_up(const std::string& name, DeviceType type, int64_t compute_units,
                    int nvidia_sm = 0) {
-  DeviceInfo device;
+  DeviceInfo device = made_up_device(type, nvidia_sm);
   device.name = name;
-  device.type = type;
   device.compute_units = compute_units;
-  device.nvidia_sm = nvidia_sm;
-  device.max_work_group = 1024;
-  device.local_bytes = 49152;
-  device.global_bytes = device.max_buffer_bytes = int64_t{8} << 30;
   return device;
 }
 
@@ -67,7 +63,6 @@ TEST_CASE("a device is found by index, type or name, and the best GPU by default
   devices.resize(1);
   CHECK(find_device(devices, "") == 0);
   CHECK(error_of([&] { find_device(devices, "gpu"); }) == Containing{"no such device"});
-  CHECK(error_of([] { find_device({}, ""); }) == Containing{"pocl-opencl-icd"});
 }
 
 TEST_CASE("tensor cores are chosen where there are some, unless refused", "[engine]") {

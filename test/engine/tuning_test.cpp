@@ -6,6 +6,7 @@
 #include "io/cache_folder.h"
 #include "reference/reference.h"
 #include "support/catch.h"
+#include "support/faulty_variant.h"
 #include "support/shorthand.h"
 #include "support/variant_check.h"
 
@@ -16,39 +17,17 @@ constexpr const char* kLayer =
     R"("op": "conv2d", "pads": 1, "strides": [2, 1], "activation": "relu",
   "input": {"shape": [1, 12, 12, 8]}, "weights": {"shape": [16, 3, 3, 8]})";
 
-// A real variant that leaves all but its first work-group's outputs unwritten.
-class Lazy : public Variant {
- public:
-  explicit Lazy(Choice real) : real_(std::move(real)) {}
-
-  [[nodiscard]] std::string_view name() const override { return "lazy"; }
-  [[nodiscard]] Objection cannot_serve(const Layer& /*layer*/) const override { return {}; }
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& /*layer*/,
-                                               const DeviceInfo& /*device*/) const override {
-    return {real_.tuning};
-  }
-  [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& info,
-                          const Tuning& tuning) const override {
-    Plan plan = real_.variant->plan(layer, info, tuning);
-    plan.launches.back().work_groups = 1;
-    return plan;
-  }
-
- private:
-  Choice real_;
-};
-
 }  // namespace
 
 TEST_CASE("the tuner rejects a fast candidate whose output is wrong", "[variants][tuning]") {
   const Step step = load_layer(
       R"("op": "conv2d", "input": {"shape": [1, 60, 60, 8]}, "weights": {"shape": [16, 3, 3, 8]})");
   const Choice real = choose_kernels(step.layer, device().info(), "portable_direct").front();
-  const Lazy lazy(real);
+  const Faulty lazy([](Launch& launch) { launch.work_groups = 1; });
   const Choice wrong{&lazy, real.tuning, ""};
   const TuningTask task{step.layer,
-                        {device().upload(step.operands[0].bytes())},
-                        run_reference(step.layer, step.operands),
+                        {device().upload(step.inputs()[0].bytes())},
+                        run_reference(step.layer, step.inputs()),
                         0,
                         {}};
 

@@ -1,5 +1,9 @@
 #include <stb_image_write.h>
 
+#include <algorithm>
+
+#include "compare/comparison.h"
+#include "io/image_file.h"
 #include "io/picture.h"
 #include "support/catch.h"
 #include "support/program.h"
@@ -9,6 +13,8 @@ namespace convrun::test {
 namespace {
 
 using namespace std::string_literals;
+
+const Path kFiles = "test/io/data";
 
 std::string big_endian(size_t value) {
   return {0, 0, static_cast<char>(value >> 8U), static_cast<char>(value)};
@@ -55,7 +61,7 @@ Step load_image(const std::string& file, const std::string& input_keys,
 }
 
 Numbers pixels(const std::string& file, const std::string& input_keys = "") {
-  return numbers_of(load_image(file, input_keys).operands[0]);
+  return numbers_of(load_image(file, input_keys).inputs()[0]);
 }
 
 std::string refusal(const std::string& file, const std::string& input_keys = "") {
@@ -65,7 +71,7 @@ std::string refusal(const std::string& file, const std::string& input_keys = "")
 // The picture of a layer that passes its input on.
 Tensor picture_of(const std::string& keys, std::vector<std::string>& notes) {
   const Step step = load_layer(R"("op": "activation", "activation": "identity", )" + keys);
-  return draw_picture(step.operands[0], step.layer, step.picture, notes);
+  return draw_picture(step.inputs()[0], step.layer, step.picture, notes);
 }
 
 }  // namespace
@@ -95,10 +101,52 @@ TEST_CASE("PGM, PPM and BMP files load, whatever their names say", "[io]") {
 }
 
 TEST_CASE("a damaged or foreign image is refused", "[io]") {
-  CHECK(refusal("P5 60000 60000 255 abc") == Containing{"cut short"});
+  CHECK(refusal("P5 16000 16000 255 abc") == Containing{"cut short"});
   CHECK(refusal("P2 2 1 15 3 16") == Containing{"a number from 0 to 15"});
   CHECK(refusal(kRgb.substr(0, 45)) == Containing{"is not a readable image"});
-  CHECK(refusal("GIF89a") == Containing{"Save it again as PNG"});
+  CHECK(refusal("GIF89a") == Containing{"(it is GIF). Save it again as PNG"});
+  CHECK(refusal("RIFF1234WEBPVP8 ") == Containing{"it is WebP"});
+  CHECK(refusal("<html>") == Containing{"unknown format"});
+}
+
+TEST_CASE("files from another encoder load as it decodes them", "[io]") {
+  const Path file =
+      kFiles / GENERATE("progressive.jpg", "cmyk.jpg", "grey.jpg", "palette.png", "palette.bmp");
+  CAPTURE(file);
+  const Tensor actual = read_image_file(file);
+  const Tensor expected =
+      read_image_file(file.string() + (actual.shape()[2] == 1 ? ".pgm" : ".ppm"));
+  // JPEG leaves its inverse transform and its upsampling to the decoder.
+  CHECK(compare(actual, expected, {file.extension() == ".jpg" ? 3.0 : 0.0, 0}).passed());
+}
+
+TEST_CASE("an image that is cut anywhere is refused", "[io]") {
+  const Path file = kFiles / GENERATE("progressive.jpg", "grey.jpg", "palette.png", "palette.bmp");
+  const std::string whole(as_text(read_file(file, 1 << 20)));
+  // A PNG file ends with a checksum of nothing.
+  for (size_t length = 0; length + 4 < whole.size(); length += 7) {
+    CAPTURE(file, length);
+    CHECK(refusal(whole.substr(0, length)) == Containing{"is not a readable image"});
+  }
+}
+
+TEST_CASE("a header is held against the limit, and against its file", "[io]") {
+  const auto with_size = [](const std::string& name, size_t side) {
+    std::string file(as_text(read_file(kFiles / name, 1 << 20)));
+    std::string field = big_endian(side);
+    if (name.ends_with("png")) return file.replace(16, 8, field + field);
+    if (name.ends_with("jpg")) {
+      return file.replace(file.find("\xFF\xC0") + 5, 4, field.substr(2) + field.substr(2));
+    }
+    std::ranges::reverse(field);
+    return file.replace(18, 8, field + field);
+  };
+  const std::string name = GENERATE("grey.jpg", "palette.png", "palette.bmp");
+  CAPTURE(name);
+  CHECK(refusal(with_size(name, 16'384)) == Containing{"it is cut short"});
+  CHECK(refusal(with_size(name, 16'385)) ==
+        Containing{"16385x16385 pixels are more than the limit"});
+  CHECK(refusal(kRgb, R"("resize": [20000, 20000])") == Containing{"the limit of 2^28"});
 }
 
 TEST_CASE("a 16-bit image keeps its values, or is refused", "[io]") {
@@ -117,7 +165,7 @@ TEST_CASE("all eight EXIF orientations are turned upright", "[io]") {
   const int orientation = GENERATE(range(1, 9));
   const std::string file =
       png(3, {"\1\2\3", "\4\5\6"}, Colours::grey, 8, chunk("eXIf", exif(orientation)));
-  const Tensor image = load_image(file, "").operands[0];
+  const Tensor image = load_image(file, "").inputs()[0];
   CHECK(numbers_of(image) == upright[orientation - 1]);
   CHECK(image.shape() == (orientation < 5 ? Shape{1, 2, 3, 1} : Shape{1, 3, 2, 1}));
 }
@@ -129,7 +177,7 @@ TEST_CASE("a JPEG file from a camera on its side is turned upright", "[io]") {
   stbi_write_jpg_to_func(append_to_string, &jpeg, 16, 1, 1, row.data(), 100);
   const std::string segment = "Exif\0\0"s + exif(8);
   jpeg.insert(2, "\xFF\xE1" + big_endian(segment.size() + 2).substr(2) + segment);
-  const Tensor image = load_image(jpeg, R"("channels": 1)").operands[0];
+  const Tensor image = load_image(jpeg, R"("channels": 1)").inputs()[0];
   CHECK(image.shape() == Shape{1, 16, 1, 1});
   CHECK(image.at(0) == 255);
   CHECK(image.at(15) == 0);
@@ -137,7 +185,7 @@ TEST_CASE("a JPEG file from a camera on its side is turned upright", "[io]") {
 
 TEST_CASE("the weights choose an image's channels and type", "[io]") {
   const auto input_for = [](const std::string& file, const std::string& layer) {
-    return load_image(file, "", R"("op": "conv2d", )" + layer).operands[0];
+    return load_image(file, "", R"("op": "conv2d", )" + layer).inputs()[0];
   };
   const std::string three = R"("weights": {"shape": [1, 1, 1, 3], "dtype": "float16"})";
   CHECK(input_for(kRgb, three).dtype() == DType::float16);
@@ -156,7 +204,7 @@ TEST_CASE("depthwise weights take as many of an image's channels as they can", "
   const auto pixels_for = [](int outputs) {
     const std::string layer =
         formatted(R"("op": "depthwise_conv2d", "weights": {{"shape": [1, 1, 1, {}]}})", outputs);
-    return numbers_of(load_image(png(1, {"\7\7\7\4"}, Colours::rgba), "", layer).operands[0]);
+    return numbers_of(load_image(png(1, {"\7\7\7\4"}, Colours::rgba), "", layer).inputs()[0]);
   };
   CHECK(pixels_for(8) == Numbers{7, 7, 7, 4});
   CHECK(pixels_for(6) == Numbers{7, 7, 7});

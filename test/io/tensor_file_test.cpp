@@ -77,6 +77,7 @@ TEST_CASE("a file that holds no plain tensor is refused by name", "[io]") {
   CHECK(refusal(npy("'<f4'", "(1000000, 60000)", "abcd")) == Containing{"and 4 are there"});
   CHECK(refusal(npy("'<i8'", "(1,)", "\0\0\0\0\1\0\0\0"s)) == Containing{"does not fit int32"});
   CHECK(refusal("PK\3\4") == Containing{".npz"});
+  CHECK(refusal("version https://git-lfs") == Containing{"git lfs pull"});
   CHECK(refusal("") == Containing{"is not an .npy file"});
 }
 
@@ -85,6 +86,18 @@ TEST_CASE("an .npy file cut anywhere is refused", "[io]") {
   for (size_t length = 0; length < whole.size(); ++length) {
     CHECK(refusal(whole.substr(0, length)) == Containing{"x.npy: "});
   }
+}
+
+TEST_CASE("a large file is held against its header before it is read", "[io]") {
+  // With a hole, it takes no room. Read whole, it would be too large for the machine.
+  const Scratch scratch;
+  scratch.write("x.npy", npy("'<f4'", "(65536, 1048576)", ""));
+  std::filesystem::resize_file(scratch / "x.npy", uint64_t{200} << 30U);
+  CHECK(error_of([&] { read_tensor_file(scratch / "x.npy", {}); }) == Containing{"is cut short"});
+  CHECK(error_of([&] {
+          read_tensor_file(scratch / "x.npy", {{}, {}, {}, kMaxExtent});
+        }) == Containing{"more than 2^30 elements"});
+  CHECK(error_of([&] { read_file(scratch / "x.npy", 64 << 20); }) == Containing{"limit of 64 MiB"});
 }
 
 TEST_CASE("a raw file needs a shape, and must fit it", "[io]") {

@@ -99,7 +99,9 @@ TEST_CASE("an import runs whole, and layer by layer against its goldens", "[prog
 TEST_CASE("without an input, imported layers run on random data", "[program][models]") {
   const Samples samples;
   REQUIRE(samples.run("import data/uint8.tflite -o out").status == 0);
-  for (const Json& layer : samples.report("out/layers")) {
+  const Json layers = samples.report("out/layers");
+  REQUIRE_FALSE(layers.empty());
+  for (const Json& layer : layers) {
     CHECK(layer["status"] == "ok");
     CHECK(layer.contains("random"));
   }
@@ -108,7 +110,7 @@ TEST_CASE("without an input, imported layers run on random data", "[program][mod
   const Outcome clash =
       samples.run("import data/int8.tflite -o out --input out/tensors/input0.npy");
   CHECK(clash.status == 2);
-  CHECK(clash.err == Containing{"would overwrite this input"});
+  CHECK(clash.err == Containing{"a file that this run reads"});
 }
 
 TEST_CASE("the listed multipliers turn a layer's sums into its golden", "[program][models]") {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "models/onnx_file.h"
+#include "models/onnx/file.h"
 #include "support/catch.h"
 #include "support/program.h"
 

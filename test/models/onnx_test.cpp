@@ -119,7 +119,7 @@ TEST_CASE("external data comes from beside the model, and nowhere else", "[progr
   }
   CHECK(run("w.bin", 8, "y.npy").err == Containing{"does not hold its 8 bytes at 8"});
   CHECK(run("none.bin", 0, "y.npy").err == Containing{"is missing"});
-  CHECK(run("w.bin", 0, "model/w.bin").err == Containing{"also reads it"});
+  CHECK(run("w.bin", 0, "model/w.bin").err == Containing{"a file that this run reads"});
 }
 
 TEST_CASE("unsupported operators are listed once, or skipped", "[program][models]") {

@@ -67,17 +67,6 @@ TEST_CASE("the sample matches ONNX Runtime, and draws its feature maps", "[progr
   CHECK(scratch.tensor("maps.png").shape() == Shape{1, 8 * 113 - 1, 8 * 113 - 1, 1});
 }
 
-TEST_CASE("the manual's commands succeed", "[program]") {
-  const std::string page = GENERATE("docs/command-line.md", "docs/configs.md", "docs/numerics.md");
-  const Outcome outcome = Scratch().shell(formatted(R"sh(
-      cp -R "$REPOSITORY/configs" "$REPOSITORY/samples" . && ln -s "$REPOSITORY/test" . &&
-      sed -n 's,^build/convrun ,convrun ,p' "$REPOSITORY/{}" > commands && test -s commands &&
-      sh -ex commands)sh",
-                                                    page));
-  INFO(page << outcome.err);
-  CHECK(outcome.status == 0);
-}
-
 TEST_CASE("each convention breaks ties in its own way", "[program]") {
   const std::string device = each_device();
   // An eighth of each is 0.375, 0.5, -0.5, 1.5, 2.5 and -1.5.

@@ -99,6 +99,30 @@ TEST_CASE("names stay text in JUnit XML", "[program]") {
   CHECK(occurrences(xml, "\a") == 0);
 }
 
+TEST_CASE("a locale changes no result and no report", "[program]") {
+  const Scratch scratch;
+  // Turkish has a decimal comma, and its lower-case I has no dot.
+  if (scratch.shell("localedef -i tr_TR -f ISO-8859-9 ./own").status != 0) {
+    WARN("skipped without the sources of locales");
+    return;
+  }
+  const std::string turkish = "export LOCPATH=$PWD LC_ALL=own; ";
+  REQUIRE(scratch.shell(turkish + "locale decimal_point").out == ",\n");
+  scratch.write("layer.json", R"({"op": "ACTIVATION", "input": {"values": [1234.5, -0.25]},
+                                  "activation": {"type": "LINEAR", "a": 1.5}})");
+  scratch.write("golden.npy", tensor_of(DType::float32, {2}, {1850.5, -0.375}));
+  const auto results = [&](const std::string& locale) {
+    const Outcome outcome = scratch.shell(
+        locale +
+        "convrun run layer.json --set activation.b=0.5 --expect golden.npy --atol 0.75 "
+        "--csv r.csv -o y.npy | tail -n +4; cut -d, -f 1-7,16- r.csv");
+    return outcome.out + outcome.err + scratch.text("y.npy");
+  };
+  const std::string plain = results("export LC_ALL=C; ");
+  CHECK(plain == Containing{"at [0]: 1852.25, expected 1850.5"});
+  CHECK(results(turkish) == plain);
+}
+
 TEST_CASE("a report that cannot be written is status 2", "[program]") {
   const Suite suite;
   CHECK(suite.run("run suite.json --filter '=*'").status == 0);

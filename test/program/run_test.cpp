@@ -1,34 +1,11 @@
-// Files, goldens, batches and exit statuses, as a user of the command line meets them.
+// Files, goldens and batches, as a user of the command line meets them.
 
 #include "core/random.h"
 #include "support/catch.h"
-#include "support/program.h"
+#include "support/project.h"
 #include "support/shorthand.h"
 
 namespace convrun::test {
-namespace {
-
-const std::string kRelu = R"({"op": "activation", "activation": "relu", "input": "x.npy"})";
-const std::string kChain = R"({"layers": [
-    {"name": "a", "op": "activation", "activation": "relu", "input": "x.npy"},
-    {"name": "b", "op": "activation", "activation": "square"},
-    {"name": "c", "op": "activation", "activation": "abs", "input": {"from": "a"}}]})";
-
-Tensor floats(const Numbers& values) {
-  return tensor_of(DType::float32, {std::ssize(values)}, values);
-}
-
-// Has relu.json and chain.json, which read x.npy.
-struct Project : Scratch {
-  Project() {
-    write("x.npy", floats({-1, 2, 3}));
-    write("relu.json", kRelu);
-    write("chain.json", kChain);
-  }
-  [[nodiscard]] Numbers numbers(const Path& name) const { return numbers_of(tensor(name)); }
-};
-
-}  // namespace
 
 TEST_CASE("paths are relative to the config, and flags to the working directory", "[program]") {
   const Scratch scratch;
@@ -194,76 +171,6 @@ TEST_CASE("a sweep writes each combination, and gives a note once", "[program]")
   CHECK(project.numbers("out/relu[activation=abs].npy") == Numbers{1, 2, 3});
   CHECK(project.numbers("out/relu[activation=square].npy") == Numbers{1, 4, 9});
   CHECK(occurrences(outcome.err, "does not write output.file") == 1);
-}
-
-TEST_CASE("bad input gets one message, and leaves an existing output as it was", "[program]") {
-  const Project project;
-  project.write("y.npy", "precious");
-  project.write("cut.npy", project.text("x.npy").substr(0, 130));
-  const std::string arguments = GENERATE(
-      "none.json", "x.npy", "relu.json chain.json", "relu.json --set strides=2",
-      "relu.json --input cut.npy", "relu.json --expect cut.npy", "relu.json --expect none.npy",
-      "relu.json --rounding up", "relu.json --kernel fast", "relu.json --filter z",
-      "chain.json --filter a", "relu.json --sweep 'activation=[abs,elu]'");
-  CAPTURE(arguments);
-  const Outcome outcome = project.run("run -o y.npy " + arguments);
-  CHECK(outcome.status == 2);
-  CHECK(outcome.err.starts_with("convrun: error: "));
-  CHECK(occurrences(outcome.err, "\n") == 1);
-  CHECK(project.text("y.npy") == "precious");
-}
-
-TEST_CASE("nothing that a run reads is written over", "[program]") {
-  const Project project;
-  project.write("golden.npy", floats({0, 2, 3}));
-  const std::string arguments =
-      GENERATE("relu.json -o ./x.npy", "chain.json -o x.npy", "relu.json -o relu.json",
-               "relu.json --csv relu.json", "relu.json --expect golden.npy -o golden.npy",
-               "relu.json --expect golden.npy --junit golden.npy",
-               "relu.json --expect x.npy --update-golden");
-  CAPTURE(arguments);
-  CHECK(project.run("run " + arguments).status == 2);
-  CHECK(project.numbers("x.npy") == Numbers{-1, 2, 3});
-  CHECK(project.numbers("golden.npy") == Numbers{0, 2, 3});
-  CHECK(project.text("relu.json") == kRelu);
-}
-
-TEST_CASE("a write that fails leaves the old file, and a pipe stays a pipe", "[program]") {
-  const Project project;
-  project.write("large.npy", Tensor(DType::float32, {10'000}));
-  project.write("y.npy", "precious");
-  const Outcome full = project.shell(
-      "ulimit -f 8; convrun run relu.json --device reference --input large.npy -o y.npy");
-  CHECK(full.status == 2);
-  CHECK(full.err == Containing{"y.npy: cannot be written"});
-  CHECK(project.text("y.npy") == "precious");
-  CHECK(project.listing(".") == "chain.json large.npy relu.json x.npy y.npy");
-
-  CHECK(project
-            .shell("mkfifo pipe; timeout 20 cat pipe > piped.npy & "
-                   "convrun run relu.json --device reference -o pipe; wait; test -p pipe")
-            .status == 0);
-  CHECK(project.numbers("piped.npy") == Numbers{0, 2, 3});
-}
-
-TEST_CASE("bad usage is status 2, and an absent device 3", "[program]") {
-  const Project project;
-  for (const std::string arguments :
-       {"", "jump", "run", "run relu.json --atol -1", "run relu.json -o y.jpg",
-        "run relu.json -o -", "compare x.npy x.npy --diff-image d.jpg"}) {
-    CHECK(project.run(arguments).status == 2);
-  }
-  CHECK(project.shell("mkdir empty && convrun run empty --device reference").status == 2);
-  CHECK(project.run("run relu.json --device abacus").status == 3);
-  CHECK(project.shell("CONVRUN_DEVICE=99 convrun run relu.json --device reference").status == 0);
-  CHECK(project.shell("CONVRUN_DEVICE=99 convrun run relu.json").status == 3);
-
-  const std::string without_opencl = "env -u OCL_ICD_FILENAMES OCL_ICD_VENDORS=$PWD/empty convrun ";
-  const Outcome none = project.shell(without_opencl + "devices");
-  CHECK(none.status == 3);
-  CHECK(none.err == Containing{"--device reference"});
-  CHECK(project.shell(without_opencl + "run relu.json --device reference").status == 0);
-  CHECK(occurrences(project.run("devices").out, "(default)") == 1);
 }
 
 }  // namespace convrun::test

@@ -1,5 +1,6 @@
 // Connectors as configs state them. test/models holds their arithmetic to the frameworks'.
 
+#include "reference/reference.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 
@@ -51,6 +52,13 @@ TEST_CASE("connectors default to the channels and the spatial axes", "[connector
       Numbers{128, 128});
 }
 
+TEST_CASE("an 8-bit mean may sum to more than 32 bits", "[connectors]") {
+  const Step step = load_layer(
+      R"("op": "mean", "axes": [0], "input": {"shape": [16777216], "dtype": "uint8", "scale": 1})");
+  const Tensor input(DType::uint8, {1 << 24}, Bytes(1 << 24, std::byte{200}));
+  CHECK(numbers_of(run_reference(step.layer, {input})) == Numbers{200});
+}
+
 TEST_CASE("a connector that cannot be computed says why", "[connectors]") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {R"("op": "add", "inputs": [{"shape": [2]}, {"shape": [3]}])", "do not broadcast"},
@@ -62,6 +70,9 @@ TEST_CASE("a connector that cannot be computed says why", "[connectors]") {
       {R"("op": "concat", "inputs": [{"shape": [2, 2]}, {"shape": [3, 2]}])", "does not join"},
       {kRow + R"("op": "reshape", "shape": [2, -1])", "does not hold"},
       {kRow + R"("op": "transpose", "order": [0, 0])", "Name each axis once"},
+      {R"("op": "softmax", "input": {"shape": [2147483648]})", "longer than 2^30"},
+      {R"("op": "max_pool", "kernel": 1000000, "pads": "same", "input": {"shape": [1, 2, 2, 1]})",
+       "more than 2^36 cells"},
       {kRow + R"("op": "softmax", "axis": 1)", "has no axis 1"},
       {kRow + R"("op": "pad", "pads": [[-2, -1]])", "leaves an axis empty"},
       {kBytes + R"("op": "max_pool", "kernel": [3])", "does not fit"},

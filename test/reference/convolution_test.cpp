@@ -1,5 +1,6 @@
 // Weights of 1, 10 and 100 make each digit of an output show which input it came from.
 
+#include "reference/reference.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 
@@ -89,6 +90,22 @@ TEST_CASE("PyTorch's transposed weights count the outputs of one group", "[refer
       "input": {"values": [1, 2, 3, 4], "shape": [1, 4, 1, 1]},
       "weights": {"values": [10, 1, 1, 10, 100, 1, 1, 100], "shape": [4, 2, 1, 1]})") ==
         Numbers{12, 21, 304, 403});
+}
+
+TEST_CASE("weights too large to convert at once give the same sums", "[reference]") {
+  // Two groups of three outputs, taken two at a time.
+  constexpr int64_t kInputs = 1 << 20;
+  const Step step =
+      load_layer(formatted(R"("op": "conv1d", "groups": 2, "output": {{"dtype": "int32"}},
+      "input": {{"shape": [1, 1, {}], "dtype": "int8"}}, "weights": {{"shape": [6, 1, {}]}})",
+                           2 * kInputs, kInputs));
+  const Tensor input = step.inputs()[0];
+  Numbers sums(6);
+  for (int64_t i = 0; i < 6 * kInputs; ++i) {
+    sums[i / kInputs] +=
+        input.at(i / kInputs / 3 * kInputs + i % kInputs) * step.layer.convolution()->weights.at(i);
+  }
+  CHECK(numbers_of(run_reference(step.layer, {input})) == sums);
 }
 
 TEST_CASE("a fully connected layer cuts its input into rows", "[reference]") {

@@ -3,7 +3,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "io/files.h"
-#include "models/onnx_fields.h"
+#include "models/onnx/fields.h"
 
 namespace convrun::test {
 namespace {

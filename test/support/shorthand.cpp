@@ -27,7 +27,7 @@ Step load_layer(const std::string& keys, const std::filesystem::path& folder) {
 
 Tensor compute(const std::string& keys, const std::filesystem::path& folder) {
   const Step step = load_layer(keys, folder);
-  return run_reference(step.layer, step.operands);
+  return run_reference(step.layer, step.inputs());
 }
 
 std::string error_of(const std::function<void()>& action) {

@@ -18,7 +18,7 @@ std::string tensor(DType dtype, const std::string& shape, int variation = 0) {
 
 Trial trial_of(const std::string& keys) {
   const Step step = load_layer(keys);
-  return {keys, step.layer, step.operands};
+  return {keys, step.layer, step.inputs()};
 }
 
 // Under every convention, if the type has any.
@@ -85,9 +85,16 @@ TEST_CASE("a mean takes any two runs of axes", "[variants][connectors]") {
 }
 
 TEST_CASE("a long mean of values far from zero stays accurate", "[variants][connectors]") {
-  Trial trial = trial_of(R"("op": "mean", "axes": [0], "input": {"shape": [1000000]})");
+  Trial trial = trial_of(R"("op": "mean", "axes": [0], "input": {"shape": [10000000]})");
   for (int64_t i = 0; i < trial.inputs[0].size(); ++i) trial.inputs[0].set(i, 0.1);
   check_all_variants(trial);
+}
+
+TEST_CASE("an average may count more than 2^32 cells of padding", "[variants][connectors]") {
+  for (const DType dtype : {DType::float32, DType::int8}) {
+    check(dtype, "[1,2,2,1]",
+          R"("op": "average_pool", "kernel": 65536, "pads": "same", "count_pads": true)");
+  }
 }
 
 TEST_CASE("softmax runs along any axis", "[variants][connectors]") {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/random.h"
+#include "selftest/plan_check.h"
 #include "selftest/trials.h"
 #include "support/catch.h"
 #include "support/variant_check.h"
@@ -17,6 +18,7 @@ size_t effort(size_t on_cpu, size_t on_gpu) {
 // The first layer of the families that the variant serves, after `change`.
 template <typename Change>
 void check_each_variant(DType dtype, const Change& change) {
+  bool served = runnable_variants().size() == 1;  // CONVRUN_TEST_KERNEL may name any
   for (const Variant* variant : runnable_variants()) {
     for (ConvolutionSpec spec : convolution_families(dtype)) {
       change(spec);
@@ -24,9 +26,11 @@ void check_each_variant(DType dtype, const Change& change) {
       const std::vector<Tuning> tunings = candidates_for(*variant, trial.layer);
       if (tunings.empty()) continue;
       check_variant(*variant, tunings.front(), trial);
+      served = true;
       break;
     }
   }
+  CHECK(served);
 }
 
 void check_tile_edges(const Variant& variant, ConvolutionSpec spec, const Tuning& tile) {
@@ -98,6 +102,16 @@ TEST_CASE("quantized 9x9 windows hang over every edge", "[variants][shapes]") {
   }
 }
 
+TEST_CASE("a 3-D layer of one plane may read only padding", "[variants][shapes]") {
+  check_all_variants(convolution_trial({.size = {1, 5, 6},
+                                        .kernel = {1, 3, 3},
+                                        .inputs = 16,
+                                        .outputs = 16,
+                                        .groups = 16,
+                                        .strides = {3, 1, 1},
+                                        .padding = {PadMode::given, {1, 1, 1}, {1, 1, 1}}}));
+}
+
 TEST_CASE("a stride may be far longer than the input", "[variants][shapes]") {
   for (const int64_t groups : {1, 16}) {
     check_all_variants(convolution_trial({.inputs = 16,
@@ -105,6 +119,31 @@ TEST_CASE("a stride may be far longer than the input", "[variants][shapes]") {
                                           .groups = groups,
                                           .strides = {1, 1 << 24, 1},
                                           .padding = {}}));
+  }
+}
+
+TEST_CASE("a CPU short of memory takes slabs of the input, and narrow weights",
+          "[variants][shapes]") {
+  if (device().info().type != DeviceType::cpu) {
+    WARN("skipped, since the device is no CPU");
+    return;
+  }
+  DeviceInfo cramped = device().info();
+  cramped.max_buffer_bytes = 256;
+  const DType dtype = GENERATE(DType::float32, DType::float16, DType::uint8, DType::int8);
+  for (const Variant* variant : runnable_variants()) {
+    if (variant->name() != "cpu_convolution") continue;
+    int64_t cut_up = 0;
+    for (uint64_t seed = 0; seed < 24; ++seed) {
+      const Trial trial = convolution_trial(random_spec(dtype, seed));
+      const Tuning tuning = variant->candidates(trial.layer, cramped).front();
+      const Plan plan = variant->plan(trial.layer, cramped, tuning);
+      INFO(trial.description);
+      CHECK(fault_of(device(), plan, trial).empty());
+      const Plan usual = variant->plan(trial.layer, device().info(), tuning);
+      cut_up += plan.launches.size() > usual.launches.size() ? 1 : 0;
+    }
+    CHECK(cut_up >= 12);
   }
 }
 
@@ -128,7 +167,10 @@ TEST_CASE("the largest sums of bytes are exact", "[variants][shapes]") {
 }
 
 TEST_CASE("layers of many tiles are right", "[variants][shapes]") {
-  if (device().info().type == DeviceType::cpu) return;  // its kernels keep no state between tiles
+  if (device().info().type == DeviceType::cpu) {
+    WARN("skipped on a CPU, whose kernels keep no state between tiles");
+    return;
+  }
   const DType dtype = GENERATE(DType::float16, DType::uint8);
   for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
            {.dtype = dtype, .batch = 40, .size = {56, 56}, .inputs = 32, .outputs = 64},

@@ -2,6 +2,7 @@
 
 #include "core/random.h"
 #include "support/catch.h"
+#include "support/shorthand.h"
 #include "support/variant_check.h"
 
 namespace convrun::test {
@@ -17,10 +18,8 @@ void check_layer(const Layer& layer, const Tensor& input, const std::string& wha
   check_all_variants({formatted("{} on {}", what, to_string(layer.input())), layer, {input}});
 }
 
-Tensor tensor_of(DType dtype, const std::vector<double>& values) {
-  Tensor tensor(dtype, {std::ssize(values)});
-  for (int64_t i = 0; i < tensor.size(); ++i) tensor.set(i, values[i]);
-  return tensor;
+Tensor vector_of(DType dtype, const Numbers& values) {
+  return tensor_of(dtype, {std::ssize(values)}, values);
 }
 
 }  // namespace
@@ -34,9 +33,9 @@ TEST_CASE("float activations are right over the whole range", "[variants][elemen
   for (int index = 0; index <= static_cast<int>(Function::gelu_tanh); ++index) {
     Activation activation = Activation::of(static_cast<Function>(index));
     activation.slope =
-        activation.function == Function::prelu ? tensor_of(DType::float32, {0.3}) : Tensor();
+        activation.function == Function::prelu ? vector_of(DType::float32, {0.3}) : Tensor();
     const auto check = [&](const std::vector<double>& values) {
-      const Tensor input = tensor_of(DType::float32, values);
+      const Tensor input = vector_of(DType::float32, values);
       check_layer(make_activation(request_for(input), activation), input,
                   formatted("{} from {}", kFunctionNames.of(activation.function), values.front()));
     };
@@ -71,6 +70,13 @@ TEST_CASE("a slope broadcasts along any axes", "[variants][elementwise]") {
   }
 }
 
+TEST_CASE("a slope may have a long, odd period", "[variants][elementwise]") {
+  const Tensor input = random_tensor(DType::float32, {2, 70'001}, 1);
+  Activation activation = Activation::of(Function::prelu);
+  activation.slope = random_tensor(DType::float32, {70'001}, 2);
+  check_layer(make_activation(request_for(input), activation), input, "prelu");
+}
+
 TEST_CASE("quantize divides exactly next to ties", "[variants][elementwise]") {
   const Rounding rounding = GENERATE(Rounding::tflite, Rounding::onnx, Rounding::xnnpack);
   for (const float scale : {0.1F, 0.0237F, 0.5F, 1.9999999F, 3e-30F, 7e30F}) {
@@ -80,7 +86,7 @@ TEST_CASE("quantize divides exactly next to ties", "[variants][elementwise]") {
       values.insert(values.end(),
                     {std::nextafter(tie, -kInfinity), tie, std::nextafter(tie, kInfinity)});
     }
-    const Tensor input = tensor_of(DType::float32, values);
+    const Tensor input = vector_of(DType::float32, values);
     Request request = request_for(input);
     request.rounding = rounding;
     request.output_dtype = rounding == Rounding::onnx ? DType::int16 : DType::int8;

@@ -3,6 +3,7 @@
 #include "config/config_graph.h"
 #include "engine/kernel_choice.h"
 #include "support/catch.h"
+#include "support/made_up.h"
 #include "support/shorthand.h"
 #include "support/variant_check.h"
 #include "variants/common/tensor_cores.h"
@@ -11,15 +12,7 @@
 namespace convrun::test {
 namespace {
 
-DeviceInfo nvidia(int sm) {
-  DeviceInfo info;
-  info.type = DeviceType::gpu;
-  info.compute_units = 132;
-  info.max_work_group = 1024;
-  info.local_bytes = 49152;
-  info.nvidia_sm = sm;
-  return info;
-}
+DeviceInfo nvidia(int sm) { return made_up_device(DeviceType::gpu, sm); }
 
 void check_tiling(const wgmma::Problem& problem, const wgmma::Tiling& t) {
   const wgmma::TileShape& shape = t.shape;
@@ -97,7 +90,7 @@ TEST_CASE("the benchmark layers take at most twice their tensors in device memor
     const Choice choice = choose_kernels(layer, nvidia(90), "").front();
     const Plan plan = choice.variant->plan(layer, nvidia(90), choice.tuning);
     int64_t extra = 0;
-    for (const Bytes& bytes : plan.constants) extra += std::ssize(bytes);
+    for (const Tensor& constant : plan.constants) extra += std::ssize(constant.bytes());
     for (const int64_t bytes : plan.scratch_bytes) extra += bytes;
     INFO(node.name);
     CHECK(static_cast<double>(extra) <= byte_count(layer));

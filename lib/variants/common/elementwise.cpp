@@ -11,6 +11,9 @@
 namespace convrun {
 namespace {
 
+// Each has a column of constants.
+constexpr int64_t kMostSlots = int64_t{1} << 24;
+
 // Element i takes the parameters of channel i / run % channels.
 struct Period {
   int64_t run = 1;
@@ -25,6 +28,11 @@ Period spread_slope(Tensor& slope, const Shape& shape) {
   const auto end = spread.rend() - std::find_if(spread.rbegin(), spread.rend(), varies);
   if (first >= end) return {};
   std::copy(shape.begin() + first, shape.begin() + end, spread.begin() + first);
+  if (element_count(spread) > kMostSlots) {
+    throw Error("varies over more than 2^24 cells, which no kernel takes",
+                "Use --device reference.")
+        .at("activation.slope");
+  }
   slope = slope.broadcast(spread);
   return {strides_of(shape)[end - 1], slope.size()};
 }
@@ -98,6 +106,9 @@ void add_elementwise(Plan& plan, const Layer& layer, const DeviceInfo& device, B
   const DType from = layer.input().dtype;
   int64_t lanes = 16 / std::max(size_of(from), size_of(layer.output.dtype));
   if (period.run > 1 && period.run % lanes != 0) lanes = 1;
+  // Vectors repeat the constants, unless the channels fill them evenly.
+  const bool repeats_constants = period.run > 1 || period.channels % lanes != 0;
+  if (repeats_constants && period.channels > kMostSlots / 256) lanes = 1;
   const std::vector<int64_t> order = slot_channels(period, lanes);
 
   Program program = typed_program("portable/elementwise.cl", layer, lanes);

@@ -92,7 +92,8 @@ Objection needs_small_window(const Layer& layer) {
            static_cast<double>((axis.kernel - 1) * axis.dilation);
   }
   const int64_t cell = conv.groups * round_up(conv.group_inputs(), 16);
-  if ((span + 1) * static_cast<double>(cell) >= 0x1p31) return "a window spans 2^31 elements";
+  if ((span + 1) * static_cast<double>(cell) >= 0x1p31)
+    return "a window spans 2^31 elements or more";
   return {};
 }
 

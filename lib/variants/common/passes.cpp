@@ -13,22 +13,22 @@ struct Phase {
   std::vector<int64_t> taps;  // the layer's
 };
 
-Phase whole_axis(const Axis& axis) {
-  Phase phase{{wrap32(axis.input), wrap32(axis.output), wrap32(axis.kernel), wrap32(axis.stride),
-               wrap32(axis.dilation), wrap32(axis.pad), 0, 1, wrap32(axis.output)},
-              std::vector<int64_t>(axis.kernel)};
-  std::iota(phase.taps.begin(), phase.taps.end(), 0);
-  return phase;
+PassAxis whole_axis(const Axis& axis) {
+  return {wrap32(axis.input),
+          wrap32(axis.output),
+          wrap32(axis.kernel),
+          wrap32(axis.stride),
+          wrap32(axis.dilation),
+          wrap32(axis.pad),
+          0,
+          1,
+          wrap32(axis.output)};
 }
 
 // Output first + j * stride takes tap t from input j + (first + pad - t * dilation) / stride,
-// where that divides. Taken from the last tap back, those inputs are evenly spaced.
-Phase transposed_phase(const Axis& axis, int64_t first) {
-  Phase phase = whole_axis(axis);
-  phase.taps.clear();
-  for (int64_t tap = axis.kernel - 1; tap >= 0; --tap) {
-    if ((first + axis.pad - tap * axis.dilation) % axis.stride == 0) phase.taps.push_back(tap);
-  }
+// where that divides. `taps` are those, from the last back, so their inputs are evenly spaced.
+Phase transposed_phase(const Axis& axis, int64_t first, std::vector<int64_t> taps) {
+  Phase phase{whole_axis(axis), std::move(taps)};
   PassAxis& own = phase.axis;
   own.output = wrap32(ceil_div(axis.output - first, axis.stride));
   own.stride = 1;
@@ -47,11 +47,21 @@ Phase transposed_phase(const Axis& axis, int64_t first) {
 }
 
 std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
-  if (!transposed) return {whole_axis(axis)};
-  std::vector<Phase> phases;
-  for (int64_t first = 0; first < std::min(axis.stride, axis.output); ++first) {
-    phases.push_back(transposed_phase(axis, first));
+  if (!transposed) {
+    std::vector<int64_t> taps(axis.kernel);
+    std::iota(taps.begin(), taps.end(), 0);
+    return {{whole_axis(axis), taps}};
   }
+  std::vector<std::vector<int64_t>> taps(std::min(axis.stride, axis.output));
+  for (int64_t tap = axis.kernel - 1; tap >= 0; --tap) {
+    const int64_t output = tap * axis.dilation - axis.pad;
+    const int64_t first = output - floor_div(output, axis.stride) * axis.stride;
+    if (first < std::ssize(taps)) taps[first].push_back(tap);
+  }
+  std::vector<Phase> phases;
+  phases.reserve(taps.size());
+  for (auto& own : taps)
+    phases.push_back(transposed_phase(axis, std::ssize(phases), std::move(own)));
   return phases;
 }
 
@@ -82,12 +92,12 @@ Pass combine(const Layer& layer, const Phase& z, const Phase& y, const Phase& x)
 std::vector<Pass> passes_of(const Layer& layer) {
   const Convolution& conv = *layer.convolution();
   const bool transposed = conv.kind == ConvolutionKind::transposed;
+  const std::vector<Phase> y_phases = phases_of(conv.axes[1], transposed);
+  const std::vector<Phase> x_phases = phases_of(conv.axes[2], transposed);
   std::vector<Pass> passes;
   for (const Phase& z : phases_of(conv.axes[0], transposed)) {
-    for (const Phase& y : phases_of(conv.axes[1], transposed)) {
-      for (const Phase& x : phases_of(conv.axes[2], transposed)) {
-        passes.push_back(combine(layer, z, y, x));
-      }
+    for (const Phase& y : y_phases) {
+      for (const Phase& x : x_phases) passes.push_back(combine(layer, z, y, x));
     }
   }
   return passes;

@@ -18,6 +18,11 @@ struct Pass {
   std::vector<Tap> taps;  // x runs fastest
 };
 
+// The input cells under so many neighbouring outputs' windows.
+constexpr int64_t span_of(const PassAxis& axis, int64_t outputs = 1) {
+  return span_of(Axis{axis.input, axis.output, axis.taps, axis.stride, axis.dilation}, outputs);
+}
+
 // One pass for most layers. A transposed convolution has one for each remainder of its strides,
 // with only the taps that reach those outputs, so no inserted zero is ever multiplied.
 std::vector<Pass> passes_of(const Layer& layer);

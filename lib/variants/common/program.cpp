@@ -24,8 +24,7 @@ bool fits_32_bits(const Layer& layer) {
   if (const Convolution* conv = layer.convolution()) {
     span = static_cast<double>(conv->batch * conv->groups * round_up(conv->group_inputs(), 16));
     for (const Axis& axis : conv->axes) {
-      const int64_t reach = (axis.output - 1) * axis.stride + (axis.kernel - 1) * axis.dilation + 1;
-      span *= static_cast<double>(std::max(axis.input + axis.pad, reach));
+      span *= static_cast<double>(std::max(axis.input + axis.pad, span_of(axis, axis.output)));
     }
   }
   return std::max(span, static_cast<double>(layer.output.size())) < 0x1p30;

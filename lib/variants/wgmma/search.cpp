@@ -63,7 +63,7 @@ double estimate(const Problem& problem, const Tiling& t) {
 std::set<int64_t> even_cuts(int64_t extent, int64_t most, int64_t multiple = 1) {
   std::set<int64_t> sizes;
   for (int64_t size = multiple; size <= most; size += multiple) {
-    sizes.insert(round_up(ceil_div(extent, ceil_div(extent, size)), multiple));
+    sizes.insert(round_up(even_part(extent, size), multiple));
   }
   return sizes;
 }

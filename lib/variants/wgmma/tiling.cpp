@@ -23,10 +23,6 @@ bool is_pointwise(const PassAxis& axis) {
          axis.step == 1;
 }
 
-int64_t span_of(const PassAxis& axis, int64_t outputs) {
-  return (outputs - 1) * axis.stride + int64_t{axis.taps - 1} * axis.dilation + 1;
-}
-
 // Cells that a patch has beyond its tile's outputs.
 int64_t reach_of(const PassAxis& axis, const TileShape& shape) {
   return shape.shares_patches ? int64_t{axis.taps - 1} * axis.dilation / axis.stride : 0;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "models/network_builder.h"
-#include "models/onnx_file.h"
+#include "models/onnx/file.h"
 
 namespace convrun {
 
@@ -86,7 +86,9 @@ class OnnxImporter {
 
 // The conversions. Each gives the current operator's output, or nothing if it is none of theirs.
 std::optional<Operand> fold_constants(OnnxImporter& onnx);
-std::optional<Operand> convert_weighted(OnnxImporter& onnx);
+std::optional<Operand> convert_convolution(OnnxImporter& onnx);
+std::optional<Operand> convert_matrix_product(OnnxImporter& onnx);
+std::optional<Operand> convert_quantization(OnnxImporter& onnx);
 std::optional<Operand> convert_elementwise(OnnxImporter& onnx);
 std::optional<Operand> convert_connector(OnnxImporter& onnx);
 

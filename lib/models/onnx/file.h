@@ -58,7 +58,7 @@ struct OnnxModel {
 };
 
 OnnxModel read_onnx_file(const Path& path);
-// A file of one TensorProto, as ONNX's test data is.
+// A file of one TensorProto, as ONNX's test data is. Only the tests read those.
 OnnxTensor read_onnx_tensor(const Path& path);
 
 // By TensorProto's number for it.

@@ -1,4 +1,4 @@
-#include "models/onnx_importer.h"
+#include "models/onnx/importer.h"
 
 #include <algorithm>
 
@@ -96,8 +96,8 @@ void OnnxImporter::convert_current() {
     return;
   }
   std::optional<Operand> output;
-  for (const auto conversion :
-       {fold_constants, convert_weighted, convert_elementwise, convert_connector}) {
+  for (const auto conversion : {fold_constants, convert_convolution, convert_matrix_product,
+                                convert_quantization, convert_elementwise, convert_connector}) {
     if (!output) output = conversion(*this);
   }
   if (!output) throw Unsupported();

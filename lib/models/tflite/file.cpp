@@ -1,4 +1,4 @@
-#include "models/tflite_file.h"
+#include "models/tflite/file.h"
 
 #include <algorithm>
 

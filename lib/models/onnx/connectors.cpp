@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "models/constants.h"
-#include "models/onnx_importer.h"
+#include "models/onnx/importer.h"
 #include "ops/connector_requests.h"
 
 namespace convrun {

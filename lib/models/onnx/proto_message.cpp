@@ -1,4 +1,4 @@
-#include "models/proto_message.h"
+#include "models/onnx/proto_message.h"
 
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>

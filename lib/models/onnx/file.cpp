@@ -1,4 +1,4 @@
-#include "models/onnx_file.h"
+#include "models/onnx/file.h"
 
 #include <algorithm>
 #include <charconv>
@@ -6,8 +6,8 @@
 #include <set>
 
 #include "models/constants.h"
-#include "models/onnx_fields.h"
-#include "models/proto_message.h"
+#include "models/onnx/fields.h"
+#include "models/onnx/proto_message.h"
 
 namespace convrun {
 namespace {

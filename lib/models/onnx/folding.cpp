@@ -5,14 +5,11 @@
 #include <cmath>
 
 #include "models/constants.h"
-#include "models/onnx_importer.h"
+#include "models/onnx/importer.h"
 #include "ops/connector_requests.h"
 
 namespace convrun {
 namespace {
-
-// Beyond it, a damaged model could ask for any amount of memory.
-constexpr int64_t kMostMadeElements = int64_t{1} << 28;
 
 const std::map<std::string_view, double (*)(double)> kUnary{
     {"Neg", [](double x) { return -x; }},
@@ -43,7 +40,7 @@ Tensor values(OnnxImporter& onnx, size_t place) { return onnx.real(onnx.input(pl
 
 Tensor spread(const Tensor& tensor, const Shape& wanted) {
   const Shape shape = broadcast_shape(tensor.shape(), wanted);
-  if (element_count(shape) > kMostMadeElements) throw Unsupported("of more than 2^28 elements");
+  check_folded_size(shape, tensor.size());
   return tensor.reshaped(with_rank(tensor.shape(), shape.size())).broadcast(shape);
 }
 

@@ -1,4 +1,4 @@
-#include "models/onnx_file.h"
+#include "models/onnx/file.h"
 
 namespace convrun {
 namespace {

@@ -1,0 +1,85 @@
+// ONNX's convolutions, and the windows of its pools.
+
+#include <algorithm>
+
+#include "models/onnx/weighted.h"
+
+namespace convrun {
+namespace {
+
+void set_transposed_geometry(const OnnxNode& node, Weighted& layer) {
+  const size_t rank = layer.spatial_rank;
+  const std::string mode = node.text("auto_pad", "NOTSET");
+  if (!node.has("output_shape") && !mode.starts_with("SAME")) {
+    if (node.has("output_padding")) {
+      layer.draft.keys["output_padding"] = node.attribute("output_padding").integers;
+    }
+    return;
+  }
+  layer.draft.keys.erase("pads");
+  for (size_t axis = 0; axis < rank; ++axis) {
+    // Counted from the end, since an output_shape may start with the batch and the channels.
+    const auto given = [&](const std::string& name, int64_t otherwise) {
+      const std::vector<int64_t>& list = node.attribute(name).integers;
+      return list.size() < rank ? otherwise : list[list.size() - rank + axis];
+    };
+    const auto bounded = [](int64_t size) { return std::clamp<int64_t>(size, 1, 1 << 30); };
+    const int64_t input = bounded(layer.data.shape()[2 + axis]);
+    const int64_t stride = given("strides", 1);
+    const int64_t taps = bounded(layer.weights.shape()[2 + axis]);
+    const int64_t reached = (input - 1) * stride + (taps - 1) * given("dilations", 1) + 1;
+    const int64_t output = given("output_shape", input * stride);
+    const int64_t pads = std::max<int64_t>(reached + given("output_padding", 0) - output, 0);
+    layer.draft.add_transposed_axis(reached, mode == "SAME_UPPER" ? pads / 2 : pads - pads / 2,
+                                    output);
+  }
+}
+
+Operand convolution(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  Weighted layer;
+  layer.weights = onnx.input(1);
+  if (onnx.has(2) && !gives_sums(node)) layer.bias = onnx.input(2);
+  if (node.type == "ConvTranspose") layer.kind = ConvolutionKind::transposed;
+  layer.groups = node.integer("group", 1);
+  const Shape weights = layer.weights.shape();
+  layer.output_rank = weights.size();
+  if (weights.size() < 3 || layer.groups < 1) throw damaged("its weights or its groups are wrong");
+  if (weights.size() > 5) throw Unsupported("in more than three dimensions");
+  layer.spatial_rank = weights.size() - 2;
+
+  Shape shape = onnx.input(0).shape();
+  if (shape.size() != weights.size()) {
+    constexpr int64_t kGuessedSize = 32;
+    shape.assign(weights.size(), kGuessedSize);
+    shape[0] = 1;
+  }
+  shape[1] = layer.is_transposed() ? weights[0] : weights[1] * layer.groups;
+  layer.data = corrected(onnx, onnx.input(0), shape);
+  if (layer.data.shape() != shape) {
+    throw Error(formatted("the weights {} do not fit the input {}", to_string(weights),
+                          to_string(layer.data.shape())),
+                "Check the shape of the model's input.");
+  }
+  set_window(node, layer.draft);
+  if (layer.is_transposed()) set_transposed_geometry(node, layer);
+  return add_weighted(onnx, layer);
+}
+
+}  // namespace
+
+void set_window(const OnnxNode& node, Draft& draft) {
+  for (const char* name : {"strides", "dilations", "pads"}) {
+    if (!node.attribute(name).integers.empty()) draft.keys[name] = node.attribute(name).integers;
+  }
+  const std::string mode = node.text("auto_pad", "NOTSET");
+  if (mode != "NOTSET") draft.keys["pads"] = mode == "SAME_UPPER" ? "same" : lowercase(mode);
+}
+
+std::optional<Operand> convert_convolution(OnnxImporter& onnx) {
+  static const OnnxConversions conversions{
+      {"Conv", convolution}, {"ConvTranspose", convolution}, {"ConvInteger", convolution}};
+  return convert_with(conversions, onnx);
+}
+
+}  // namespace convrun

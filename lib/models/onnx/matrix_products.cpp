@@ -1,0 +1,114 @@
+// ONNX's matrix products, as fully connected layers.
+
+#include <algorithm>
+
+#include "models/onnx/weighted.h"
+
+namespace convrun {
+namespace {
+
+// `weights` is [output][input]. The result is the input with its last axis replaced.
+Weighted rows_times(OnnxImporter& onnx, const Operand& data, const Operand& weights) {
+  if (weights.rank() != 2 || data.rank() == 0) throw damaged("an operand is no matrix");
+  Weighted layer;
+  layer.kind = ConvolutionKind::fully_connected;
+  layer.weights = weights;
+  Shape shape = data.shape();
+  shape.back() = weights.shape()[1];
+  layer.data = corrected(onnx, data, shape);
+  if (layer.data.shape() != shape) {
+    throw Error(formatted("the weights take rows of {}, and the input is {}", shape.back(),
+                          to_string(data.shape())),
+                "Check the shape of the model's input.");
+  }
+  layer.output_rank = shape.size();
+  layer.channel_axis = shape.size() - 1;
+  return layer;
+}
+
+Operand transposed_weights(const Operand& weights) {
+  std::ignore = weights.values();  // throws while the message can still name them
+  return weights.permuted({1, 0});
+}
+
+Operand gemm(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  Operand data = onnx.input(0);
+  if (data.rank() > 2) data = onnx.builder().reshaped(onnx.movable(0), {data.shape()[0], -1});
+  if (node.integer("transA", 0) != 0) data = data.permuted({1, 0});
+  const Operand weights = onnx.input(1);
+  Weighted layer = rows_times(
+      onnx, data, node.integer("transB", 0) != 0 ? weights : transposed_weights(weights));
+  layer.gain = node.real("alpha", 1);
+  const float beta = node.real("beta", 1);
+  if (!onnx.has(2)) return add_weighted(onnx, layer);
+
+  Operand addend = onnx.input(2);
+  const int64_t channels = layer.weights.shape()[0];
+  const bool is_bias = addend.is_known() && addend.info.size() == channels &&
+                       with_rank(addend.shape(), 2).back() == channels;
+  if (is_bias && beta == 1) {
+    layer.bias = addend;
+    return add_weighted(onnx, layer);
+  }
+  if (!addend.is_dequantized && !is_float(addend.info.dtype)) throw Unsupported("on integers");
+  layer.output_rank = 0;
+  const Operand product = add_weighted(onnx, layer);
+  addend = onnx.real(addend);
+  if (beta != 1) {
+    addend = onnx.builder().add("activation", {addend},
+                                Json{{"activation", {{"type", "linear"}, {"a", beta}}}});
+  }
+  return combine(onnx, "add", {product, addend});
+}
+
+// A matrix for each item of a batch is a convolution with a group for each.
+Operand batched_product(OnnxImporter& onnx, const Shape& left, const Shape& right) {
+  const size_t rank = left.size();
+  if (right.size() != rank || !std::equal(left.begin(), left.end() - 2, right.begin()) ||
+      !onnx.input(1).channels.empty() || gives_sums(onnx.node())) {
+    throw Unsupported("of these shapes");
+  }
+  NetworkBuilder& builder = onnx.builder();
+  Weighted layer;
+  layer.spatial_rank = 1;
+  layer.groups = product_of(left, 0, rank - 2);
+  const int64_t rows = left[rank - 2];
+  const int64_t columns = right.back();
+  layer.weights = onnx.input(1);
+  const Tensor weights = layer.weights.values()
+                             .reshaped({layer.groups, left.back(), columns})
+                             .transposed({0, 2, 1})
+                             .reshaped({layer.groups * columns, left.back(), 1});
+  layer.weights.data = weights;
+  layer.weights.info.shape = weights.shape();
+  layer.weights.order = plain_order(3);
+  const Operand items = builder.reshaped(onnx.movable(0), {layer.groups, rows, -1});
+  layer.data = builder.reshaped(items.permuted({1, 0, 2}), {1, rows, -1}).permuted({0, 2, 1});
+  const Operand products = add_weighted(onnx, layer).permuted({0, 2, 1});
+  Shape shape = left;
+  shape.back() = columns;
+  return builder.reshaped(
+      builder.reshaped(products, {rows, layer.groups, columns}).permuted({1, 0, 2}), shape);
+}
+
+Operand matmul(OnnxImporter& onnx) {
+  const Operand weights = onnx.input(1);
+  if (weights.rank() > 2) return batched_product(onnx, onnx.input(0).shape(), weights.shape());
+  if (weights.rank() < 2) throw Unsupported("by a vector");
+  const Weighted layer = rows_times(onnx, onnx.input(0), transposed_weights(weights));
+  const Operand rows = add_weighted(onnx, layer);
+  Shape shape = layer.data.shape();
+  shape.back() = rows.info.shape.back();
+  return shape == rows.shape() ? rows : onnx.builder().reshaped(rows, shape);
+}
+
+}  // namespace
+
+std::optional<Operand> convert_matrix_product(OnnxImporter& onnx) {
+  static const OnnxConversions conversions{
+      {"Gemm", gemm}, {"MatMul", matmul}, {"MatMulInteger", matmul}};
+  return convert_with(conversions, onnx);
+}
+
+}  // namespace convrun

@@ -1,0 +1,143 @@
+#include "models/onnx/weighted.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/integers.h"
+#include "models/constants.h"
+
+namespace convrun {
+namespace {
+
+using Fusing = OnnxImporter::Fusing;
+
+// One value for each output channel, if the tensor varies along no other axis.
+std::optional<Tensor> per_channel(const Tensor& tensor, size_t rank, size_t axis,
+                                  int64_t channels) {
+  const Shape shape = with_rank(tensor.shape(), rank);
+  if (shape.size() != rank || shape[axis] != tensor.size()) return std::nullopt;
+  if (tensor.size() != 1 && tensor.size() != channels) return std::nullopt;
+  return tensor.reshaped({tensor.size()}).broadcast({channels});
+}
+
+// The factors and offsets of the next operator, if that is all it does.
+std::optional<std::pair<Tensor, Tensor>> following_affine(const OnnxImporter& onnx,
+                                                          const Weighted& layer, int64_t channels) {
+  const OnnxNode* next = onnx.follower();
+  if (next == nullptr || layer.output_rank == 0) return std::nullopt;
+  if (next->type == "BatchNormalization" && layer.channel_axis == 1) {
+    auto affine = affine_of(onnx, *next);
+    return affine && affine->first.size() == channels ? affine : std::nullopt;
+  }
+  if ((next->type != "Add" && next->type != "Mul") || next->has("axis")) return std::nullopt;
+  const std::optional<Operand> partner = onnx.follower_partner();
+  if (!partner || !partner->is_constant()) return std::nullopt;
+  const std::optional<Tensor> values =
+      per_channel(partner->real_values(), layer.output_rank, layer.channel_axis, channels);
+  if (!values) return std::nullopt;
+  const Tensor zeros(DType::float32, {channels});
+  if (next->type == "Mul") return std::pair{*values, zeros};
+  return std::pair{mapped(zeros, DType::float32, [](double) { return 1; }), *values};
+}
+
+void set_float_arithmetic(OnnxImporter& onnx, Weighted& layer) {
+  layer.data = onnx.real(layer.data);
+  if (!is_float(layer.data.info.dtype)) throw Unsupported("on integers");
+  Tensor weights = layer.canonical(layer.weights.real_values());
+  const int64_t channels = weights.shape().front();
+  Tensor bias = layer.bias
+                    ? layer.bias->real_values().converted(DType::float32).reshaped({channels})
+                    : Tensor(DType::float32, {channels});
+  std::vector<double> factors(channels, layer.gain);
+  while (const auto affine = following_affine(onnx, layer, channels)) {
+    bias = combined(combined(bias, affine->first, std::multiplies()), affine->second, std::plus());
+    for (int64_t c = 0; c < channels; ++c) factors[c] *= affine->first.at(c);
+    onnx.absorb();
+  }
+  if (std::ranges::count(factors, 1.0) != channels) {
+    Tensor scaled(DType::float32, weights.shape());
+    const int64_t run = weights.size() / channels;
+    for (int64_t i = 0; i < scaled.size(); ++i) scaled.set(i, weights.at(i) * factors[i / run]);
+    weights = scaled;
+  }
+  if (layer.output_rank != 0) onnx.absorb_activation(Fusing::activation, layer.draft);
+  layer.draft.set_weights(layer.weights, weights);
+  layer.draft.files["/bias"] = bias;
+}
+
+// In steps of the sums. A quantizer's own is that already.
+Tensor integer_bias(const Weighted& layer, int64_t channels) {
+  const Operand& bias = *layer.bias;
+  Tensor stored = bias.values().reshaped({channels});
+  if (!bias.is_dequantized && stored.dtype() == DType::int32) return stored;
+  const auto quantization = [](const Operand& operand, int64_t channel) {
+    return operand.channels.empty() ? operand.info.quantization : operand.channels.at(channel);
+  };
+  Tensor result(DType::int32, {channels});
+  for (int64_t c = 0; c < channels; ++c) {
+    const float step = layer.data.info.quantization.scale * quantization(layer.weights, c).scale;
+    const Quantization own = bias.is_dequantized ? quantization(bias, c) : Quantization{1, 0};
+    const double ratio = double{own.scale} / step;
+    const double factor = std::abs(ratio - 1) < 1e-6 ? 1 : ratio;
+    set_saturated(result, c, std::nearbyint((stored.at(c) - own.zero_point) * factor));
+  }
+  return result;
+}
+
+void set_summing_arithmetic(OnnxImporter& onnx, Weighted& layer) {
+  const std::vector<int64_t> input_zero = onnx.integers("", 2);
+  if (input_zero.size() > 1) throw Unsupported("with a zero point for each row");
+  layer.data.info.quantization = {1, input_zero.empty() ? 0 : wrap32(input_zero.front())};
+  std::vector<Quantization> channels;
+  for (const int64_t zero_point : onnx.integers("", 3)) channels.push_back({1, wrap32(zero_point)});
+  layer.weights.set_quantization(channels, 0);
+  layer.draft.set_weights(layer.weights, layer.canonical(layer.weights.values()));
+  layer.draft.set_output(DType::int32, {});
+}
+
+std::string op_of(const Weighted& layer) {
+  if (layer.kind == ConvolutionKind::fully_connected) return "fully_connected";
+  if (layer.is_transposed()) return formatted("transpose_conv{}d", layer.spatial_rank);
+  const bool is_depthwise =
+      layer.spatial_rank == 2 && layer.groups > 1 && layer.groups == layer.data.shape()[1];
+  return is_depthwise ? "depthwise_conv2d" : formatted("conv{}d", layer.spatial_rank);
+}
+
+}  // namespace
+
+bool gives_sums(const OnnxNode& node) { return node.type.ends_with("Integer"); }
+
+Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
+  if (!layer.weights.is_dequantized) layer.weights.info.quantization = {};
+  if (gives_sums(onnx.node())) {
+    set_summing_arithmetic(onnx, layer);
+  } else if (layer.has_8bit_weights() && layer.output_rank != 0 &&
+             onnx.absorb_quantize({layer.data}, Fusing::clamp, true, layer.draft)) {
+    const Tensor weights = layer.canonical(layer.weights.values());
+    layer.draft.set_weights(layer.weights, weights);
+    if (layer.bias) layer.draft.files["/bias"] = integer_bias(layer, weights.shape().front());
+  } else if (layer.bias && !layer.bias->is_dequantized && !is_float(layer.bias->info.dtype)) {
+    throw Unsupported("in this quantized form");
+  } else {
+    set_float_arithmetic(onnx, layer);
+  }
+  const std::string op = op_of(layer);
+  if (layer.groups > 1 && op != "depthwise_conv2d") layer.draft.keys["groups"] = layer.groups;
+  layer.draft.keys["weights"]["layout"] =
+      "o" + std::string("dhw").substr(3 - layer.spatial_rank) + "i";
+  const size_t rank = layer.data.rank();
+  const Order order = layer.spatial_rank > 0 ? channels_last_order(rank) : plain_order(rank);
+  return onnx.builder().add(op, {onnx.builder().arranged(layer.data, order)}, layer.draft);
+}
+
+Operand corrected(OnnxImporter& onnx, const Operand& data, const Shape& shape) {
+  if (!data.is_guess || data.shape() == shape) return data;
+  onnx.builder().note(
+      "warning: the model does not state the shapes that its skipped operators give, so the sizes "
+      "of later layers are guesses.");
+  Operand operand = onnx.builder().stand_in({data.info.dtype, shape, data.info.quantization});
+  operand.is_dequantized = data.is_dequantized;
+  return operand;
+}
+
+}  // namespace convrun

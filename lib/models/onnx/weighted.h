@@ -1,0 +1,54 @@
+#pragma once
+
+// What ONNX's convolutions and matrix products share: the choice of their arithmetic, and what can
+// be folded into them.
+
+#include "models/onnx/importer.h"
+#include "ops/weight_layout.h"
+
+namespace convrun {
+
+// A convolution or a fully connected layer, before its arithmetic is chosen.
+struct Weighted {
+  Operand data, weights;
+  std::optional<Operand> bias;
+  ConvolutionKind kind = ConvolutionKind::ordinary;
+  size_t spatial_rank = 0;
+  int64_t groups = 1;
+  // Of the operator's output. What follows it is folded in only where this is not 0.
+  size_t output_rank = 0;
+  size_t channel_axis = 1;
+  float gain = 1;
+  Draft draft;
+
+  [[nodiscard]] bool is_transposed() const { return kind == ConvolutionKind::transposed; }
+
+  // As [output][spatial axes][input of the group].
+  [[nodiscard]] Tensor canonical(const Tensor& values) const {
+    Request request;
+    request.channels_first = true;
+    request.spatial_rank = spatial_rank;
+    ConvolutionRequest convolution;
+    convolution.kind = kind;
+    convolution.weights = values;
+    convolution.groups = groups;
+    return canonical_weights(request, convolution);
+  }
+
+  [[nodiscard]] bool has_8bit_weights() const {
+    const bool scales_outputs =
+        is_transposed() ? weights.channel_axis == 1 && groups == 1 : weights.channel_axis == 0;
+    return weights.is_dequantized && is_8bit(weights.info.dtype) && gain == 1 &&
+           (weights.channels.empty() || scales_outputs);
+  }
+};
+
+// ConvInteger and MatMulInteger do.
+bool gives_sums(const OnnxNode& node);
+
+Operand add_weighted(OnnxImporter& onnx, Weighted layer);
+
+// After a skipped operator the shape is a guess, which the weights can correct.
+Operand corrected(OnnxImporter& onnx, const Operand& data, const Shape& shape);
+
+}  // namespace convrun

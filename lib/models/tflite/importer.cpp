@@ -1,0 +1,60 @@
+// Walks a .tflite file's graph.
+
+#include <algorithm>
+
+#include "models/tflite/operators.h"
+
+namespace convrun {
+namespace {
+
+void add_operator(const TfliteFile& file, size_t index, NetworkBuilder& builder,
+                  TfliteOperands& operands) {
+  const tflite::Operator& op = *file.graph().operators()->Get(index);
+  const std::vector<int64_t> outputs = list_of(op.outputs());
+  const bool has_guess = std::ranges::any_of(list_of(op.inputs()), [&](int64_t tensor) {
+    return operands.contains(tensor) && operands.at(tensor).is_guess;
+  });
+  const bool is_converted = builder.convert(index, file.name_of(op), has_guess, [&] {
+    if (outputs.size() != 1) throw Unsupported();
+    Operand result = convert_operator(file, builder, operands, op);
+    const Operand stated = file.stated(outputs.front());
+    if (is_8bit(result.info.dtype) && stated.info.quantization.has_scale()) {
+      result.info.quantization = stated.info.quantization;
+    }
+    builder.name(result, stated.name);
+    operands[outputs.front()] = result;
+  });
+  if (is_converted) return;
+  for (const int64_t output : outputs)
+    operands[output] = builder.stand_in(file.stated(output).info);
+}
+
+}  // namespace
+
+Network read_tflite(const Path& path, const ModelOptions& options) {
+  const TfliteFile file(path);
+  NetworkBuilder builder(options, Rounding::tflite);
+  const std::vector<int64_t> inputs = list_of(file.graph().inputs());
+  std::vector<DeclaredInput> declared;
+  declared.reserve(inputs.size());
+  for (const int64_t tensor : inputs) declared.push_back(file.declared(tensor));
+  TfliteOperands operands;
+  for (const Operand& fed : builder.feed(declared, /*channels_first=*/false)) {
+    operands[inputs[fed.index]] = fed;
+  }
+
+  for (size_t index = 0; index < file.graph().operators()->size(); ++index) {
+    add_operator(file, index, builder, operands);
+  }
+  bool is_first = true;
+  for (const int64_t output : list_of(file.graph().outputs())) {
+    const Operand operand = operands.contains(output) ? operands.at(output) : file.stated(output);
+    if (operand.is_constant() && !operand.is_known()) {
+      throw damaged(formatted("no operator gives its output \"{}\"", operand.name));
+    }
+    builder.add_output(operand, std::exchange(is_first, false));
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace convrun

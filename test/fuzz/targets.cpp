@@ -1,0 +1,123 @@
+#include "fuzz/targets.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "core/random.h"
+#include "engine/kernel_choice.h"
+#include "io/exif.h"
+#include "io/image_header.h"
+#include "io/npy.h"
+#include "io/pnm.h"
+#include "models/multipliers.h"
+#include "models/network.h"
+#include "reference/reference.h"
+#include "support/made_up.h"
+#include "support/program.h"
+
+namespace convrun::test {
+namespace {
+
+// Alone in its folder but for x.npy, which configs and models may name.
+Path saved(const std::string& name, std::string_view bytes) {
+  static const Scratch scratch;
+  if (!scratch.has("x.npy")) scratch.write("x.npy", random_tensor(DType::float32, {1, 3, 5, 6}, 1));
+  scratch.write(name, bytes);
+  return scratch / name;
+}
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+// Small layers are computed too, since a reader that lets a wrong value through shows there.
+void exercise(const Step& step) {
+  constexpr double kSmall = 5'000;
+  const Layer& layer = step.layer;
+  if (byte_count(layer) > kSmall || operation_count(layer) > 20 * kSmall) return;
+  std::vector<Tensor> inputs;
+  for (const TensorInfo& info : layer.inputs) {
+    const auto& operand = step.operands[inputs.size()];
+    inputs.push_back(operand ? operand() : random_tensor(info.dtype, info.shape, 1));
+  }
+  require(run_reference(layer, inputs).shape() == layer.output.shape, "the stated shape");
+  for (const DeviceType type : {DeviceType::cpu, DeviceType::gpu}) {
+    const DeviceInfo device = made_up_device(type, type == DeviceType::gpu ? 80 : 0);
+    const Choice choice = choose_kernels(layer, device, "").front();
+    require(!choice.variant->plan(layer, device, choice.tuning).launches.empty(), "a launch");
+  }
+}
+
+void load_all(const Graph& graph, const Path& folder) {
+  const auto is_elsewhere = [&](const Path& path) { return path.parent_path() != folder; };
+  std::vector<TensorInfo> outputs;
+  for (const Node& node : graph) {
+    if (std::ranges::any_of(node.files.inputs, is_elsewhere)) return;
+    if (std::ranges::any_of(node.files.others, is_elsewhere)) return;
+    std::vector<TensorInfo> produced;
+    for (const size_t producer : node.producers) produced.push_back(outputs.at(producer));
+    const Step step = node.load(produced);
+    exercise(step);
+    outputs.push_back(step.layer.output);
+  }
+}
+
+void read_config(std::string_view bytes) {
+  const Path path = saved("layer.json", bytes);
+  Graph graph;
+  add_config(graph, path, {});
+  load_all(graph, path.parent_path());
+}
+
+void read_array(std::string_view bytes) {
+  const Path path = saved("array.npy", bytes);
+  const Tensor tensor = read_npy(path, std::nullopt);
+  write_npy(path, tensor);
+  const Tensor again = read_npy(path, std::nullopt);
+  require(again.shape() == tensor.shape() && std::ranges::equal(again.bytes(), tensor.bytes()),
+          "what is written reads back");
+}
+
+// All of an image but what stb_image decodes.
+void read_image(std::string_view bytes) {
+  for (const std::string_view exif : {bytes, read_image_header(bytes).exif}) {
+    const int orientation = exif_orientation(exif);
+    require(orientation >= 1 && orientation <= 8, "one of the eight orientations");
+  }
+  if (image_format_of(bytes) == ImageFormat::pnm) decode_pnm(bytes);
+}
+
+// Not through add_model(), which takes any exception for bad input.
+void import_layers(const Path& path, std::string_view bytes) {
+  ModelOptions options;
+  options.skip_unsupported = bytes.size() % 2 == 0;
+  if (extension_of(path) == ".onnx" && bytes.size() % 3 != 0) {
+    options.inputs = {path.parent_path() / "x.npy"};
+  }
+  const Network network = read_model(path, options);
+  for (const ModelLayer& layer : network.layers) {
+    // Text that JSON cannot hold would fail `import` halfway.
+    require(!network.config(layer).dump().empty(), "a config");
+    multiplier_rows(layer.name, network.load(layer).layer);
+  }
+}
+
+void read_tflite_model(std::string_view bytes) {
+  import_layers(saved("model.tflite", bytes), bytes);
+}
+void read_onnx_model(std::string_view bytes) { import_layers(saved("model.onnx", bytes), bytes); }
+
+}  // namespace
+
+const Names<FuzzTarget>& fuzz_targets() {
+  static const Names<FuzzTarget> targets{{"config", read_config},
+                                         {"npy", read_array},
+                                         {"image", read_image},
+                                         {"tflite", read_tflite_model},
+                                         {"onnx", read_onnx_model}};
+  return targets;
+}
+
+bool may_be_large(FuzzTarget target) { return target != read_array && target != read_image; }
+
+}  // namespace convrun::test
