@@ -2,18 +2,62 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
+
+#include "core/parallel.h"
 
 namespace convrun {
 namespace {
 
+constexpr int64_t kElementCost = 10;
+
 double largest_finite(const Tensor& tensor) {
   double largest = 0;
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    const double magnitude = std::abs(tensor.at(i));
-    if (std::isfinite(magnitude)) largest = std::max(largest, magnitude);
-  }
+  std::mutex mutex;
+  parallel_for(tensor.size(), kElementCost, [&](int64_t begin, int64_t end) {
+    double own = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      const double magnitude = std::abs(tensor.at(i));
+      if (std::isfinite(magnitude)) own = std::max(own, magnitude);
+    }
+    const std::scoped_lock lock(mutex);
+    largest = std::max(largest, own);
+  });
   return largest;
 }
+
+// What some elements add to a comparison.
+struct Tally {
+  int64_t differing = 0;
+  double max_absolute = 0;
+  double max_relative = 0;
+  std::vector<std::pair<double, int64_t>> worst;  // minus the error, and the index
+
+  void keep_if_among_worst(std::pair<double, int64_t> entry) {
+    constexpr size_t kWorstKept = 5;
+    worst.insert(std::upper_bound(worst.begin(), worst.end(), entry), entry);
+    if (worst.size() > kWorstKept) worst.pop_back();
+  }
+
+  void add(int64_t index, double actual, double expected, Tolerance tolerance) {
+    const double error = absolute_error(actual, expected);
+    if (error == 0) return;
+    max_absolute = std::max(max_absolute, error);
+    if (expected != 0) {
+      max_relative = std::max(max_relative, std::isinf(error) ? error : error / std::abs(expected));
+    }
+    if (tolerance.accepts(actual, expected)) return;
+    ++differing;
+    keep_if_among_worst({-error, index});
+  }
+
+  void merge(const Tally& other) {
+    differing += other.differing;
+    max_absolute = std::max(max_absolute, other.max_absolute);
+    max_relative = std::max(max_relative, other.max_relative);
+    for (const auto& entry : other.worst) keep_if_among_worst(entry);
+  }
+};
 
 }  // namespace
 
@@ -48,7 +92,6 @@ bool equal_in_order(const Tensor& actual, const Tensor& expected, Tolerance tole
 }
 
 Comparison compare(const Tensor& actual, const Tensor& expected, Tolerance tolerance) {
-  constexpr size_t kWorstKept = 5;
   Comparison result;
   result.actual_shape = actual.shape();
   result.expected_shape = expected.shape();
@@ -61,23 +104,18 @@ Comparison compare(const Tensor& actual, const Tensor& expected, Tolerance toler
     return result;
   }
 
-  std::vector<std::pair<double, int64_t>> worst;  // minus the error, and the index
-  for (int64_t i = 0; i < actual.size(); ++i) {
-    const double wanted = expected.at(i);
-    const double error = absolute_error(actual.at(i), wanted);
-    if (error == 0) continue;
-    result.max_absolute = std::max(result.max_absolute, error);
-    if (wanted != 0) {
-      result.max_relative =
-          std::max(result.max_relative, std::isinf(error) ? error : error / std::abs(wanted));
-    }
-    if (tolerance.accepts(actual.at(i), wanted)) continue;
-    ++result.differing;
-    const std::pair entry{-error, i};
-    worst.insert(std::upper_bound(worst.begin(), worst.end(), entry), entry);
-    if (worst.size() > kWorstKept) worst.pop_back();
-  }
-  for (const auto& [error, index] : worst) {
+  Tally total;
+  std::mutex mutex;
+  parallel_for(actual.size(), kElementCost, [&](int64_t begin, int64_t end) {
+    Tally own;
+    for (int64_t i = begin; i < end; ++i) own.add(i, actual.at(i), expected.at(i), tolerance);
+    const std::scoped_lock lock(mutex);
+    total.merge(own);
+  });
+  result.differing = total.differing;
+  result.max_absolute = total.max_absolute;
+  result.max_relative = total.max_relative;
+  for (const auto& [error, index] : total.worst) {
     result.worst.push_back(
         {coordinates_of(index, actual.shape()), actual.at(index), expected.at(index)});
   }

@@ -89,6 +89,18 @@ TEST_CASE("a comparison counts, measures, and lists the worst first", "[compare]
   CHECK(causes(expected.reshaped({4}), expected) == Containing{"only the shapes differ"});
 }
 
+TEST_CASE("a comparison on several threads merges what each finds", "[compare]") {
+  const Tensor expected(DType::float32, {1'000'000});
+  Tensor actual(DType::float32, expected.shape());
+  for (int64_t i = 0; i < 10; ++i) actual.set(i * 100'000, static_cast<double>(1 + i * 3 % 10));
+  const Comparison comparison = compare(actual, expected, {});
+  CHECK(comparison.differing == 10);
+  CHECK(comparison.max_absolute == 10);
+  Numbers worst;
+  for (const Difference& difference : comparison.worst) worst.push_back(difference.actual);
+  CHECK(worst == Numbers{10, 9, 8, 7, 6});
+}
+
 TEST_CASE("swapped layouts are found, in raw dumps too", "[compare]") {
   const Tensor last = random_tensor(GENERATE(DType::uint8, DType::float32), {2, 5, 6, 3}, 1);
   const Tensor first = last.transposed({0, 3, 1, 2});
