@@ -19,7 +19,8 @@ void check_result_flags(const Graph& graph, const std::vector<Part>& parts,
     results += graph[node].is_result && parts[node] == Part::selected ? 1 : 0;
   }
   if (results == 0) {
-    throw Error("is for the last layer, which is not selected", "Use --output-dir or --expect-dir.")
+    throw Error("is for the last layer, which is not selected or was skipped",
+                "Use --output-dir or --expect-dir.")
         .at(flag);
   }
   // The layers of a sweep may share a golden.
@@ -30,10 +31,22 @@ void check_result_flags(const Graph& graph, const std::vector<Part>& parts,
   }
 }
 
+bool holds_binary_data(const Path& path) {
+  std::error_code code;
+  if (!std::filesystem::is_regular_file(path, code)) return false;
+  const Bytes start = InputFile(path).read(4096);
+  return std::ranges::any_of(start, [](std::byte byte) { return byte < std::byte{'\t'}; });
+}
+
 FileClaims claim_files(const Graph& graph, const RunArguments& arguments) {
   FileClaims claims = files_read_by(graph, arguments.run.outputs);
   claims.will_read(arguments.baseline);
-  // A config or a model that cannot be read has not listed these.
+  // A config or a model that cannot be read has not listed its files, so any tensor may be one.
+  if (std::ranges::any_of(graph, &Node::hides_layers)) {
+    for (const Path& report : {arguments.report.csv, arguments.report.junit}) {
+      if (holds_binary_data(report)) claims.will_read(report);
+    }
+  }
   for (const std::string& input : arguments.inputs) {
     claims.will_read(input);
     claims.will_read(input.substr(input.find('=') + 1));
@@ -54,6 +67,10 @@ int run_command(const RunArguments& arguments) {
   const std::vector<Part> parts = select_nodes(graph, arguments.selection);
   check_result_flags(graph, parts, arguments);
   FileClaims claims = claim_files(graph, arguments);
+  if (const auto unused = unused_goldens(graph, arguments.run.outputs); !unused.empty()) {
+    print_note(formatted("warning: no layer is compared with {} in --expect-dir, such as {}.",
+                         counted(std::ssize(unused), "file"), unused.front().string()));
+  }
   std::vector<std::string> names;
   for (size_t node = 0; node < graph.size(); ++node) {
     if (parts[node] == Part::selected) names.push_back(graph[node].name);

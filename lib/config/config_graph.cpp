@@ -55,7 +55,7 @@ class ConfigLayers {
     const auto changed = std::make_shared<Json>(layer);
     const auto place = [&] { return in_list ? node.source + ", layer " + node.name : node.source; };
     try {
-      node.files.others = {path_};
+      node.files.sources = {path_};
       apply_changes(*changed);
       list_files(*changed, node.files);
       outline(Field(*changed), node);
@@ -108,7 +108,7 @@ class ConfigLayers {
         if (item.key() == "expect") {
           files.golden = file;
         } else {
-          (item.key().starts_with("input") ? files.inputs : files.others).push_back(file);
+          files.tensors.push_back(file);
         }
       }
     }
@@ -170,7 +170,7 @@ void add_unreadable(Graph& graph, const Path& path, const Error& error) {
   Node node;
   node.name = stem_of(path);
   node.source = source_of(path);
-  node.files.others = {path};
+  node.files.sources = {path};
   node.is_result = node.hides_layers = true;
   node.load = failing_with(error.in(node.source));
   graph.push_back(std::move(node));

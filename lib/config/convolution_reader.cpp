@@ -99,24 +99,30 @@ bool is_valid(const Request& request, const ConvolutionRequest& conv) {
 }
 
 // Settings under which weights that do not fit the input would.
-std::vector<std::string> layouts_that_fit(Request request, ConvolutionRequest conv) {
+std::vector<std::string> layouts_that_fit(const Request& request, const ConvolutionRequest& conv) {
   if (conv.kind == ConvolutionKind::fully_connected) return {};
   const size_t rank = request.spatial_rank;
   const std::string spatial = std::string("dhw").substr(3 - rank);
-  std::vector<std::string> settings;
-  request.channels_first = !request.channels_first;
-  if (is_valid(request, conv)) {
-    settings.push_back(formatted(R"("layout": "{}")",
-                                 request.channels_first ? "nc" + spatial : "n" + spatial + "c"));
-  }
-  request.channels_first = !request.channels_first;
   std::string keras = spatial + (conv.kind == ConvolutionKind::transposed ? "oi" : "io");
   if (conv.kind == ConvolutionKind::depthwise) keras = "hwcm";
-  for (const std::string& layout : {default_weight_layout(conv.kind, rank, false),
-                                    default_weight_layout(conv.kind, rank, true), keras}) {
-    conv.weight_layout = layout;
-    if (is_valid(request, conv)) settings.push_back(formatted(R"(weights.layout "{}")", layout));
-  }
+  const auto add_weight_layouts = [&](const Request& tried, const std::string& before,
+                                      std::vector<std::string>& settings) {
+    ConvolutionRequest other = conv;
+    for (const std::string& layout : {default_weight_layout(conv.kind, rank, false),
+                                      default_weight_layout(conv.kind, rank, true), keras}) {
+      other.weight_layout = layout;
+      if (is_valid(tried, other))
+        settings.push_back(formatted(R"({}weights.layout "{}")", before, layout));
+    }
+  };
+  Request turned = request;
+  turned.channels_first = !request.channels_first;
+  const std::string turn =
+      formatted(R"("layout": "{}")", turned.channels_first ? "nc" + spatial : "n" + spatial + "c");
+  std::vector<std::string> settings;
+  if (is_valid(turned, conv)) settings.push_back(turn);
+  add_weight_layouts(request, "", settings);
+  if (settings.empty()) add_weight_layouts(turned, turn + " and ", settings);
   return settings;
 }
 

@@ -24,11 +24,19 @@ void check_keys(const Field& field, const TensorRole& role) {
   }
 }
 
-Tensor from_values(const Field& field, DType dtype) {
+Tensor from_values(const Field& field, DType dtype, std::vector<std::string>& notes) {
   Shape shape;
   const std::vector<double> values = field["values"].nested_numbers(shape);
   Tensor tensor(dtype, shape);
-  for (int64_t i = 0; i < tensor.size(); ++i) set_checked(tensor, i, values[i], true);
+  int64_t overflowed = 0;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    set_checked(tensor, i, values[i], true);
+    overflowed += std::isfinite(values[i]) && std::isinf(tensor.at(i)) ? 1 : 0;
+  }
+  if (overflowed > 0) {
+    notes.push_back(formatted("warning: {} makes {} of {} infinite.", name_of(dtype),
+                              counted(overflowed, "value"), field.key()));
+  }
   return field["shape"] ? tensor.reshaped(read_shape(field["shape"])) : tensor;
 }
 
@@ -58,7 +66,7 @@ TensorSource TensorReader::source(const Field& field, const TensorRole& role) {
   }
   const DType dtype = read_dtype(field).value_or(role.default_dtype);
   try {
-    if (field["values"]) return source_of(from_values(field, dtype));
+    if (field["values"]) return source_of(from_values(field, dtype, step_.notes));
     step_.random_tensors.push_back(field.key());
     const Shape shape = read_shape(field["shape"]);
     element_count(shape, role.most_elements);  // throws past the limits

@@ -1,5 +1,8 @@
 #include "engine/outputs.h"
 
+#include <algorithm>
+#include <set>
+
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
 #include "engine/selection.h"
@@ -49,6 +52,8 @@ std::vector<Path> goldens_of(const Node& node, const std::string& stem,
                              const OutputOptions& options) {
   std::vector<Path> goldens{node.is_result && !options.expect.empty() ? options.expect
                                                                       : node.files.golden};
+  // A new set of goldens does not cost the config its own.
+  if (options.update_golden && !options.expect_dir.empty()) std::erase(goldens, node.files.golden);
   const bool is_helper = node.in_model && node.tensor.empty();
   if (!options.expect_dir.empty() && !is_helper) {
     goldens.push_back(golden_in(options.expect_dir, stem, options.raw));
@@ -102,6 +107,19 @@ void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Te
   }
 }
 
+// Such a file may be the user's only copy, or the same output from an earlier run.
+void require_unchanged(const Path& path, const Tensor& output) {
+  try {
+    const Tensor old = read_tensor_file(path, {std::nullopt, output.dtype(), output.shape()});
+    if (old.dtype() == output.dtype() && compare(output, old, {}).passed()) return;
+  } catch (const Error&) {
+    // Then it holds something else.
+  }
+  throw Error("a later layer reads this file, and the output would change it",
+              R"(Write it somewhere else, delete it, or pass the tensor on with "from".)")
+      .in(path.string());
+}
+
 void write_outputs(const std::vector<Path>& paths, const Layer& layer,
                    const PictureOptions& picture, const Tensor& output, LayerResult& result) {
   for (const Path& path : paths) {
@@ -121,12 +139,22 @@ FileClaims files_read_by(const Graph& graph, const OutputOptions& options) {
   const std::vector<std::string> stems = file_stems(graph);
   for (size_t place = 0; place < graph.size(); ++place) {
     const Node& node = graph[place];
-    for (const Path& input : node.files.inputs) claims.will_feed(input, place);
-    for (const Path& other : node.files.others) claims.will_read(other);
+    for (const Path& source : node.files.sources) claims.will_read(source);
+    for (const Path& tensor : node.files.tensors) claims.will_read(tensor, place + 1);
     if (options.update_golden) continue;
-    for (const Path& golden : goldens_of(node, stems[place], options)) claims.will_read(golden);
+    for (const Path& golden : goldens_of(node, stems[place], options))
+      claims.will_read(golden, place + 1);
   }
   return claims;
+}
+
+std::vector<Path> unused_goldens(const Graph& graph, const OutputOptions& options) {
+  if (!is_there(options.expect_dir)) return {};
+  const std::vector<std::string> stems = file_stems(graph);
+  const std::set<std::string> used(stems.begin(), stems.end());
+  std::vector<Path> goldens = list_folder(options.expect_dir, {".npy", ".bin", ".raw"});
+  std::erase_if(goldens, [&](const Path& golden) { return used.contains(golden.stem()); });
+  return goldens;
 }
 
 Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
@@ -134,7 +162,7 @@ Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
 
 Destinations Outputs::claim(const Node& node, size_t place, const std::string& stem,
                             const Step& step) {
-  Destinations files{{}, goldens_of(node, stem, options_), stem, node.file_order};
+  Destinations files{{}, {}, goldens_of(node, stem, options_), stem, node.file_order};
   // The report names the first output, so those of the command line lead.
   const bool replaces_own_file = node.is_result && !options_.output.empty();
   if (replaces_own_file) files.outputs.push_back(options_.output);
@@ -143,15 +171,23 @@ Destinations Outputs::claim(const Node& node, size_t place, const std::string& s
   }
   if (!replaces_own_file && !step.output_file.empty()) files.outputs.push_back(step.output_file);
 
-  const auto claim_all = [&](const std::vector<Path>& paths, const Path& own) {
-    for (const Path& path : paths) {
-      check_output_name(path);
-      const bool is_own = !own.empty() && resolved(path) == resolved(own);
-      claims_.claim(path, "layer " + stem, is_own ? place : SIZE_MAX);
-    }
-  };
-  if (options_.update_golden) claim_all(files.goldens, step.golden_file);
-  claim_all(files.outputs, step.output_file);
+  const std::string writer = "layer " + stem;
+  for (const Path& output : files.outputs) {
+    check_output_name(output);
+    claims_.claim(output, writer, place + 1);
+    if (is_there(output) && claims_.is_read(output) && !fs::is_other(output))
+      files.kept.push_back(output);
+  }
+  for (const Path& kept : files.kept) std::erase(files.outputs, kept);
+  if (!options_.update_golden) return files;
+  for (const Path& golden : files.goldens) {
+    check_output_name(golden);
+    // In an imported model, a layer's own golden is the next one's input.
+    const auto is_golden = [&](const Path& path) { return resolved(path) == resolved(golden); };
+    const bool may_feed =
+        golden == step.golden_file && std::ranges::none_of(node.files.tensors, is_golden);
+    claims_.claim(golden, writer, may_feed ? 0 : SIZE_MAX);
+  }
   return files;
 }
 
@@ -162,7 +198,7 @@ void Outputs::require_goldens(const Destinations& destinations) const {
 
 bool Outputs::needs_elements(const Destinations& destinations) const {
   return options_.check || has_comparison_flags() || !destinations.outputs.empty() ||
-         !destinations.goldens.empty();
+         !destinations.kept.empty() || !destinations.goldens.empty();
 }
 
 void Outputs::write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result) {
@@ -221,6 +257,7 @@ void Outputs::deliver(const Destinations& destinations, const Step& step, const 
         "--expect or --check.");
   }
 
+  for (const Path& path : destinations.kept) require_unchanged(path, output);
   if (!options_.output_dir.empty()) create_folder(options_.output_dir);
   write_outputs(destinations.outputs, layer, step.picture, output, result);
   if (!heat_map.empty()) write_heat_map(destinations.stem, heat_map, result);

@@ -66,7 +66,7 @@ class Runner {
         // The same words for every layer downstream, which the report then says once.
         first_failed_[index] = first_failed_[producer].value_or(producer);
         throw Error(formatted("the layers that need the output of {} were not run",
-                              graph_[*first_failed_[index]].name),
+                              graph_[*first_failed_[index]].name.substr(0, 200)),
                     "Correct that layer first.")
             .in(node.source);
       }

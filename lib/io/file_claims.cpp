@@ -19,27 +19,33 @@ std::vector<std::string> identities_of(const Path& path) {
 
 }  // namespace
 
-void FileClaims::will_feed(const Path& path, size_t layer) {
+void FileClaims::will_read(const Path& path, size_t turn) {
   if (path.empty()) return;
   for (const std::string& identity : identities_of(path == "-" ? "/dev/stdin" : path)) {
-    size_t& first = first_readers_.emplace(identity, layer).first->second;
-    first = std::min(first, layer);
+    size_t& first = first_reads_.emplace(identity, turn).first->second;
+    first = std::min(first, turn);
   }
 }
 
-void FileClaims::claim(const Path& path, const std::string& writer, size_t layer) {
+bool FileClaims::is_read(const Path& path, size_t by_turn) const {
+  return std::ranges::any_of(identities_of(path), [&](const std::string& identity) {
+    const auto read = first_reads_.find(identity);
+    return read != first_reads_.end() && read->second <= by_turn;
+  });
+}
+
+void FileClaims::claim(const Path& path, const std::string& writer, size_t turn) {
+  if (path == "-")
+    throw Error("standard output carries the report", "Name a file or a pipe.").in("-");
   std::error_code code;
   // A pipe or a device takes any number of writers.
   if (path.empty() || std::filesystem::is_other(path, code)) return;
-  const std::vector<std::string> identities = identities_of(path);
-  for (const std::string& identity : identities) {
-    const auto reader = first_readers_.find(identity);
-    if (reader == first_readers_.end() || reader->second > layer) continue;
+  if (is_read(path, turn)) {
     throw Error(formatted("{} would write over a file that this run reads", writer),
                 "Write it somewhere else.")
         .in(path.string());
   }
-  const std::string& first = writers_.emplace(identities.front(), writer).first->second;
+  const std::string& first = writers_.emplace(resolved(path), writer).first->second;
   if (first == writer) return;
   throw Error(formatted("{} and {} would both write it", first, writer), "Give each its own file.")
       .in(path.string());

@@ -8,20 +8,18 @@
 namespace convrun {
 
 // Keeps a command from writing over a file that it reads, or over one that it has written. It is
-// told of all the files to be read before any is claimed.
+// told of all the files to be read before any is claimed. A `turn` orders reading and writing: 0 is
+// before the first layer.
 class FileClaims {
  public:
-  void will_read(const Path& path) { will_feed(path, 0); }
-  // As the input of the layer at this place in the run.
-  void will_feed(const Path& path, size_t layer);
+  void will_read(const Path& path, size_t turn = 0);
+  [[nodiscard]] bool is_read(const Path& path, size_t by_turn = SIZE_MAX) const;
 
-  // Throws unless the file is free for `writer`, such as "--csv" or "layer stem". A layer whose own
-  // config names the file gives its place, and may then pass the file on to later layers.
-  void claim(const Path& path, const std::string& writer, size_t layer = SIZE_MAX);
+  // Throws if the file is read by that turn, or has another writer than this, such as "--csv".
+  void claim(const Path& path, const std::string& writer, size_t turn = SIZE_MAX);
 
  private:
-  // The first layer that reads each file, by each of its identities.
-  std::map<std::string, size_t> first_readers_;
+  std::map<std::string, size_t> first_reads_;  // by each identity of a file
   std::map<Path, std::string> writers_;
 };
 

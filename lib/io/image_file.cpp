@@ -24,6 +24,7 @@ Error undecodable(std::string_view reason) {
 Tensor decode_with_stb(std::string_view file, const ImageHeader& header) {
   check_pixel_count(header.width, header.height);
   if (header.is_cut_short) throw undecodable("it is cut short");
+  if (fails_its_checksums(file)) throw undecodable("a checksum shows damage");
   const auto* data = reinterpret_cast<const stbi_uc*>(file.data());
   const auto length = static_cast<int>(file.size());
   int width = 0;

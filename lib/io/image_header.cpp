@@ -20,6 +20,24 @@ double pixels_of(const ImageHeader& header) {
   return static_cast<double>(header.width) * static_cast<double>(header.height);
 }
 
+struct PngChunk {
+  std::string_view type, data;
+  std::string_view summed;  // both
+  size_t checksum;
+};
+
+// Up to the end chunk, or else the end of the file.
+template <typename Visit>
+void visit_png_chunks(std::string_view file, const Visit& visit) {
+  for (size_t at = 8; at < file.size(); at += 12 + number_at(file, at, 4)) {
+    const size_t length = number_at(file, at, 4);
+    const std::string_view summed = slice_at(file, at + 4, 4 + length);
+    visit(PngChunk{summed.substr(0, 4), slice_at(summed, 4), summed,
+                   number_at(file, at + 8 + length, 4)});
+    if (summed.starts_with("IEND")) return;
+  }
+}
+
 ImageHeader png_header(std::string_view file) {
   constexpr double kDeflateBestRatio = 1032;
   constexpr std::array kSamplesByColourType{1, 1, 3, 1, 2, 1, 4};
@@ -27,10 +45,9 @@ ImageHeader png_header(std::string_view file) {
   double compressed = 0;
   double pixel_bits = 0;
   bool has_end = false;
-  // A chunk is its length, its type, its data and a checksum.
-  for (size_t at = 8; at < file.size() && !has_end; at += 12 + number_at(file, at, 4)) {
-    const std::string_view type = slice_at(file, at + 4, 4);
-    const std::string_view data = slice_at(file, at + 8, number_at(file, at, 4));
+  visit_png_chunks(file, [&](const PngChunk& chunk) {
+    const std::string_view type = chunk.type;
+    const std::string_view data = chunk.data;
     if (type == "IHDR") {
       const size_t colour_type = number_at(data, 9, 1) % kSamplesByColourType.size();
       header = {field(data, 0, 4), field(data, 4, 4), colour_type == 3, false, {}};
@@ -39,7 +56,7 @@ ImageHeader png_header(std::string_view file) {
     if (type == "eXIf") header.exif = data;
     if (type == "IDAT") compressed += static_cast<double>(data.size());
     has_end = type == "IEND";
-  }
+  });
   header.is_cut_short =
       !has_end || compressed * kDeflateBestRatio < pixels_of(header) * pixel_bits / 8;
   return header;
@@ -125,6 +142,31 @@ ImageHeader read_image_header(std::string_view file) {
     case ImageFormat::bmp: return bmp_header(file);
     default: return {};
   }
+}
+
+uint32_t png_checksum(std::string_view bytes) {
+  static const std::array<uint32_t, 256> table = [] {
+    std::array<uint32_t, 256> remainders{};
+    for (uint32_t byte = 0; byte < remainders.size(); ++byte) {
+      uint32_t& rest = remainders[byte] = byte;
+      for (int bit = 0; bit < 8; ++bit) rest = (rest & 1U) * 0xEDB88320U ^ rest >> 1U;
+    }
+    return remainders;
+  }();
+  uint32_t sum = UINT32_MAX;
+  for (const char byte : bytes) sum = table[(sum ^ static_cast<uint8_t>(byte)) & 0xFFU] ^ sum >> 8U;
+  return ~sum;
+}
+
+bool fails_its_checksums(std::string_view file) {
+  if (image_format_of(file) != ImageFormat::png) return false;
+  bool fails = false;
+  visit_png_chunks(file, [&](const PngChunk& chunk) {
+    const bool bears_on_pixels =
+        chunk.type == "IHDR" || chunk.type == "PLTE" || chunk.type == "IDAT";
+    fails = fails || (bears_on_pixels && png_checksum(chunk.summed) != chunk.checksum);
+  });
+  return fails;
 }
 
 void check_pixel_count(int64_t width, int64_t height) {

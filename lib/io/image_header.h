@@ -27,6 +27,11 @@ struct ImageHeader {
 // Of a PNG, JPEG or BMP file. Fields that a damaged file lacks are 0.
 ImageHeader read_image_header(std::string_view file);
 
+// CRC-32.
+uint32_t png_checksum(std::string_view bytes);
+// Only PNG has them, and stb_image does not look at them.
+bool fails_its_checksums(std::string_view file);
+
 // Throws past the limit of 2^28 pixels.
 void check_pixel_count(int64_t width, int64_t height);
 

@@ -111,7 +111,8 @@ Tensor narrow(const Header& header, std::span<const std::byte> data, DType dtype
     const double value = kind == 'f'   ? std::bit_cast<double>(bits)
                          : kind == 'i' ? static_cast<double>(static_cast<int64_t>(bits))
                                        : static_cast<double>(bits);
-    set_checked(tensor, i, value, kind == 'f');
+    // A float may be rounded, but not to infinity.
+    set_checked(tensor, i, value, kind == 'f' && !std::isinf(static_cast<float>(value)));
   }
   return tensor;
 }

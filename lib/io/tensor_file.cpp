@@ -41,8 +41,6 @@ Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
 }
 
 void check_output_name(const Path& path) {
-  if (path == "-")
-    throw Error("standard output carries the report", "Name a file or a pipe.").in("-");
   for (const std::string_view extension : {".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".npz"}) {
     if (extension_of(path) != extension) continue;
     throw Error("convrun does not write this format", "Use .npy or .bin, or .png for a picture.")

@@ -21,12 +21,6 @@ std::vector<bool> marked(const std::vector<int64_t>& axes, size_t rank) {
 
 }  // namespace
 
-void check_folded_size(const Shape& shape, int64_t operand_elements) {
-  constexpr int64_t kMostMadeElements = int64_t{1} << 28;
-  if (element_count(shape) <= std::max(kMostMadeElements, operand_elements)) return;
-  throw Unsupported("giving a constant of more than 2^28 elements");
-}
-
 void set_saturated(Tensor& tensor, int64_t index, double value) {
   if (!is_float(tensor.dtype())) {
     const IntegerRange range = range_of(tensor.dtype());
@@ -46,7 +40,6 @@ Tensor mapped(const Tensor& tensor, DType dtype, const std::function<double(doub
 Tensor combined(const Tensor& first, const Tensor& second,
                 const std::function<double(double, double)>& function) {
   const Shape shape = broadcast_shape(first.shape(), second.shape());
-  check_folded_size(shape, first.size() + second.size());
   const Tensor left = first.reshaped(with_rank(first.shape(), shape.size())).broadcast(shape);
   const Tensor right = second.reshaped(with_rank(second.shape(), shape.size())).broadcast(shape);
   Tensor result(first.dtype(), shape);
@@ -68,7 +61,6 @@ Tensor taken(const Tensor& tensor, size_t axis, const std::vector<int64_t>& cell
   const int64_t run = strides_of(shape)[axis];
   const int64_t count = std::ssize(cells);
   shape[axis] = count;
-  check_folded_size(shape, tensor.size());
   Tensor result(tensor.dtype(), shape);
   for (int64_t i = 0; i < result.size(); ++i) {
     const int64_t cell = cells[i / run % count];

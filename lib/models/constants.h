@@ -9,10 +9,6 @@
 
 namespace convrun {
 
-// Throws unless a constant of this shape may be computed from operands of so many elements. Without
-// a limit, a small damaged file could ask for any amount of memory.
-void check_folded_size(const Shape& shape, int64_t operand_elements);
-
 // Integer types cut off fractions and saturate, so int32 can stand in for a model's int64.
 void set_saturated(Tensor& tensor, int64_t index, double value);
 

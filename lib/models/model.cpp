@@ -41,7 +41,7 @@ std::vector<std::string> add_model(Graph& graph, const Path& path, const ModelOp
     node.file_order = network.layers[index].file_order;
     node.is_result = index == network.result;
   }
-  std::ranges::copy(network.files_read, std::back_inserter(graph[first].files.others));
+  std::ranges::copy(network.files_read, std::back_inserter(graph[first].files.sources));
   return network.notes;
 }
 

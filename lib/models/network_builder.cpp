@@ -128,6 +128,21 @@ Operand NetworkBuilder::stand_in(const TensorInfo& info) {
   return operand;
 }
 
+void NetworkBuilder::allow_constant(const Shape& shape, int64_t operand_elements) {
+  constexpr int64_t kMostGrowth = int64_t{1} << 26;
+  const int64_t growth = std::max<int64_t>(element_count(shape) - operand_elements, 0);
+  if (constants_growth_ + growth > kMostGrowth) {
+    throw Unsupported("that makes the model's constants grow by over 2^26 elements");
+  }
+  constants_growth_ += growth;
+}
+
+Operand NetworkBuilder::fold(const Tensor& first, const Tensor& second,
+                             const std::function<double(double, double)>& function) {
+  allow_constant(broadcast_shape(first.shape(), second.shape()), first.size() + second.size());
+  return Operand::of(combined(first, second, function));
+}
+
 std::string NetworkBuilder::next_name(const std::string& op) {
   const std::string name = formatted("{:03}_{}", operator_, op);
   const int count = ++name_counts_[name];
@@ -167,7 +182,7 @@ Operand NetworkBuilder::add(const std::string& op, const std::vector<Operand>& i
   if (constants.size() == inputs.size()) {
     int64_t elements = 0;
     for (const Tensor& constant : constants) elements += constant.size();
-    check_folded_size(output.info.shape, elements);
+    allow_constant(output.info.shape, elements);
     output.data = run_reference(validated, constants);
   } else {
     output.origin = Origin::layer;

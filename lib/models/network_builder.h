@@ -43,6 +43,13 @@ class NetworkBuilder {
   size_t set_operator(size_t index) { return std::exchange(operator_, index); }
   Operand stand_in(const TensorInfo& info);
 
+  // Before a constant is computed from operands of so many elements. What constants grow by in all
+  // is limited, or a small damaged file could ask for any amount of memory.
+  void allow_constant(const Shape& shape, int64_t operand_elements);
+  // As combined(), within that limit.
+  Operand fold(const Tensor& first, const Tensor& second,
+               const std::function<double(double, double)>& function);
+
   // A layer on the inputs as they are stored, or its result if they are all constants. An output
   // of the first input's rank has that input's order.
   Operand add(const std::string& op, const std::vector<Operand>& inputs, Draft draft = {});
@@ -70,6 +77,7 @@ class NetworkBuilder {
   Network network_;
   size_t operator_ = 0;
   size_t next_seed_ = 0;
+  int64_t constants_growth_ = 0;
   std::map<std::string, int> name_counts_;
   std::map<std::tuple<Origin, size_t, Order>, size_t> transposes_;
   std::map<std::string, int64_t> unsupported_, skipped_;  // counts, by description

@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "io/file_claims.h"
+#include "io/staged_folder.h"
 #include "io/tensor_file.h"
 #include "models/multipliers.h"
 #include "models/network.h"
@@ -103,19 +104,21 @@ class Writer {
 
   ImportSummary write() {
     check_destinations();
-    create_folder(folder_ / "layers");
-    create_folder(folder_ / "tensors");
-    for (const auto& [path, tensor] : network_.tensors) write_tensor_file(folder_ / path, tensor);
+    StagedFolder files(folder_);
+    for (const auto& [path, tensor] : network_.tensors)
+      write_tensor_file(files.stage(path), tensor);
     std::string multipliers;
     for (size_t index = 0; index < network_.layers.size(); ++index) {
       const ModelLayer& layer = network_.layers[index];
       const Layer validated = network_.load(layer).layer;
       multipliers += multiplier_rows(layer.name, validated);
-      if (with_goldens_) write_golden(index, validated);
-      write_file(config_path(layer), layer_text(config_alone(layer), "") + "\n");
+      if (with_goldens_)
+        write_tensor_file(files.stage(golden_path(layer)), golden_of(index, validated));
+      write_file(files.stage(config_path(layer)), layer_text(config_alone(layer), "") + "\n");
     }
-    write_file(folder_ / "multipliers.csv", std::string(kMultiplierHeading) + multipliers);
-    write_file(folder_ / "network.json", network_text(network_));
+    write_file(files.stage("multipliers.csv"), std::string(kMultiplierHeading) + multipliers);
+    write_file(files.stage("network.json"), network_text(network_));
+    files.commit();
 
     ImportSummary summary{std::ssize(network_.layers), with_goldens_, !multipliers.empty(),
                           network_.notes};
@@ -129,8 +132,8 @@ class Writer {
   }
 
  private:
-  [[nodiscard]] Path config_path(const ModelLayer& layer) const {
-    return folder_ / "layers" / (layer.name + ".json");
+  static std::string config_path(const ModelLayer& layer) {
+    return "layers/" + layer.name + ".json";
   }
   static std::string golden_path(const ModelLayer& layer) {
     return tensor_path(layer.name + ".output");
@@ -144,12 +147,12 @@ class Writer {
     claim(folder_ / "multipliers.csv");
     for (const auto& entry : network_.tensors) claim(folder_ / entry.first);
     for (const ModelLayer& layer : network_.layers) {
-      claim(config_path(layer));
+      claim(folder_ / config_path(layer));
       claim(folder_ / golden_path(layer));
     }
   }
 
-  void write_golden(size_t index, const Layer& validated) {
+  Tensor golden_of(size_t index, const Layer& validated) {
     const ModelLayer& layer = network_.layers[index];
     std::vector<Tensor> inputs;
     for (const Operand& input : layer.inputs) {
@@ -162,9 +165,9 @@ class Writer {
                              : random_tensor(input.info.dtype, input.info.shape, input.seed()));
       }
     }
-    const Tensor output = run_reference(validated, inputs);
-    write_tensor_file(folder_ / golden_path(layer), output);
+    Tensor output = run_reference(validated, inputs);
     if (uses_left_[index] > 0) outputs_[index] = output;
+    return output;
   }
 
   // An earlier layer's output becomes its golden, or else random data.

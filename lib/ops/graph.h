@@ -50,8 +50,8 @@ struct Step {
 
 // The files that a layer names for reading. They are known before any layer runs.
 struct NamedFiles {
-  std::vector<std::filesystem::path> inputs;
-  std::vector<std::filesystem::path> others;  // its config or model, weights and the like
+  std::vector<std::filesystem::path> sources;  // read already: its config, or a model's files
+  std::vector<std::filesystem::path> tensors;  // read when its turn comes
   std::filesystem::path golden;
 };
 

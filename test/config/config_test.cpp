@@ -68,6 +68,7 @@ TEST_CASE("a mistake gets its key, its value and a remedy", "[config]") {
       Row{&kConv, "weights.layout=ohhi", R"(weights.layout = "ohhi": is not a layout)"},
       Row{&kConv, "weights.shape=[2,2,3,4]", R"(It would fit with weights.layout "hwio".)"},
       Row{&kConv, "weights.shape=[4,8,2,2]", R"(It would fit with "layout": "nchw".)"},
+      Row{&kConv, "weights.shape=[4,2,2,8]", R"(with "layout": "nchw" and weights.layout "ohwi".)"},
       Row{&kConv, "weights.zero_point=1", "weights.zero_point = 1: a float tensor has no zero"},
       Row{&kConv, "input.scale=0.5", "input.scale = 0.5: the input is float32"},
       Row{&kConv, "input.shape=[8,8]", "the shape [8,8] has rank 2"},
@@ -125,10 +126,10 @@ TEST_CASE("a layer's files are known before it is read", "[config]") {
     for (const Path& path : paths) sorted.insert(path.filename());
     return join(sorted, " ");
   };
-  CHECK(names(files.inputs) == "a b");
-  CHECK(names(files.others) == "c net.json");
+  CHECK(names(files.tensors) == "a b c");
+  CHECK(names(files.sources) == "net.json");
   CHECK(files.golden.filename() == "e");
-  CHECK(graph_of("{}", {R"(inputs=["a"])"}).front().files.inputs.at(0) ==
+  CHECK(graph_of("{}", {R"(inputs=["a"])"}).front().files.tensors.at(0) ==
         std::filesystem::absolute("a"));
 }
 
@@ -195,6 +196,12 @@ TEST_CASE("weights that float16 cannot hold get a warning", "[config]") {
       load_layer(R"("op": "fully_connected", "input": {"shape": [2], "dtype": "float16"},
                                   "weights": {"values": [[1, 70000]], "dtype": "float32"})");
   CHECK(join(step.notes) == Containing{"makes 1 weight infinite"});
+}
+
+TEST_CASE("values that their type cannot hold get a warning", "[config]") {
+  const Step step = load_layer(R"("op": "activation", "activation": "relu",
+                                  "input": {"values": [100000, "inf"], "dtype": "float16"})");
+  CHECK(join(step.notes) == "warning: float16 makes 1 value of input infinite.");
 }
 
 TEST_CASE("layers take the previous output, or a named one", "[config]") {

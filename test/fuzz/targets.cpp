@@ -52,8 +52,7 @@ void load_all(const Graph& graph, const Path& folder) {
   const auto is_elsewhere = [&](const Path& path) { return path.parent_path() != folder; };
   std::vector<TensorInfo> outputs;
   for (const Node& node : graph) {
-    if (std::ranges::any_of(node.files.inputs, is_elsewhere)) return;
-    if (std::ranges::any_of(node.files.others, is_elsewhere)) return;
+    if (std::ranges::any_of(node.files.tensors, is_elsewhere)) return;
     std::vector<TensorInfo> produced;
     for (const size_t producer : node.producers) produced.push_back(outputs.at(producer));
     const Step step = node.load(produced);
@@ -84,6 +83,7 @@ void read_image(std::string_view bytes) {
     const int orientation = exif_orientation(exif);
     require(orientation >= 1 && orientation <= 8, "one of the eight orientations");
   }
+  if (fails_its_checksums(bytes)) return;
   if (image_format_of(bytes) == ImageFormat::pnm) decode_pnm(bytes);
 }
 

@@ -4,6 +4,7 @@
 
 #include "compare/comparison.h"
 #include "io/image_file.h"
+#include "io/image_header.h"
 #include "io/picture.h"
 #include "support/catch.h"
 #include "support/program.h"
@@ -17,12 +18,12 @@ using namespace std::string_literals;
 const Path kFiles = "test/io/data";
 
 std::string big_endian(size_t value) {
-  return {0, 0, static_cast<char>(value >> 8U), static_cast<char>(value)};
+  return {static_cast<char>(value >> 24U), static_cast<char>(value >> 16U),
+          static_cast<char>(value >> 8U), static_cast<char>(value)};
 }
 
-// The decoder does not look at checksums.
 std::string chunk(const std::string& type, const std::string& data) {
-  return big_endian(data.size()) + type + data + big_endian(0);
+  return big_endian(data.size()) + type + data + big_endian(png_checksum(type + data));
 }
 
 enum class Colours : char { grey = 0, rgb = 2, palette = 3, grey_alpha = 4, rgba = 6 };
@@ -106,6 +107,7 @@ TEST_CASE("a damaged or foreign image is refused", "[io]") {
   CHECK(refusal(kRgb.substr(0, 45)) == Containing{"is not a readable image"});
   CHECK(refusal("GIF89a") == Containing{"(it is GIF). Save it again as PNG"});
   CHECK(refusal("RIFF1234WEBPVP8 ") == Containing{"it is WebP"});
+  CHECK(refusal(join(split(kRgb, '\xC8'), "\xC9")) == Containing{"a checksum shows damage"});
   CHECK(refusal("<html>") == Containing{"unknown format"});
 }
 

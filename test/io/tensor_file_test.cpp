@@ -64,6 +64,7 @@ TEST_CASE(".npy is read in every version, order and plain type", "[io]") {
   const Tensor doubles = read(npy("'<f8'", "(1,)", "\0\0\0\0\0\0\xF8\x3F"s));
   CHECK(doubles.dtype() == DType::float32);
   CHECK(doubles.at(0) == 1.5);
+  CHECK(read(npy("'>f8'", "(1,)", "\x7F\xF0\0\0\0\0\0\0"s)).at(0) == HUGE_VAL);
   const Tensor longs = read(npy("'<i8'", "(1,)", "\xFD" + std::string(7, '\xFF')));
   CHECK(longs.dtype() == DType::int32);
   CHECK(longs.at(0) == -3);
@@ -76,6 +77,7 @@ TEST_CASE("a file that holds no plain tensor is refused by name", "[io]") {
   CHECK(refusal(npy("'<f4'", "(0, 3)", "")) == Containing{"empty tensor"});
   CHECK(refusal(npy("'<f4'", "(1000000, 60000)", "abcd")) == Containing{"and 4 are there"});
   CHECK(refusal(npy("'<i8'", "(1,)", "\0\0\0\0\1\0\0\0"s)) == Containing{"does not fit int32"});
+  CHECK(refusal(npy("'>f8'", "(1,)", "\x7E\0\0\0\0\0\0\0"s)) == Containing{"does not fit float32"});
   CHECK(refusal("PK\3\4") == Containing{".npz"});
   CHECK(refusal("version https://git-lfs") == Containing{"git lfs pull"});
   CHECK(refusal("") == Containing{"is not an .npy file"});

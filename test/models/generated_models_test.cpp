@@ -113,6 +113,25 @@ TEST_CASE("without an input, imported layers run on random data", "[program][mod
   CHECK(clash.err == Containing{"a file that this run reads"});
 }
 
+TEST_CASE("an import that fails on the way leaves the earlier one", "[program][models]") {
+  const Samples samples;
+  const std::string sums = "find out -type f | sort | xargs cksum";
+  REQUIRE(samples.run("import data/int8.tflite --input data/int8.npy -o out").status == 0);
+  const std::string before = samples.shell(sums).out;
+  // Tensors are small enough, and network.json, which comes last, is not.
+  const Outcome failed =
+      samples.shell("ulimit -f 8; convrun import data/uint8.tflite --input data/uint8.npy -o out");
+  CHECK(failed.err == Containing{"network.json: cannot be written"});
+  CHECK(samples.shell(sums).out == before);
+}
+
+TEST_CASE("imported layers' goldens can be updated, though they are inputs too",
+          "[program][models]") {
+  const Samples samples;
+  REQUIRE(samples.run("import " + fed("float.onnx") + " -o out").status == 0);
+  CHECK(samples.run("run out/layers --update-golden").status == 0);
+}
+
 TEST_CASE("the listed multipliers turn a layer's sums into its golden", "[program][models]") {
   const Samples samples;
   REQUIRE(samples.run("import " + fed("int8.tflite") + " -o out").status == 0);

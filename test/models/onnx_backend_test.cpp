@@ -88,6 +88,6 @@ TEST_CASE("ONNX's backend tests pass on the reference", "[program][models]") {
 }
 
 // It compiles some fifty programs, so it runs only when it is asked for.
-TEST_CASE("ONNX's backend tests pass on the device", "[.onnx_on_device]") { run_cases(""); }
+TEST_CASE("ONNX's backend tests pass on the device", "[program][models]") { run_cases(""); }
 
 }  // namespace convrun::test

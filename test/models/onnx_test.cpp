@@ -180,6 +180,13 @@ TEST_CASE("an image is resized and laid out for the model", "[program][models]")
   CHECK(interleaved.output("--input x.png") == numbers_of(pixels));
 }
 
+TEST_CASE("a small file cannot ask for large constants", "[program][models]") {
+  OnnxWriter writer;
+  writer.input("x", {1}).constant("shape", tensor_of(DType::int32, {2}, {16384, 16384}));
+  writer.node("ConstantOfShape", "shape", "large").node("Add", "x large", "y").output("y");
+  CHECK(Model(writer).refusal() == Containing{"constants grow by over 2^26 elements"});
+}
+
 TEST_CASE("a graph that breaks ONNX's rules is called damaged", "[program][models]") {
   for (const OnnxWriter& writer :
        {OnnxWriter().input("x", {1}).node("Relu", "nothing", "y").output("y"),

@@ -53,8 +53,9 @@ TEST_CASE("nothing that a run reads is written over", "[program]") {
                "relu.json --expect x.npy --update-golden", "relu.json --csv x.npy",
                "relu.json --junit link.npy", "relu.json -o link.npy", "- -o relu.json < relu.json",
                "relu.json --set op=none --csv x.npy", "none.onnx --input a=x.npy --csv x.npy",
-               "x.json relu.json --output-dir .", "x.json relu.json --output-dir . --filter x",
-               "writer.json relu.json", "writer.json --set output=golden.npy checked.json");
+               "none.json --junit x.npy", "x.json relu.json --output-dir .",
+               "x.json relu.json --output-dir . --filter x", "writer.json relu.json",
+               "writer.json --set output=golden.npy checked.json");
   CAPTURE(arguments);
   CHECK(project.run("run " + arguments).status == 2);
   CHECK(project.numbers("x.npy") == Numbers{-1, 2, 3});
@@ -73,7 +74,8 @@ TEST_CASE("reports replace neither each other, nor an output, nor a compared fil
   CHECK(project.numbers("x.npy") == Numbers{-1, 2, 3});
 }
 
-TEST_CASE("a config's own output may be a later layer's input, in every run", "[program]") {
+TEST_CASE("a later layer may read an output, which then never changes an existing file",
+          "[program]") {
   const Project project;
   project.write("steps/1.json", R"({"op": "activation", "activation": "square",
                                     "input": "../x.npy", "output": "between.npy"})");
@@ -83,6 +85,9 @@ TEST_CASE("a config's own output may be a later layer's input, in every run", "[
   CHECK(project.run("run steps").status == 0);
   CHECK(project.numbers("y.npy") == Numbers{1, 16, 81});
   CHECK(project.run("run steps/2.json steps/1.json").status == 2);
+  project.write("x.npy", floats({5}));
+  CHECK(project.run("run steps").err == Containing{"between.npy: a later layer reads this file"});
+  CHECK(project.numbers("steps/between.npy") == Numbers{1, 4, 9});
 }
 
 TEST_CASE("a write that fails leaves the old file, and a pipe stays a pipe", "[program]") {
@@ -114,7 +119,7 @@ TEST_CASE("bad usage is status 2, and an absent device 3", "[program]") {
   const Project project;
   for (const std::string arguments :
        {"", "jump", "run", "run relu.json --atol -1", "run relu.json -o y.jpg",
-        "run relu.json -o -", "compare x.npy x.npy --diff-image d.jpg"}) {
+        "run relu.json -o -", "run relu.json --csv -", "compare x.npy x.npy --diff-image d.jpg"}) {
     CHECK(project.run(arguments).status == 2);
   }
   CHECK(project.shell("mkdir empty && convrun run empty --device reference").status == 2);

@@ -14,7 +14,7 @@ TEST_CASE("paths are relative to the config, and flags to the working directory"
   scratch.write("x.npy", floats({7, -7}));
   CHECK(scratch.run("run 'my 猫/relu.json' -o own.npy").status == 0);
   CHECK(numbers_of(scratch.tensor("own.npy")) == Numbers{0, 2});
-  for (const std::string flag : {"--input x.npy", "--set input=x.npy"}) {
+  for (const std::string flag : {"--input x.npy", "--set input=x.npy", "--input - < x.npy"}) {
     CHECK(scratch.run("run " + flag + " 'my 猫' -o other.npy").status == 0);
     CHECK(numbers_of(scratch.tensor("other.npy")) == Numbers{7, 0});
   }
@@ -98,6 +98,12 @@ TEST_CASE("--update-golden rewrites what changed, and lists it", "[program]") {
   CHECK(occurrences(outcome.out, "updated") == 1);
   CHECK(project.run("run chain.json --expect-dir goldens").status == 0);
   CHECK(project.run("run chain.json --update-golden").status == 2);
+
+  CHECK(project.run(update + " --set expect=own.npy").status == 0);
+  CHECK_FALSE(project.has("own.npy"));
+  project.write("goldens/stale.npy", floats({1}));
+  CHECK(project.run("run chain.json --expect-dir goldens --filter a").err ==
+        Containing{"no layer is compared with 1 file in --expect-dir, such as goldens/stale.npy"});
 }
 
 TEST_CASE("raw dumps serve as inputs, outputs and goldens", "[program]") {

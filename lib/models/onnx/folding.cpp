@@ -38,9 +38,9 @@ Operand no_elements() {
 
 Tensor values(OnnxImporter& onnx, size_t place) { return onnx.real(onnx.input(place)).values(); }
 
-Tensor spread(const Tensor& tensor, const Shape& wanted) {
+Tensor spread(OnnxImporter& onnx, const Tensor& tensor, const Shape& wanted) {
   const Shape shape = broadcast_shape(tensor.shape(), wanted);
-  check_folded_size(shape, tensor.size());
+  onnx.builder().allow_constant(shape, tensor.size());
   return tensor.reshaped(with_rank(tensor.shape(), shape.size())).broadcast(shape);
 }
 
@@ -70,7 +70,7 @@ Operand constant_of_shape(OnnxImporter& onnx) {
   if (shape == Shape{0}) return no_elements();
   const Tensor& value = onnx.node().attribute("value").tensor.data;
   return Operand::of(
-      spread(value.empty() ? Tensor(DType::float32, {}) : value.reshaped({}), shape));
+      spread(onnx, value.empty() ? Tensor(DType::float32, {}) : value.reshaped({}), shape));
 }
 
 Operand cast(OnnxImporter& onnx) {
@@ -87,6 +87,7 @@ Operand gather(OnnxImporter& onnx) {
   const Shape index_shape = onnx.input(1).shape();
   const auto place = shape.erase(shape.begin() + static_cast<int64_t>(axis));
   shape.insert(place, index_shape.begin(), index_shape.end());
+  onnx.builder().allow_constant(shape, whole.size());
   return Operand::of(taken(whole, axis, onnx.input(1).integers()).reshaped(shape));
 }
 
@@ -109,14 +110,14 @@ Operand slice(OnnxImporter& onnx) {
 }
 
 Operand expand(OnnxImporter& onnx) {
-  return Operand::of(spread(values(onnx, 0), onnx.integers("", 1)));
+  return Operand::of(spread(onnx, values(onnx, 0), onnx.integers("", 1)));
 }
 
 Operand where(OnnxImporter& onnx) {
   const Shape shape = broadcast_shape(
       onnx.input(0).shape(), broadcast_shape(onnx.input(1).shape(), onnx.input(2).shape()));
-  const std::array parts{spread(values(onnx, 0), shape), spread(values(onnx, 1), shape),
-                         spread(values(onnx, 2), shape)};
+  const std::array parts{spread(onnx, values(onnx, 0), shape), spread(onnx, values(onnx, 1), shape),
+                         spread(onnx, values(onnx, 2), shape)};
   Tensor result(parts[1].dtype(), shape);
   for (int64_t i = 0; i < result.size(); ++i) {
     set_saturated(result, i, parts[parts[0].at(i) != 0 ? 1 : 2].at(i));
@@ -148,7 +149,7 @@ std::optional<Operand> fold_constants(OnnxImporter& onnx) {
   }
   if (kBinary.contains(node.type) && node.inputs.size() == 2 && !node.has("axis") &&
       node.integer("fmod", 0) == 0) {
-    return Operand::of(combined(values(onnx, 0), values(onnx, 1), kBinary.at(node.type)));
+    return onnx.builder().fold(values(onnx, 0), values(onnx, 1), kBinary.at(node.type));
   }
   static const OnnxConversions conversions{
       {"Constant", constant}, {"ConstantOfShape", constant_of_shape},

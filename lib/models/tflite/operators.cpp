@@ -226,8 +226,8 @@ class Converter {
     const Operand first = input(0);
     const Operand second = input(1);
     if (first.info.dtype == DType::int32 && first.is_constant() && second.is_constant()) {
-      return Operand::of(combined(first.data, second.data,
-                                  [&](double a, double b) { return apply(arithmetic, a, b); }));
+      return builder_.fold(first.data, second.data,
+                           [&](double a, double b) { return apply(arithmetic, a, b); });
     }
     Draft draft;
     set_fused(draft, options<Options>().fused());
