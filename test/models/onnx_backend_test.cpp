@@ -87,7 +87,6 @@ TEST_CASE("ONNX's backend tests pass on the reference", "[program][models]") {
   run_cases("--device reference");
 }
 
-// It compiles some fifty programs, so it runs only when it is asked for.
 TEST_CASE("ONNX's backend tests pass on the device", "[program][models]") { run_cases(""); }
 
 }  // namespace convrun::test
