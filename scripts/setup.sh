@@ -1,8 +1,14 @@
 # shellcheck shell=bash
 # What the other shell scripts share. Source it from the repository's root.
 
-# Installs those of the named packages that are missing.
+# Installs those of the named packages that are missing. After --optional, it passes over any that
+# the system does not offer.
 install_packages() {
+  local optional=false
+  if [[ $1 == --optional ]]; then
+    optional=true
+    shift
+  fi
   if ! command -v apt-get >/dev/null; then
     echo "There is no apt-get here. Install your system's equivalents of: $*" >&2
     return
@@ -17,12 +23,16 @@ install_packages() {
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
       echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+      $optional && return
       return 1
     fi
     as_root=(sudo)
   fi
   echo "Installing${as_root[*]:+ with sudo}: ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq
+  if $optional; then
+    mapfile -t missing < <(apt-cache show "${missing[@]}" 2>/dev/null | sed -n 's/^Package: //p')
+  fi
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
@@ -36,6 +46,9 @@ build_target() {
   cmake -S . -B "$folder" "$@"
   cmake --build "$folder" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
+
+# The tests that need these are skipped without them.
+install_test_tools() { install_packages --optional dpkg-dev file libonnx-testdata locales oclgrind; }
 
 # As build_target, and leaves the machine with an OpenCL device.
 set_up() {

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
+install_test_tools
 set_up build all -DCONVRUN_TESTS=ON "$@"
 cd build
 ctest --output-on-failure --no-tests=error --parallel "$(nproc)"
