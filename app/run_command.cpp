@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "engine/baseline.h"
+#include "engine/goldens.h"
 #include "exit_status.h"
 #include "report/terminal.h"
 
@@ -47,7 +48,7 @@ FileClaims claim_files(const Graph& graph, const RunArguments& arguments) {
       if (holds_binary_data(report)) claims.will_read(report);
     }
   }
-  for (const std::string& input : arguments.inputs) {
+  for (const std::string& input : arguments.inputs) {  // [NAME=]FILE
     claims.will_read(input);
     claims.will_read(input.substr(input.find('=') + 1));
   }

@@ -1,10 +1,10 @@
 #include "engine/outputs.h"
 
 #include <algorithm>
-#include <set>
 
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
+#include "engine/goldens.h"
 #include "engine/selection.h"
 #include "io/image_file.h"
 #include "io/picture.h"
@@ -13,13 +13,6 @@
 
 namespace convrun {
 namespace {
-
-namespace fs = std::filesystem;
-
-bool is_there(const Path& path) {
-  std::error_code code;
-  return fs::exists(path, code);
-}
 
 Tensor in_order(const Tensor& tensor, const std::vector<size_t>& order) {
   return order.empty() ? tensor : tensor.transposed(order);
@@ -34,77 +27,6 @@ Layer in_order(Layer layer, const std::vector<size_t>& order) {
     if (order[axis] == channel_axis) layer.channel_axis = axis;
   }
   return layer;
-}
-
-bool is_picture(const Path& path) { return extension_of(path) == ".png"; }
-
-// Whichever format is there, starting with that of --output-format.
-Path golden_in(const Path& folder, const std::string& stem, bool raw) {
-  Path usual = folder / (stem + (raw ? ".bin" : ".npy"));
-  for (const Path& path :
-       {usual, folder / (stem + ".npy"), folder / (stem + ".bin"), folder / (stem + ".raw")}) {
-    if (is_there(path)) return path;
-  }
-  return usual;
-}
-
-std::vector<Path> goldens_of(const Node& node, const std::string& stem,
-                             const OutputOptions& options) {
-  std::vector<Path> goldens{node.is_result && !options.expect.empty() ? options.expect
-                                                                      : node.files.golden};
-  // A new set of goldens does not cost the config its own.
-  if (options.update_golden && !options.expect_dir.empty()) std::erase(goldens, node.files.golden);
-  const bool is_helper = node.in_model && node.tensor.empty();
-  if (!options.expect_dir.empty() && !is_helper) {
-    goldens.push_back(golden_in(options.expect_dir, stem, options.raw));
-  }
-  std::erase(goldens, Path());
-  return goldens;
-}
-
-void require_golden(const Path& path) {
-  if (is_there(path)) return;
-  throw Error("this golden is missing", "Check the path, or make it with --update-golden.")
-      .in(path.string());
-}
-
-Tensor read_golden(const Path& path, const Layer& layer) {
-  require_golden(path);
-  const Tensor golden =
-      read_tensor_file(path, {std::nullopt, layer.output.dtype, layer.output.shape});
-  return is_image_file(path) && layer.channels_first() ? golden.transposed({0, 3, 1, 2}) : golden;
-}
-
-std::string update_golden(const Path& path, const Layer& layer, const Tensor& output) {
-  if (is_picture(path))
-    throw Error("a picture cannot hold a golden", "Use .npy.").in(path.string());
-  std::string change = "created";
-  try {
-    const Tensor old = read_golden(path, layer);
-    const Comparison comparison = compare(output, old, {});
-    if (comparison.passed() && old.dtype() == output.dtype()) return {};
-    change = comparison.differing > 0
-                 ? formatted("{} of {} changed, by at most {:.6g}", comparison.differing,
-                             counted(comparison.elements, "element"), comparison.max_absolute)
-                 : formatted("was {}{}", name_of(old.dtype()), to_string(old.shape()));
-  } catch (const Error&) {
-    if (is_there(path)) change = "was unreadable";
-  }
-  if (path.has_parent_path()) create_folder(path.parent_path());
-  write_tensor_file(path, output);
-  return formatted("{}: {}", path.string(), change);
-}
-
-void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Tensor& output,
-                    LayerResult& result) {
-  for (const Path& path : paths) {
-    if (result.status() == Status::mismatch) {
-      result.notes.push_back(
-          formatted("{} is kept, since the output failed --check.", path.string()));
-    } else if (std::string change = update_golden(path, layer, output); !change.empty()) {
-      result.updated_goldens.push_back(std::move(change));
-    }
-  }
 }
 
 // Such a file may be the user's only copy, or the same output from an earlier run.
@@ -148,15 +70,6 @@ FileClaims files_read_by(const Graph& graph, const OutputOptions& options) {
   return claims;
 }
 
-std::vector<Path> unused_goldens(const Graph& graph, const OutputOptions& options) {
-  if (!is_there(options.expect_dir)) return {};
-  const std::vector<std::string> stems = file_stems(graph);
-  const std::set<std::string> used(stems.begin(), stems.end());
-  std::vector<Path> goldens = list_folder(options.expect_dir, {".npy", ".bin", ".raw"});
-  std::erase_if(goldens, [&](const Path& golden) { return used.contains(golden.stem()); });
-  return goldens;
-}
-
 Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
     : options_(std::move(options)), claims_(std::move(claims)), many_layers_(many_layers) {}
 
@@ -175,7 +88,8 @@ Destinations Outputs::claim(const Node& node, size_t place, const std::string& s
   for (const Path& output : files.outputs) {
     check_output_name(output);
     claims_.claim(output, writer, place + 1);
-    if (is_there(output) && claims_.is_read(output) && !fs::is_other(output))
+    std::error_code code;
+    if (std::filesystem::is_regular_file(output, code) && claims_.is_read(output))
       files.kept.push_back(output);
   }
   for (const Path& kept : files.kept) std::erase(files.outputs, kept);

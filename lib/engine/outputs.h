@@ -29,14 +29,10 @@ struct OutputOptions {
 // Knows what any of the nodes reads, whether or not it is selected.
 FileClaims files_read_by(const Graph& graph, const OutputOptions& options);
 
-// The files in --expect-dir that are named after no layer.
-std::vector<Path> unused_goldens(const Graph& graph, const OutputOptions& options);
-
 // One layer's files.
 struct Destinations {
   std::vector<Path> outputs;
-  std::vector<Path>
-      kept;  // outputs that exist and that a later layer reads, so they must not change
+  std::vector<Path> kept;  // outputs that exist and that a later layer reads: they must not change
   std::vector<Path> goldens;
   std::string stem;
   std::vector<size_t> order;  // as Node::file_order

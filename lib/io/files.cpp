@@ -85,6 +85,11 @@ std::vector<Path> list_folder(const Path& folder,
   return paths;
 }
 
+bool is_there(const Path& path) {
+  std::error_code code;
+  return fs::exists(path, code);
+}
+
 std::string extension_of(const Path& path) { return lowercase(path.extension().string()); }
 
 Path resolved(const Path& path) {

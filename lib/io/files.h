@@ -44,6 +44,9 @@ void create_folder(const Path& path);
 std::vector<Path> list_folder(const Path& folder,
                               std::initializer_list<std::string_view> extensions);
 
+// As std::filesystem::exists, but it never throws.
+bool is_there(const Path& path);
+
 // With the dot, in lower case.
 std::string extension_of(const Path& path);
 

@@ -4,9 +4,12 @@
 #include <vector>
 
 #include "core/tensor.h"
+#include "io/files.h"
 #include "ops/graph.h"
 
 namespace convrun {
+
+inline bool is_picture(const Path& path) { return extension_of(path) == ".png"; }
 
 // Any tensor as [height, width, channels], with its batch and depth stacked along the height.
 Tensor as_rows_of_pixels(const Tensor& tensor, size_t channel_axis);

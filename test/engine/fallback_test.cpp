@@ -9,7 +9,7 @@
 namespace convrun::test {
 namespace {
 
-const Variant& variant_named(const std::string& name, const Layer& layer) {
+const Variant& variant_named(const char* name, const Layer& layer) {
   return *choose_kernels(layer, made_up_device(DeviceType::gpu), name).front().variant;
 }
 
