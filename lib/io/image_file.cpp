@@ -34,8 +34,8 @@ Tensor decode_with_stb(std::string_view file, const ImageHeader& header) {
       std::abs(int64_t{height}) != header.height) {
     throw undecodable("a damaged header, or a rare kind such as 12-bit or arithmetic JPEG");
   }
-  // Naming the channels keeps stb from adding one for a transparent colour.
-  const int channels = header.has_palette ? 3 : stored;
+  // Naming the channels keeps stb from adding one for a transparent colour, as newer ones do.
+  const int channels = header.channels != 0 ? header.channels : stored;
   const bool is_wide = stbi_is_16_bit_from_memory(data, length) != 0;
   std::unique_ptr<void, void (*)(void*)> decoded(nullptr, stbi_image_free);
   if (is_wide) {

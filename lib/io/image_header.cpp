@@ -50,8 +50,9 @@ ImageHeader png_header(std::string_view file) {
     const std::string_view data = chunk.data;
     if (type == "IHDR") {
       const size_t colour_type = number_at(data, 9, 1) % kSamplesByColourType.size();
-      header = {field(data, 0, 4), field(data, 4, 4), colour_type == 3, false, {}};
-      pixel_bits = static_cast<double>(field(data, 8, 1) * kSamplesByColourType[colour_type]);
+      const int samples = kSamplesByColourType[colour_type];
+      header = {field(data, 0, 4), field(data, 4, 4), colour_type == 3 ? 3 : samples, false, {}};
+      pixel_bits = static_cast<double>(field(data, 8, 1) * samples);
     }
     if (type == "eXIf") header.exif = data;
     if (type == "IDAT") compressed += static_cast<double>(data.size());

@@ -17,7 +17,7 @@ std::string_view foreign_format_name(std::string_view file);
 struct ImageHeader {
   int64_t width = 0;
   int64_t height = 0;
-  bool has_palette = false;
+  int channels = 0;  // of a PNG file, with a palette as RGB; 0 for other formats
   // Whether the file is too short for its pixels. stb_image would allocate them all, and in JPEG
   // and BMP fill in what is missing.
   bool is_cut_short = false;
