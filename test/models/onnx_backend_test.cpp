@@ -1,7 +1,6 @@
 // ONNX's own tests, as Debian's libonnx-testdata has them, for every operator that convrun takes.
 
 #include <algorithm>
-#include <set>
 
 #include "models/onnx/file.h"
 #include "support/catch.h"
@@ -26,14 +25,22 @@ bool has_only_known_operators(const OnnxModel& model) {
       model.nodes, [](const OnnxNode& node) { return std::ranges::count(known, node.type) > 0; });
 }
 
-// These must be refused, and not computed wrongly.
-const std::set<std::string> kRefused{
-    "test_batchnorm_epsilon_training_mode",
-    "test_batchnorm_example_training_mode",
-    "test_div_uint8",
-    "test_maxpool_with_argmax_2d_precomputed_pads",
-    "test_maxpool_with_argmax_2d_precomputed_strides",
-};
+// Cases with one of these in their names must be refused, and not computed wrongly.
+const std::vector<std::string_view> kRefused{"_training_mode", "test_div_uint8", "_with_argmax_",
+                                             "_antialias",     "_not_larger",    "_not_smaller",
+                                             "linear_blocked", "test_wrap_pad"};
+
+// In ONNX 1.17, these cases' outputs wrap around, or count cells beyond the padding. ONNX Runtime
+// differs from them as convrun does.
+const std::vector<std::string_view> kMistaken{
+    "test_qlinearmatmul_2D_int8", "test_qlinearmatmul_3D_int8",
+    "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"};
+
+bool is_among(const Path& folder, const std::vector<std::string_view>& parts) {
+  return std::ranges::any_of(parts, [name = folder.filename().string()](std::string_view part) {
+    return name.find(part) != std::string::npos;
+  });
+}
 
 struct Tally {
   int passed = 0;
@@ -42,7 +49,7 @@ struct Tally {
 
 void run_case(const Path& folder, const std::string& device, Tally& tally) {
   const OnnxModel model = read_onnx_file(folder / "model.onnx");
-  if (!has_only_known_operators(model)) return;
+  if (!has_only_known_operators(model) || is_among(folder, kMistaken)) return;
   const Scratch scratch;
   const auto copy = [&](const std::string& stem) {
     const Tensor tensor = read_onnx_tensor(folder / "test_data_set_0" / (stem + ".pb")).data;
@@ -61,7 +68,7 @@ void run_case(const Path& folder, const std::string& device, Tally& tally) {
   }
   const Outcome outcome = scratch.shell(command);
   INFO(folder.filename().string() << "\n" << outcome.out << outcome.err);
-  const bool is_refused = kRefused.contains(folder.filename().string());
+  const bool is_refused = is_among(folder, kRefused);
   CHECK(outcome.status == (is_refused ? 2 : 0));
   ++(is_refused ? tally.refused : tally.passed);
 }
