@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/runner.h"
+#include "harness/runner.h"
 #include "models/model.h"
 #include "report/report.h"
 
@@ -42,7 +42,7 @@ int devices_command(bool json);
 int selftest_command(const BackendOptions& options, bool json);
 
 // The layers that the paths hold, with the command line's changes.
-Graph load_graph(const RunArguments& arguments);
+Batch load_batch(const RunArguments& arguments);
 ModelOptions model_options(const RunArguments& arguments);
 // The value of --mean or --std: "127.5" or "124,116,104", with or without brackets.
 std::vector<float> parse_normalization(const std::string& flag, const std::string& text);

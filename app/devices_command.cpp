@@ -1,8 +1,8 @@
 #include "commands.h"
-#include "engine/device_choice.h"
 #include "exit_status.h"
 #include "report/formats.h"
 #include "report/terminal.h"
+#include "runtime/device_choice.h"
 
 namespace convrun {
 

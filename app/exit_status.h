@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/result.h"
+#include "harness/result.h"
 
 namespace convrun {
 

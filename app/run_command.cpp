@@ -1,23 +1,23 @@
 #include <algorithm>
 
 #include "commands.h"
-#include "engine/baseline.h"
-#include "engine/goldens.h"
 #include "exit_status.h"
+#include "harness/baseline.h"
+#include "harness/goldens.h"
 #include "report/terminal.h"
 
 namespace convrun {
 namespace {
 
 // -o and --expect speak of one output, which the run must have.
-void check_result_flags(const Graph& graph, const std::vector<Part>& parts,
+void check_result_flags(const Batch& batch, const std::vector<Part>& parts,
                         const RunArguments& arguments) {
   const OutputOptions& outputs = arguments.run.outputs;
   if (outputs.output.empty() && outputs.expect.empty()) return;
   const std::string flag = outputs.output.empty() ? "--expect" : "-o";
   int64_t results = 0;
-  for (size_t node = 0; node < graph.size(); ++node) {
-    results += graph[node].is_result && parts[node] == Part::selected ? 1 : 0;
+  for (size_t entry = 0; entry < batch.size(); ++entry) {
+    results += batch[entry].is_result && parts[entry] == Part::selected ? 1 : 0;
   }
   if (results == 0) {
     throw Error("is for the last layer, which is not selected or was skipped",
@@ -39,11 +39,11 @@ bool holds_binary_data(const Path& path) {
   return std::ranges::any_of(start, [](std::byte byte) { return byte < std::byte{'\t'}; });
 }
 
-FileClaims claim_files(const Graph& graph, const RunArguments& arguments) {
-  FileClaims claims = files_read_by(graph, arguments.run.outputs);
+FileClaims claim_files(const Batch& batch, const RunArguments& arguments) {
+  FileClaims claims = files_read_by(batch, arguments.run.outputs);
   claims.will_read(arguments.baseline);
   // A config or a model that cannot be read has not listed its files, so any tensor may be one.
-  if (std::ranges::any_of(graph, &Node::hides_layers)) {
+  if (std::ranges::any_of(batch, &Entry::hides_layers)) {
     for (const Path& report : {arguments.report.csv, arguments.report.junit}) {
       if (holds_binary_data(report)) claims.will_read(report);
     }
@@ -64,17 +64,17 @@ Columns columns_for(const RunArguments& arguments) {
 }  // namespace
 
 int run_command(const RunArguments& arguments) {
-  Graph graph = load_graph(arguments);
-  const std::vector<Part> parts = select_nodes(graph, arguments.selection);
-  check_result_flags(graph, parts, arguments);
-  FileClaims claims = claim_files(graph, arguments);
-  if (const auto unused = unused_goldens(graph, arguments.run.outputs); !unused.empty()) {
+  Batch batch = load_batch(arguments);
+  const std::vector<Part> parts = select_entries(batch, arguments.selection);
+  check_result_flags(batch, parts, arguments);
+  FileClaims claims = claim_files(batch, arguments);
+  if (const auto unused = unused_goldens(batch, arguments.run.outputs); !unused.empty()) {
     print_note(formatted("warning: no layer is compared with {} in --expect-dir, such as {}.",
                          counted(std::ssize(unused), "file"), unused.front().string()));
   }
   std::vector<std::string> names;
-  for (size_t node = 0; node < graph.size(); ++node) {
-    if (parts[node] == Part::selected) names.push_back(graph[node].name);
+  for (size_t entry = 0; entry < batch.size(); ++entry) {
+    if (parts[entry] == Part::selected) names.push_back(batch[entry].name);
   }
 
   BackendOptions options = arguments.backend;
@@ -98,7 +98,7 @@ int run_command(const RunArguments& arguments) {
     report.add(std::move(result));
     return !(failed && arguments.fail_fast);
   };
-  run_graph(std::move(graph), parts, *backend, arguments.run, std::move(claims), take);
+  run_batch(std::move(batch), parts, *backend, arguments.run, std::move(claims), take);
   const int status = report.finish();
   if (baseline && !arguments.run.dry_run && status < kExitBadInput) baseline->require_use();
   if (arguments.run.outputs.update_golden && !has_golden) {

@@ -2,11 +2,11 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.h"
-#include "engine/device_choice.h"
-#include "engine/kernel_choice.h"
 #include "exit_status.h"
+#include "harness/selftest/selftest.h"
 #include "report/terminal.h"
-#include "selftest/selftest.h"
+#include "runtime/device_choice.h"
+#include "runtime/kernel_choice.h"
 
 namespace convrun {
 namespace {

@@ -25,9 +25,13 @@ target_include_directories(convrun_lib SYSTEM PRIVATE ${OPENCL_HPP_INCLUDE_DIR} 
 target_include_directories(convrun_lib SYSTEM
   PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(convrun_lib
-  PUBLIC convrun_kernels fmt::fmt-header-only nlohmann_json::nlohmann_json
+  PUBLIC convrun_kernels nlohmann_json::nlohmann_json
   PRIVATE OpenCL::OpenCL Threads::Threads)
 
+# Only text.cpp compiles fmt's heavy part, which would add a second to every other file.
+get_target_property(fmt_include_dirs fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+target_include_directories(convrun_lib SYSTEM PUBLIC ${fmt_include_dirs})
+set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 # The reference's inner loop is worth vectorising.
 set_source_files_properties(reference/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
 set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS -w)

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/result.h"
+#include "harness/result.h"
 #include "plan/device_info.h"
 
 namespace convrun {

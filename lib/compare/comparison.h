@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "config/batch.h"
 #include "core/tensor.h"
-#include "ops/graph.h"
 
 namespace convrun {
 

@@ -75,19 +75,19 @@ bool is_produced(const Field& input) {
 
 LayerReader::LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced,
                          const HeldTensors* held)
-    : layer_(std::move(layer)), tensors_(folder, step_, held), produced_(std::move(produced)) {}
+    : layer_(std::move(layer)), tensors_(folder, loaded_, held), produced_(std::move(produced)) {}
 
-Step LayerReader::read() && {
+LoadedLayer LayerReader::read() && {
   try {
     if (!layer_.is_object())
       throw layer_.error("is not a layer", R"(Give an object with an "op".)");
     if (!layer_["op"]) throw layer_["op"].error("missing", suggest("", kOps.all()));
-    step_.layer = layer_["op"].choice(kOps)(*this);
+    loaded_.layer = layer_["op"].choice(kOps)(*this);
     read_files();
   } catch (const Error& error) {
     throw layer_.fill_in_value(error);
   }
-  return std::move(step_);
+  return std::move(loaded_);
 }
 
 void LayerReader::allow_keys(std::vector<std::string_view> own) const {
@@ -158,7 +158,7 @@ TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role)
   if (!is_produced(field) || next_produced_ == produced_.size()) {
     TensorSource source = tensors_.source(field, role);
     info = source.info;
-    step_.operands.push_back(std::move(source.get));
+    loaded_.operands.push_back(std::move(source.get));
   } else {
     info = produced_[next_produced_++];
     if (field) field.allow_only({"from", "scale", "zero_point", "dtype", "shape"});
@@ -167,7 +167,7 @@ TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role)
       throw field.error(formatted("the earlier layer gives {}", to_string(info)),
                         "Remove dtype and shape here, or change that layer.");
     }
-    step_.operands.emplace_back();
+    loaded_.operands.emplace_back();
   }
   if (is_float(info.dtype) && field["scale"]) {
     throw field["scale"].error(
@@ -180,15 +180,15 @@ TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role)
 
 void LayerReader::read_files() {
   const Field output = layer_["output"];
-  if (file_of(output)) step_.output_file = tensors_.path(file_of(output));
-  read_normalization(output, step_.picture.mean, step_.picture.deviation);
-  if (output["normalize"]) step_.picture.normalize = output["normalize"].boolean();
+  if (file_of(output)) loaded_.output_file = tensors_.path(file_of(output));
+  read_normalization(output, loaded_.picture.mean, loaded_.picture.deviation);
+  if (output["normalize"]) loaded_.picture.normalize = output["normalize"].boolean();
 
   const Field expect = layer_["expect"];
   if (!expect) return;
   if (!expect.is_text()) expect.allow_only({"file", "atol", "rtol"});
-  step_.golden_file = tensors_.path(file_of(expect));
-  step_.tolerance = {read_tolerance(expect["atol"]), read_tolerance(expect["rtol"])};
+  loaded_.golden_file = tensors_.path(file_of(expect));
+  loaded_.tolerance = {read_tolerance(expect["atol"]), read_tolerance(expect["rtol"])};
 }
 
 }  // namespace convrun

@@ -3,9 +3,9 @@
 #include <string_view>
 #include <vector>
 
+#include "config/batch.h"
 #include "config/tensor_reader.h"
 #include "ops/connector_requests.h"
-#include "ops/graph.h"
 
 namespace convrun {
 
@@ -17,11 +17,11 @@ class LayerReader {
               const HeldTensors* held = nullptr);
 
   // Reads and validates the whole layer.
-  Step read() &&;
+  LoadedLayer read() &&;
 
   Field operator[](std::string_view key) const { return layer_[key]; }
   TensorReader& tensors() { return tensors_; }
-  void note(std::string text) { step_.notes.push_back(std::move(text)); }
+  void note(std::string text) { loaded_.notes.push_back(std::move(text)); }
 
   // The keys of all layers, and these. With "inputs" among them, "input" is none.
   void allow_keys(std::vector<std::string_view> own) const;
@@ -29,9 +29,9 @@ class LayerReader {
   [[nodiscard]] Request start_request(size_t spatial_rank) const;
   // The input's type, where that is known without opening a file.
   [[nodiscard]] std::optional<DType> stated_input_dtype() const;
-  // Adds the input to the step and the request. `image` holds the defaults for an image.
+  // Adds the input to the loaded layer and the request. `image` holds the defaults for an image.
   void read_input(Request& request, ImageOptions image = {}, DType default_dtype = DType::float32);
-  // Adds each of `inputs` to the step, and the first to the request.
+  // Adds each of `inputs` to the loaded layer, and the first to the request.
   std::vector<TensorInfo> read_inputs(Request& request);
 
  private:
@@ -39,7 +39,7 @@ class LayerReader {
   void read_files();
 
   Field layer_;
-  Step step_;
+  LoadedLayer loaded_;
   TensorReader tensors_;
   std::vector<TensorInfo> produced_;
   size_t next_produced_ = 0;

@@ -66,8 +66,8 @@ TensorSource TensorReader::source(const Field& field, const TensorRole& role) {
   }
   const DType dtype = read_dtype(field).value_or(role.default_dtype);
   try {
-    if (field["values"]) return source_of(from_values(field, dtype, step_.notes));
-    step_.random_tensors.push_back(field.key());
+    if (field["values"]) return source_of(from_values(field, dtype, loaded_.notes));
+    loaded_.random_tensors.push_back(field.key());
     const Shape shape = read_shape(field["shape"]);
     element_count(shape, role.most_elements);  // throws past the limits
     const uint64_t seed = field["seed"] ? field["seed"].unsigned64() : role.default_seed;
@@ -89,8 +89,8 @@ Tensor TensorReader::from_file(const Field& field, const TensorRole& role) {
                                        shape ? shape : role.default_shape, role.most_elements});
       for (const std::string_view key : kImageKeys) {
         if (!field[key]) continue;
-        step_.notes.push_back(formatted("{} is for images, and has no effect on {}.",
-                                        field[key].key(), file.string()));
+        loaded_.notes.push_back(formatted("{} is for images, and has no effect on {}.",
+                                          field[key].key(), file.string()));
       }
     }
   } catch (const Error& error) {
@@ -116,7 +116,7 @@ Tensor TensorReader::from_image(const Field& field, const Path& file, ImageOptio
   read_normalization(field, options.mean, options.deviation);
   const Tensor pixels = read_tensor_file(file, {});
   const Shape& shape = pixels.shape();
-  return image_to_tensor(pixels.reshaped({shape[1], shape[2], shape[3]}), options, step_.notes);
+  return image_to_tensor(pixels.reshaped({shape[1], shape[2], shape[3]}), options, loaded_.notes);
 }
 
 std::vector<double> TensorReader::numbers(const Field& field, DType default_dtype) {

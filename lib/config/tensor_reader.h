@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
+#include "config/batch.h"
 #include "config/field.h"
 #include "io/image_input.h"
-#include "ops/graph.h"
 
 namespace convrun {
 
@@ -29,11 +29,11 @@ struct TensorSource {
   std::function<Tensor()> get;
 };
 
-// Reads the tensors of one layer, and records in its step what was made up.
+// Reads the tensors of one layer, and records in `loaded` what was made up.
 class TensorReader {
  public:
-  TensorReader(Path folder, Step& step, const HeldTensors* held = nullptr)
-      : folder_(std::move(folder)), step_(step), held_(held) {}
+  TensorReader(Path folder, LoadedLayer& loaded, const HeldTensors* held = nullptr)
+      : folder_(std::move(folder)), loaded_(loaded), held_(held) {}
 
   // Relative to the config.
   [[nodiscard]] Path path(const Field& field) const;
@@ -48,7 +48,7 @@ class TensorReader {
   Tensor from_image(const Field& field, const Path& file, ImageOptions options);
 
   Path folder_;
-  Step& step_;
+  LoadedLayer& loaded_;
   const HeldTensors* held_;
 };
 

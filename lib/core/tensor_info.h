@@ -16,12 +16,37 @@ struct Quantization {
   bool operator==(const Quantization&) const = default;
 };
 
+// Where a tensor lies in a device's buffer, in elements. A row is a run along the last axis: a
+// pixel, where channels are last. Unless both are 0, the offset, the pitch and a pitched row are
+// whole numbers of kViewAlignment bytes.
+struct View {
+  int64_t offset = 0;
+  int64_t pitch = 0;  // from one row to the next; 0 where they touch
+
+  bool operator==(const View&) const = default;
+};
+inline constexpr int64_t kViewAlignment = 16;
+
 // Everything about a tensor but its elements.
 struct TensorInfo {
   DType dtype = DType::float32;
   Shape shape;
   Quantization quantization;
+  View view = {};  // only a runtime's layers have another than this
 
+  [[nodiscard]] bool is_view() const { return view != View(); }
+  [[nodiscard]] int64_t row_length() const { return shape.empty() ? 1 : shape.back(); }
+  [[nodiscard]] int64_t pitch() const { return view.pitch != 0 ? view.pitch : row_length(); }
+  // Elements between neighbours along each axis, in its buffer.
+  [[nodiscard]] Shape strides() const {
+    Shape padded = shape;
+    if (!padded.empty()) padded.back() = pitch();
+    return strides_of(padded);
+  }
+  // Elements from the buffer's start to the tensor's end.
+  [[nodiscard]] int64_t reach() const {
+    return view.offset + (size() / row_length() - 1) * pitch() + row_length();
+  }
   [[nodiscard]] int64_t size() const { return element_count(shape); }
   [[nodiscard]] int64_t byte_size() const { return size() * size_of(dtype); }
 };

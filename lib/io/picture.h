@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "config/batch.h"
 #include "core/tensor.h"
 #include "io/files.h"
-#include "ops/graph.h"
 
 namespace convrun {
 

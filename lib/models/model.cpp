@@ -16,32 +16,32 @@ Network read_model(const Path& path, const ModelOptions& options) {
   return network;
 }
 
-std::vector<std::string> add_model(Graph& graph, const Path& path, const ModelOptions& options,
+std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOptions& options,
                                    const ConfigChanges& changes) {
   Network network;
   try {
     network = read_model(path, options);
   } catch (const std::exception&) {
-    add_unreadable(graph, path, current_error());
+    add_unreadable(batch, path, current_error());
     return {};
   }
   Json document;
   for (const ModelLayer& layer : network.layers)
     document["layers"].push_back(network.config(layer));
-  const size_t first = graph.size();
-  add_document(graph, path, document, {changes.settings, changes.sweep, {}},
+  const size_t first = batch.size();
+  add_document(batch, path, document, {changes.settings, changes.sweep, {}},
                std::make_shared<const HeldTensors>(std::move(network.tensors)));
 
   // A sweep adds several copies of the layers.
-  for (size_t position = first; position < graph.size(); ++position) {
+  for (size_t position = first; position < batch.size(); ++position) {
     const size_t index = (position - first) % network.layers.size();
-    Node& node = graph[position];
-    node.in_model = true;
-    node.tensor = network.layers[index].tensor;
-    node.file_order = network.layers[index].file_order;
-    node.is_result = index == network.result;
+    Entry& entry = batch[position];
+    entry.in_model = true;
+    entry.tensor = network.layers[index].tensor;
+    entry.file_order = network.layers[index].file_order;
+    entry.is_result = index == network.result;
   }
-  std::ranges::copy(network.files_read, std::back_inserter(graph[first].files.sources));
+  std::ranges::copy(network.files_read, std::back_inserter(batch[first].files.sources));
   return network.notes;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "config/config_graph.h"
+#include "config/config_batch.h"
 
 namespace convrun {
 
@@ -26,7 +26,7 @@ struct ModelOptions {
 bool is_model_file(const Path& path);
 
 // As add_config(). Returns what the user should know: what became of an image, what was skipped.
-std::vector<std::string> add_model(Graph& graph, const Path& path, const ModelOptions& options,
+std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOptions& options,
                                    const ConfigChanges& changes);
 
 struct ImportSummary {

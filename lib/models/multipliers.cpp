@@ -29,8 +29,9 @@ std::vector<Term> terms_of(const Layer& layer) {
   const Operation& operation = layer.operation;
   if (!is_8bit(layer.input().dtype) || !is_8bit(layer.output.dtype)) return {};
   if (layer.convolution() != nullptr) return convolution_terms(layer);
-  if (std::holds_alternative<Binary>(operation)) {
-    const BinaryRule rule(layer);
+  const MapStep* step = layer.only_step();
+  if (step != nullptr && step->as<Binary>() != nullptr) {
+    const BinaryRule rule(*step);
     std::vector<Term> terms;
     for (const FixedPoint& scale : rule.multipliers()) {
       terms.push_back({formatted("input{}", terms.size()), scale});
@@ -46,7 +47,7 @@ std::vector<Term> terms_of(const Layer& layer) {
   if (std::holds_alternative<Softmax>(operation) && SoftmaxRule(layer).is_fixed_point()) {
     return {{"input0", SoftmaxRule(layer).multiplier()}};
   }
-  if (std::holds_alternative<Quantize>(operation) && !ties_to_even(layer.rounding)) {
+  if (step != nullptr && step->as<Quantize>() != nullptr && !ties_to_even(layer.rounding)) {
     const double ratio = double{layer.input().quantization.scale} / layer.output.quantization.scale;
     return {{"output", to_fixed_point(ratio)}};
   }

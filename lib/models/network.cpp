@@ -40,7 +40,7 @@ Json Network::config(const ModelLayer& layer) const {
   return config_with(layer, inputs);
 }
 
-Step Network::load(const ModelLayer& layer) const {
+LoadedLayer Network::load(const ModelLayer& layer) const {
   Json inputs;
   std::vector<TensorInfo> produced;
   for (size_t i = 0; i < layer.inputs.size(); ++i) {

@@ -16,7 +16,7 @@ struct ModelLayer {
   std::vector<Operand> inputs;  // each of a layer, or with a file in `files`, or random
   std::vector<std::string> files;
   std::string tensor;  // the model's name for the output, if it has one
-  Order file_order;    // as in Node
+  Order file_order;    // as in Entry
 };
 
 // An imported model.
@@ -34,7 +34,7 @@ struct Network {
   [[nodiscard]] Json config(const ModelLayer& layer) const;
 
   // Reads and validates a layer, as if from its config.
-  [[nodiscard]] Step load(const ModelLayer& layer) const;
+  [[nodiscard]] LoadedLayer load(const ModelLayer& layer) const;
 };
 
 // Where `import` puts a tensor.

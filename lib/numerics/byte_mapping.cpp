@@ -47,12 +47,12 @@ int64_t round_twice_upward(int64_t v, FixedPoint scale) {
 
 }  // namespace
 
-ByteMapping::ByteMapping(const Layer& layer)
-    : in_(layer.input()),
-      out_(layer.output),
-      rounding_(layer.rounding),
-      is_quantize_(std::holds_alternative<Quantize>(layer.operation)) {
-  if (!is_quantize_) activation_ = std::get<Activation>(layer.operation);
+ByteMapping::ByteMapping(const MapStep& step)
+    : in_(step.input()),
+      out_(step.output),
+      rounding_(step.rounding),
+      is_quantize_(step.as<Quantize>() != nullptr) {
+  if (!is_quantize_) activation_ = *step.as<Activation>();
   if (!in_.quantization.has_scale()) in_.quantization.scale = out_.quantization.scale = 1;
 }
 

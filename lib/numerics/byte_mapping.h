@@ -11,11 +11,11 @@ namespace convrun {
 // The output's byte for each byte of the input.
 using ByteTable = std::array<uint8_t, 256>;
 
-// A layer from 8 bits to 8 bits, `quantize` or an activation, as its convention computes it.
+// A step from 8 bits to 8 bits, `quantize` or an activation, as its convention computes it.
 // `slope` is a stored value of a PReLU's slope tensor.
 class ByteMapping {
  public:
-  explicit ByteMapping(const Layer& layer);
+  explicit ByteMapping(const MapStep& step);
 
   [[nodiscard]] int64_t operator()(int64_t stored, double slope = 0) const;
   [[nodiscard]] ByteTable table(double slope = 0) const;

@@ -52,19 +52,19 @@ bool covers_all(const Pooling& pooling) {
 
 }  // namespace
 
-IntegerRange clamp_bounds(const Layer& layer, const Activation& clamp) {
+IntegerRange clamp_bounds(const Signature& layer, const Activation& clamp) {
   const TensorInfo& output = layer.output;
   return {quantize_value(clamp.a, output.quantization, output.dtype, layer.rounding),
           quantize_value(clamp.b, output.quantization, output.dtype, layer.rounding)};
 }
 
-BinaryRule::BinaryRule(const Layer& layer)
-    : arithmetic_(std::get<Binary>(layer.operation).arithmetic),
-      rounding_(layer.rounding),
-      first_(layer.inputs[0].quantization),
-      second_(layer.inputs[1].quantization),
-      output_(layer.output.quantization),
-      bounds_(clamp_bounds(layer, std::get<Binary>(layer.operation).clamp)) {
+BinaryRule::BinaryRule(const MapStep& step)
+    : arithmetic_(step.as<Binary>()->arithmetic),
+      rounding_(step.rounding),
+      first_(step.inputs[0].quantization),
+      second_(step.inputs[1].quantization),
+      output_(step.output.quantization),
+      bounds_(clamp_bounds(step, step.as<Binary>()->clamp)) {
   if (ties_to_even(rounding_) || arithmetic_ == Arithmetic::div) return;
   if (arithmetic_ == Arithmetic::mul) {
     multipliers_ = {to_fixed_point(rounding_ == Rounding::litert

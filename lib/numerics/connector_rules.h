@@ -12,7 +12,7 @@
 namespace convrun {
 
 // The output's type, narrowed by a fused clamp.
-IntegerRange clamp_bounds(const Layer& layer, const Activation& clamp);
+IntegerRange clamp_bounds(const Signature& layer, const Activation& clamp);
 
 template <typename Real>
 Real apply(Arithmetic arithmetic, Real first, Real second) {
@@ -28,7 +28,7 @@ Real apply(Arithmetic arithmetic, Real first, Real second) {
 // Takes and gives stored values.
 class BinaryRule {
  public:
-  explicit BinaryRule(const Layer& layer);
+  explicit BinaryRule(const MapStep& step);
 
   [[nodiscard]] int64_t operator()(int64_t first, int64_t second) const;
   // None where the convention has no fixed-point rule. A sum has one for each input, and then, like

@@ -72,13 +72,11 @@ Rescale rescale_of(const Layer& layer) {
   return rescale;
 }
 
-Layer activation_after(const Layer& layer, DType input) {
+MapStep activation_after(const Layer& layer, DType input) {
   const Convolution& conv = *layer.convolution();
-  return {conv.activation,
-          {{input, layer.output.shape, conv.activation_input}},
-          layer.output,
-          layer.channel_axis,
-          layer.rounding};
+  Signature signature = layer;
+  signature.inputs = {{input, layer.output.shape, conv.activation_input}};
+  return step_of(signature, conv.activation);
 }
 
 }  // namespace convrun

@@ -38,7 +38,7 @@ struct Rescale {
 
 Rescale rescale_of(const Layer& layer);
 
-// A convolution's fused activation as a layer of its own, which takes `input`.
-Layer activation_after(const Layer& layer, DType input);
+// A convolution's fused activation as a step of its own, which takes `input`.
+MapStep activation_after(const Layer& layer, DType input);
 
 }  // namespace convrun

@@ -28,7 +28,7 @@ Layer make_binary(const Request& request, const TensorInfo& second, Binary binar
   check_partner(request.input, second, 1);
   layer.inputs.push_back(second);
   layer.output.shape = broadcast_shape(request.input.shape, second.shape);
-  return finish_connector(layer, std::move(binary), request);
+  return map_layer(finish_connector(layer, Map(), request), std::move(binary));
 }
 
 Layer make_softmax(const Request& request, int64_t axis, float beta) {

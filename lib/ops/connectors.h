@@ -10,14 +10,6 @@
 
 namespace convrun {
 
-enum class Arithmetic { add, sub, mul, div };
-
-// Of two inputs, which broadcast as in NumPy.
-struct Binary {
-  Arithmetic arithmetic = Arithmetic::add;
-  Activation clamp;
-};
-
 // A tensor seen as [outer][depth][height][width][inner], which covers both layouts.
 template <typename SpatialAxis>
 struct Volume {

@@ -83,6 +83,7 @@ void set_spatial_geometry(const Request& request, const ConvolutionRequest& give
         .at("input");
   }
   conv.batch = shape[0];
+  conv.input_channels_first = request.channels_first;
   set_channels(request, given, shape, conv);
   const size_t first_spatial = request.channels_first ? 2 : 1;
   for (size_t i = 0; i < rank; ++i) {

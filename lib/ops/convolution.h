@@ -5,7 +5,7 @@
 
 #include "core/tensor.h"
 #include "core/tensor_info.h"
-#include "ops/activation.h"
+#include "ops/map/map.h"
 
 namespace convrun {
 
@@ -39,6 +39,8 @@ struct Convolution {
   int64_t output_channels = 1;
   int64_t groups = 1;
   std::array<Axis, 3> axes;  // depth, height, width
+  // The output's layout is the layer's. Only a graph's passes make the two differ.
+  bool input_channels_first = false;
 
   Tensor weights;  // [output channel][depth][height][width][input channel of the group]
   std::vector<Quantization> weight_quantization;  // one for each output channel
@@ -49,6 +51,11 @@ struct Convolution {
   // 8-bit layers whose activation is no clamp: what the sums are requantized to before it.
   Quantization activation_input;
   Math math = Math::strict;
+
+  // Fused layers that follow the activation. Its input 0 is the convolution's own result, which
+  // `result` then describes, and its other inputs are the layer's.
+  Map epilogue;
+  TensorInfo result;
 
   [[nodiscard]] int64_t group_inputs() const { return input_channels / groups; }
   [[nodiscard]] int64_t group_outputs() const { return output_channels / groups; }

@@ -66,8 +66,7 @@ Layer make_activation(const Request& request, Activation activation) {
   if (activation.function == Function::prelu) {
     activation.slope = align_slope(activation.slope, layer.output.shape, layer.channel_axis);
   }
-  layer.operation = std::move(activation);
-  return layer;
+  return map_layer(layer, std::move(activation));
 }
 
 Layer make_quantize(const Request& request) {
@@ -81,8 +80,7 @@ Layer make_quantize(const Request& request) {
   }
   require_dtype(layer.output.dtype, {DType::uint8, DType::int8, DType::int16}, "output.dtype");
   require_scale(layer.output.quantization, "output.scale");
-  layer.operation = Quantize{};
-  return layer;
+  return map_layer(layer, Quantize{});
 }
 
 Layer make_dequantize(const Request& request) {
@@ -90,8 +88,7 @@ Layer make_dequantize(const Request& request) {
   require_scale(request.input.quantization, "input.scale");
   Layer layer = start_layer(request, DType::float32);
   require_dtype(layer.output.dtype, {DType::float32, DType::float16}, "output.dtype");
-  layer.operation = Dequantize{};
-  return layer;
+  return map_layer(layer, Dequantize{});
 }
 
 Layer make_requantize(const Request& request, Requantize requantize, std::optional<int64_t> min,
@@ -117,8 +114,7 @@ Layer make_requantize(const Request& request, Requantize requantize, std::option
   if (requantize.bounds.low > requantize.bounds.high) {
     throw Error(formatted("is above max, {}", requantize.bounds.high), "Swap the two.").at("min");
   }
-  layer.operation = std::move(requantize);
-  return layer;
+  return map_layer(layer, std::move(requantize));
 }
 
 }  // namespace convrun

@@ -2,6 +2,59 @@
 
 namespace convrun {
 
+Layer::Layer() = default;
+Layer::Layer(Signature signature, Operation described)
+    : Signature(std::move(signature)), operation(std::move(described)) {}
+Layer::Layer(const Layer& other) = default;
+Layer::Layer(Layer&& other) noexcept = default;
+Layer& Layer::operator=(const Layer& other) = default;
+Layer& Layer::operator=(Layer&& other) noexcept = default;
+Layer::~Layer() = default;
+
+const Convolution* Layer::convolution() const { return std::get_if<Convolution>(&operation); }
+const Map* Layer::map() const { return std::get_if<Map>(&operation); }
+
+const MapStep* Layer::only_step() const {
+  return map() != nullptr && map()->steps.size() == 1 ? map()->steps.data() : nullptr;
+}
+
+MapStep step_of(const Signature& signature, MapFunction function) {
+  MapStep step{signature, std::move(function), {}};
+  for (size_t i = 0; i < step.inputs.size(); ++i) step.sources.push_back({Source::Kind::input, i});
+  return step;
+}
+
+Layer map_layer(const Signature& signature, MapFunction function) {
+  return {signature, Map{{step_of(signature, std::move(function))}}};
+}
+
+Layer with_rounding(Layer layer, Rounding rounding) {
+  layer.rounding = rounding;
+  if (auto* map = std::get_if<Map>(&layer.operation)) {
+    for (MapStep& step : map->steps) step.rounding = rounding;
+  }
+  return layer;
+}
+
+Layer before_epilogue(Layer layer) {
+  auto* conv = std::get_if<Convolution>(&layer.operation);
+  if (conv == nullptr || conv->epilogue.steps.empty()) return layer;
+  conv->epilogue = {};
+  layer.output = conv->result;
+  layer.inputs.resize(1);
+  return layer;
+}
+
+Layer epilogue_of(const Layer& layer) {
+  Layer map(layer, layer.convolution()->epilogue);
+  map.inputs.front() = layer.convolution()->result;
+  return map;
+}
+
+Math math_of(const Layer& layer) {
+  return layer.convolution() != nullptr ? layer.convolution()->math : Math::strict;
+}
+
 double operation_count(const Layer& layer) {
   const Convolution* conv = layer.convolution();
   if (conv == nullptr) return static_cast<double>(layer.output.size());
@@ -13,6 +66,7 @@ double operation_count(const Layer& layer) {
 double byte_count(const Layer& layer) {
   int64_t bytes = layer.output.byte_size();
   for (const TensorInfo& input : layer.inputs) bytes += input.byte_size();
+  for (const TensorInfo& output : layer.side_outputs) bytes += output.byte_size();
   if (const Convolution* conv = layer.convolution()) bytes += std::ssize(conv->weights.bytes());
   return static_cast<double>(bytes);
 }

@@ -4,55 +4,46 @@
 #include <variant>
 #include <vector>
 
-#include "core/tensor_info.h"
-#include "ops/activation.h"
 #include "ops/connectors.h"
 #include "ops/convolution.h"
-#include "ops/rounding.h"
+#include "ops/map/map.h"
+#include "ops/signature.h"
 
 namespace convrun {
 
-enum class Stage { scale, fixed_point, floating };
-inline const Names<Stage> kStageNames{
-    {"scale", Stage::scale}, {"fixed_point", Stage::fixed_point}, {"float", Stage::floating}};
+using Operation = std::variant<Convolution, Map, Pooling, Softmax, Concat, Pad, Transpose, Resize>;
 
-// int32 down to 8 or 16 bits. Each list has one value, or one for each channel.
-struct Requantize {
-  Stage stage = Stage::fixed_point;
-  std::vector<int32_t> bias{0};
-  std::vector<double> multiplier;
-  std::vector<int32_t> shift{0};
-  int32_t offset = 0;
-  IntegerRange bounds;
-};
-
-// These two are described fully by the quantization of their tensors.
-struct Quantize {};
-struct Dequantize {};
-
-using Operation = std::variant<Convolution, Activation, Requantize, Quantize, Dequantize, Binary,
-                               Pooling, Softmax, Concat, Pad, Transpose, Resize>;
-
-// A validated layer: all that a kernel or the reference needs, apart from the input's elements.
-struct Layer {
+// A validated layer: all that a kernel or the reference needs, apart from the inputs' elements.
+struct Layer : Signature {
   Operation operation;
-  std::vector<TensorInfo> inputs;
-  TensorInfo output;
-  // Of the output, and of an input of its rank. Channels are last unless this says otherwise.
-  size_t channel_axis = 0;
-  Rounding rounding = Rounding::tflite;
+  std::vector<TensorInfo> side_outputs;  // further ones, which only fused layers have
 
-  [[nodiscard]] const TensorInfo& input() const { return inputs.front(); }
-  [[nodiscard]] bool channels_first() const { return channel_axis + 1 < output.shape.size(); }
-  // Null for other operations.
-  [[nodiscard]] const Convolution* convolution() const {
-    return std::get_if<Convolution>(&operation);
-  }
+  // Defined once, since they would take every other file long to compile.
+  Layer();
+  Layer(Signature signature, Operation described);
+  Layer(const Layer& other);
+  Layer(Layer&& other) noexcept;
+  Layer& operator=(const Layer& other);
+  Layer& operator=(Layer&& other) noexcept;
+  ~Layer();
+
+  // These are null for other operations.
+  [[nodiscard]] const Convolution* convolution() const;
+  [[nodiscard]] const Map* map() const;
+  // Null unless it is a map of one step.
+  [[nodiscard]] const MapStep* only_step() const;
 };
 
-inline Math math_of(const Layer& layer) {
-  return layer.convolution() != nullptr ? layer.convolution()->math : Math::strict;
-}
+// A map of one step.
+Layer map_layer(const Signature& signature, MapFunction function);
+
+Layer with_rounding(Layer layer, Rounding rounding);
+
+// A convolution without its epilogue, and that epilogue as a map of its own.
+Layer before_epilogue(Layer layer);
+Layer epilogue_of(const Layer& layer);
+
+Math math_of(const Layer& layer);
 
 // Useful arithmetic: a multiply-add counts 2, and other operations 1 for each element.
 double operation_count(const Layer& layer);

@@ -96,20 +96,6 @@ std::optional<Real> blend(const Tensor& input, const Resize& resize,
 
 }  // namespace
 
-Tensor compute(const Binary& binary, const Layer& layer, const Inputs& inputs) {
-  const Broadcast first(inputs[0], layer.output.shape);
-  const Broadcast second(inputs[1], layer.output.shape);
-  if (is_float(layer.output.dtype)) {
-    return generate(layer, [&](int64_t i) {
-      return clamped(apply(binary.arithmetic, first.at(i), second.at(i)), binary.clamp);
-    });
-  }
-  const BinaryRule rule(layer);
-  return generate(layer, [&](int64_t i) {
-    return rule(static_cast<int64_t>(first.at(i)), static_cast<int64_t>(second.at(i)));
-  });
-}
-
 Tensor compute(const Pooling& pooling, const Layer& layer, const Inputs& inputs) {
   const bool is_real = is_float(layer.output.dtype);
   const Quantization quantization = layer.input().quantization;

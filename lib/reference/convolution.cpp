@@ -21,6 +21,13 @@ std::optional<int64_t> source_of(const Axis& axis, bool transposed, int64_t outp
   return input >= 0 && input < axis.input ? std::optional(input) : std::nullopt;
 }
 
+// Where an element lies in an input or an output.
+int64_t index_of(bool channels_first, int64_t image, int64_t pixel, int64_t pixels, int64_t channel,
+                 int64_t channels) {
+  return channels_first ? (image * channels + channel) * pixels + pixel
+                        : (image * pixels + pixel) * channels + channel;
+}
+
 // Sums of products, without the bias, for the outputs of each group from `first` to `end`. They
 // are exact for 8-bit layers too: a product has 16 bits, and a double 53.
 class Sums {
@@ -36,13 +43,6 @@ class Sums {
         }
       }
     }
-  }
-
-  // Where an element lies in a tensor of the layer's layout.
-  [[nodiscard]] int64_t index(int64_t image, int64_t pixel, int64_t pixels, int64_t channel,
-                              int64_t channels) const {
-    return layer_.channels_first() ? (image * channels + channel) * pixels + pixel
-                                   : (image * pixels + pixel) * channels + channel;
   }
 
   void of_pixel(int64_t image, int64_t pixel, std::vector<double>& sums) const {
@@ -72,9 +72,9 @@ class Sums {
     for (int64_t group = 0; group < conv_.groups; ++group) {
       double* group_sums = &sums[group * outputs];
       for (int64_t in = group * inputs; in < (group + 1) * inputs; ++in, weights += outputs) {
-        const double x =
-            input_.at(index(image, pixel, conv_.input_pixels(), in, conv_.input_channels)) -
-            layer_.input().quantization.zero_point;
+        const double x = input_.at(index_of(conv_.input_channels_first, image, pixel,
+                                            conv_.input_pixels(), in, conv_.input_channels)) -
+                         layer_.input().quantization.zero_point;
         for (int64_t out = 0; out < outputs; ++out) group_sums[out] += x * weights[out];
       }
     }
@@ -106,8 +106,8 @@ Tensor convolve(const Convolution& conv, const Layer& layer, const Tensor& input
         auto sum = row.begin();
         for (int64_t start = 0; start < conv.output_channels; start += conv.group_outputs()) {
           for (int64_t channel = start + first; channel < start + last; ++channel) {
-            const int64_t index =
-                sums.index(i / pixels, i % pixels, pixels, channel, conv.output_channels);
+            const int64_t index = index_of(layer.channels_first(), i / pixels, i % pixels, pixels,
+                                           channel, conv.output_channels);
             output.set(index, finish(*sum++ + conv.bias.at(channel), channel, index));
           }
         }
@@ -129,9 +129,8 @@ int64_t rescaled(int32_t sum, RescaleMethod method, double scale) {
   return round_to_integer(static_cast<float>(sum) * static_cast<float>(scale), true);
 }
 
-}  // namespace
-
-Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs) {
+Tensor own_result(const Layer& layer, const Inputs& inputs) {
+  const Convolution& conv = *layer.convolution();
   const Activation& activation = conv.activation;
   if (is_float(layer.output.dtype)) {
     const Broadcast slopes(activation.slope, layer.output.shape);
@@ -152,7 +151,16 @@ Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs
         return static_cast<double>(rescale.bounds.clamp(rescale.zero_point + steps));
       });
   if (activation.is_clamp()) return output;
-  return compute(activation, activation_after(layer, layer.output.dtype), {output});
+  return compute_steps({{activation_after(layer, layer.output.dtype)}}, {output}).front();
+}
+
+}  // namespace
+
+Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs) {
+  Inputs results = inputs;
+  results.front() = own_result(before_epilogue(layer), inputs);
+  return conv.epilogue.steps.empty() ? results.front()
+                                     : compute_steps(conv.epilogue, results).front();
 }
 
 }  // namespace convrun::reference

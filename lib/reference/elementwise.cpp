@@ -1,5 +1,6 @@
 #include "core/integers.h"
 #include "numerics/byte_mapping.h"
+#include "numerics/connector_rules.h"
 #include "numerics/conventions.h"
 #include "numerics/real_functions.h"
 #include "reference/generate.h"
@@ -8,13 +9,13 @@
 namespace convrun::reference {
 namespace {
 
-Tensor look_up(const Layer& layer, const Tensor& input) {
-  const ByteTable table = ByteMapping(layer).table();
+Tensor look_up(const MapStep& step, const Tensor& input) {
+  const ByteTable table = ByteMapping(step).table();
   Bytes bytes;
   bytes.reserve(input.size());
   for (const std::byte x : input.bytes())
     bytes.push_back(std::byte{table[std::to_integer<int>(x)]});
-  return {layer.output.dtype, layer.output.shape, std::move(bytes)};
+  return {step.output.dtype, step.output.shape, std::move(bytes)};
 }
 
 template <typename Value>
@@ -37,47 +38,83 @@ int64_t output_stage(const Requantize& requantize, Rounding rounding, int32_t su
   return requantize.offset + rescaled(sum, scale, rounding);
 }
 
-}  // namespace
-
-Tensor compute(const Activation& activation, const Layer& layer, const Inputs& inputs) {
+Tensor compute_step(const Activation& activation, const MapStep& step, const Inputs& inputs) {
   const Tensor& input = inputs[0];
   const bool has_slope = activation.function == Function::prelu;
-  const Broadcast slopes(activation.slope, layer.output.shape);
+  const Broadcast slopes(activation.slope, step.output.shape);
   if (is_float(input.dtype())) {
-    return generate(layer, [&](int64_t i) {
+    return generate(step, [&](int64_t i) {
       return evaluate<double>(activation.function, input.at(i),
                               has_slope ? slopes.at(i) : activation.a, activation.b);
     });
   }
-  if (!has_slope) return look_up(layer, input);
-  const ByteMapping mapping(layer);
-  return generate(layer, [&](int64_t i) { return mapping(input.integer_at(i), slopes.at(i)); });
+  if (!has_slope) return look_up(step, input);
+  const ByteMapping mapping(step);
+  return generate(step, [&](int64_t i) { return mapping(input.integer_at(i), slopes.at(i)); });
 }
 
-Tensor compute(const Requantize& requantize, const Layer& layer, const Inputs& inputs) {
-  const Shape shape = layer.output.shape.empty() ? Shape{1} : layer.output.shape;
-  const int64_t stride = strides_of(shape)[layer.channel_axis];
-  return generate(layer, [&](int64_t i) {
-    const int64_t channel = i / stride % shape[layer.channel_axis];
+Tensor compute_step(const Requantize& requantize, const MapStep& step, const Inputs& inputs) {
+  const Shape shape = step.output.shape.empty() ? Shape{1} : step.output.shape;
+  const int64_t stride = strides_of(shape)[step.channel_axis];
+  return generate(step, [&](int64_t i) {
+    const int64_t channel = i / stride % shape[step.channel_axis];
     const int32_t sum = wrap32(inputs[0].integer_at(i) + of_channel(requantize.bias, channel));
-    return requantize.bounds.clamp(output_stage(requantize, layer.rounding, sum, channel));
+    return requantize.bounds.clamp(output_stage(requantize, step.rounding, sum, channel));
   });
 }
 
-Tensor compute(const Quantize& /*quantize*/, const Layer& layer, const Inputs& inputs) {
-  if (is_8bit(layer.input().dtype)) return look_up(layer, inputs[0]);
-  return generate(layer, [&](int64_t i) {
-    return quantize_value(static_cast<float>(inputs[0].at(i)), layer.output.quantization,
-                          layer.output.dtype, layer.rounding);
+Tensor compute_step(const Quantize& /*quantize*/, const MapStep& step, const Inputs& inputs) {
+  if (is_8bit(step.input().dtype)) return look_up(step, inputs[0]);
+  return generate(step, [&](int64_t i) {
+    return quantize_value(static_cast<float>(inputs[0].at(i)), step.output.quantization,
+                          step.output.dtype, step.rounding);
   });
 }
 
-Tensor compute(const Dequantize& /*dequantize*/, const Layer& layer, const Inputs& inputs) {
-  const Quantization quantization = layer.input().quantization;
-  return generate(layer, [&](int64_t i) {
+Tensor compute_step(const Dequantize& /*dequantize*/, const MapStep& step, const Inputs& inputs) {
+  const Quantization quantization = step.input().quantization;
+  return generate(step, [&](int64_t i) {
     return static_cast<float>(inputs[0].integer_at(i) - quantization.zero_point) *
            quantization.scale;
   });
+}
+
+Tensor compute_step(const Binary& binary, const MapStep& step, const Inputs& inputs) {
+  const Broadcast first(inputs[0], step.output.shape);
+  const Broadcast second(inputs[1], step.output.shape);
+  if (is_float(step.output.dtype)) {
+    return generate(step, [&](int64_t i) {
+      const double result = apply(binary.arithmetic, first.at(i), second.at(i));
+      return evaluate<double>(Function::clip, result, binary.clamp.a, binary.clamp.b);
+    });
+  }
+  const BinaryRule rule(step);
+  return generate(step, [&](int64_t i) {
+    return rule(static_cast<int64_t>(first.at(i)), static_cast<int64_t>(second.at(i)));
+  });
+}
+
+}  // namespace
+
+std::vector<Tensor> compute_steps(const Map& map, const Inputs& inputs) {
+  std::vector<Tensor> results;
+  for (const MapStep& step : map.steps) {
+    Inputs own;
+    for (const auto& [kind, index] : step.sources) {
+      own.push_back((kind == Source::Kind::input  ? inputs
+                     : kind == Source::Kind::step ? results
+                                                  : map.constants)[index]);
+    }
+    results.push_back(std::visit(
+        [&](const auto& function) { return compute_step(function, step, own); }, step.function));
+  }
+  std::vector<Tensor> outputs{results.back()};
+  for (const size_t step : map.side_steps) outputs.push_back(results[step]);
+  return outputs;
+}
+
+Tensor compute(const Map& map, const Layer& /*layer*/, const Inputs& inputs) {
+  return compute_steps(map, inputs).front();
 }
 
 }  // namespace convrun::reference

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/integers.h"
+#include "variants/common/cost.h"
 #include "variants/common/register_tile.h"
 #include "variants/cpu/staged_input.h"
 
@@ -70,10 +71,11 @@ Tensor narrow_weights(const ConvolutionFrame& frame, const Pass& pass,
 class CpuConvolution : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "cpu_convolution"; }
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     return needs_cpu(device);
   }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     const StagedSize staged = staged_size(layer);
     if (staged.window_rows >= 0x1p28) return "the rows under a window have 2^28 elements or more";
@@ -81,22 +83,18 @@ class CpuConvolution : public Variant {
       return "its copy of the input would be nearly all padding";
     return {};
   }
-  [[nodiscard]] Objection drawback(const Layer& layer,
-                                   const DeviceInfo& /*device*/) const override {
-    const Convolution& conv = *layer.convolution();
-    if (conv.groups > 1 && conv.group_inputs() == 1 && conv.group_outputs() < 8)
-      return "a group has too few outputs for a vector";
-    return {};
-  }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& /*device*/) const override {
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
     // Twelve sums, two weights and an input fit the sixteen registers of AVX2.
     std::vector<Tuning> tiles{register_tile(6, 2, 8), register_tile(8, 1, 8),
                               register_tile(4, 3, 8), register_tile(6, 2, 16),
                               register_tile(6, 4, 16)};
     if (layer.convolution()->group_outputs() <= 8) std::swap(tiles[0], tiles[1]);
-    return tiles;
+    constexpr double kProductsPerCycle = 13;  // of the 16 that two units of 8 lanes could make
+    const double cycles = padded_products(layer, tiles[0].at("channels")) / kProductsPerCycle /
+                          static_cast<double>(device.compute_units);
+    return offers_alike(tiles, framed_us(layer, device, {}, 1, cycles_us(cycles, device)));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "variants/common/cost.h"
 #include "variants/common/register_tile.h"
 
 namespace convrun {
@@ -18,10 +19,11 @@ std::vector<int64_t> overlapping_order(int64_t channels, int64_t block) {
 class CpuDepthwise : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "cpu_depthwise"; }
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     return needs_cpu(device);
   }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     const Convolution& conv = *layer.convolution();
     if (conv.group_inputs() > 1 || conv.group_outputs() > 1)
@@ -32,14 +34,17 @@ class CpuDepthwise : public Variant {
     return {};
   }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& /*device*/) const override {
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
     std::vector<Tuning> tiles{register_tile(4, 2, 8), register_tile(2, 4, 8),
                               register_tile(4, 2, 16), register_tile(8, 1, 8)};
     std::erase_if(tiles, [&](const Tuning& tile) {
       return tile.at("channels") > layer.convolution()->groups;
     });
-    return tiles;
+    constexpr double kProductsPerCycle = 6;  // each needs a load of its own
+    const double cycles =
+        padded_products(layer, 1) / kProductsPerCycle / static_cast<double>(device.compute_units);
+    return offers_alike(tiles, framed_us(layer, device, {}, 1, cycles_us(cycles, device)));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/integers.h"
+#include "variants/common/cost.h"
 #include "variants/common/gemm.h"
 #include "variants/common/tensor_cores.h"
 
@@ -11,7 +12,7 @@ constexpr int64_t kStepBytes = 64;
 constexpr int64_t kPieceBytes = 16;
 constexpr int64_t kNarrowestTile = 32;
 
-struct TileShape {
+struct WarpTile {
   int64_t pixels, channels, warp_pixels, warp_channels;
 
   [[nodiscard]] int64_t items() const {
@@ -23,12 +24,12 @@ struct TileShape {
   }
 };
 
-constexpr std::array<TileShape, 6> kShapes{{{128, 128, 64, 64},
-                                            {128, 128, 64, 32},
-                                            {128, 64, 64, 32},
-                                            {64, 64, 32, 32},
-                                            {128, 32, 32, 32},
-                                            {32, 32, 16, 32}}};
+constexpr std::array<WarpTile, 6> kShapes{{{128, 128, 64, 64},
+                                           {128, 128, 64, 32},
+                                           {128, 64, 64, 32},
+                                           {64, 64, 32, 32},
+                                           {128, 32, 32, 32},
+                                           {32, 32, 16, 32}}};
 
 int64_t steps_of(const Pass& pass, int64_t planes, DType dtype) {
   return ceil_div(planes * std::ssize(pass.taps) * pass.geometry.group_inputs * size_of(dtype),
@@ -36,7 +37,7 @@ int64_t steps_of(const Pass& pass, int64_t planes, DType dtype) {
 }
 
 // Clock cycles. A step is bound by the tensor cores, by local memory or by its copies' latency.
-double estimate(const Geometry& geometry, int64_t steps, const TileShape& shape,
+double estimate(const Geometry& geometry, int64_t steps, const WarpTile& shape,
                 const GemmTile& tile, const DeviceInfo& device) {
   const auto products = static_cast<double>(shape.pixels * shape.channels);
   const double local_rows = static_cast<double>(shape.pixels + shape.channels) +
@@ -79,45 +80,45 @@ Tensor pack_weights(const TensorCoreWeights& weights, const Pass& pass,
 class NvidiaMma : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "nvidia_mma"; }
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     if (device.nvidia_sm < 80) return "it needs an NVIDIA GPU of compute capability 8.0 or later";
     return {};
   }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_tensor_core_type(layer)) return objection;
     return needs_small_window(layer);
   }
-  [[nodiscard]] Objection drawback(const Layer& layer,
-                                   const DeviceInfo& /*device*/) const override {
-    return wastes_tensor_cores(layer);
-  }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
-    const std::vector<Pass> passes =
-        packed_passes(layer, tensor_core_packing(layer, kNarrowestTile));
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
+    const ChannelPacking packing = tensor_core_packing(layer, kNarrowestTile);
+    const std::vector<Pass> passes = packed_passes(layer, packing);
     const int64_t steps = steps_of(passes.front(), weight_planes(layer), layer.input().dtype);
-    std::vector<std::pair<double, Tuning>> estimates;
-    for (const TileShape& shape : kShapes) {
+    std::vector<Offer> offers;
+    for (const WarpTile& shape : kShapes) {
       GemmTile tile{shape.pixels, shape.channels, 1};
       for (const int64_t splits : split_choices(passes, tile, steps, device)) {
         tile.splits = splits;
-        estimates.emplace_back(estimate(passes.front().geometry, steps, shape, tile, device),
-                               Tuning{{"pixels", shape.pixels},
-                                      {"channels", shape.channels},
-                                      {"warp_pixels", shape.warp_pixels},
-                                      {"warp_channels", shape.warp_channels},
-                                      {"splits", splits}});
+        const double cycles = static_cast<double>(passes.size()) *
+                              estimate(passes.front().geometry, steps, shape, tile, device);
+        offers.push_back(
+            {{{"pixels", shape.pixels},
+              {"channels", shape.channels},
+              {"warp_pixels", shape.warp_pixels},
+              {"warp_channels", shape.warp_channels},
+              {"splits", splits}},
+             framed_us(layer, device, packing, std::ssize(passes), cycles_us(cycles, device))});
       }
     }
-    return fastest_first(std::move(estimates));
+    return cheapest_first(std::move(offers));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
-    const TileShape shape{tuning.at("pixels"), tuning.at("channels"), tuning.at("warp_pixels"),
-                          tuning.at("warp_channels")};
+    const WarpTile shape{tuning.at("pixels"), tuning.at("channels"), tuning.at("warp_pixels"),
+                         tuning.at("warp_channels")};
     const GemmTile tile{shape.pixels, shape.channels, tuning.at("splits")};
     const DType dtype = layer.input().dtype;
     ConvolutionFrame frame(layer, device, tensor_core_packing(layer, kNarrowestTile));

@@ -50,16 +50,18 @@ class NvidiaWgmma : public Variant {
   NvidiaWgmma(std::string_view name, Form form) : name_(name), form_(form) {}
 
   [[nodiscard]] std::string_view name() const override { return name_; }
+  [[nodiscard]] std::vector<DType> types() const override {
+    return {DType::float16, DType::uint8, DType::int8};
+  }
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     if (device.nvidia_sm != 90) return "it needs an NVIDIA GPU of compute capability 9.0";
     return {};
   }
 
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     const Convolution& conv = *layer.convolution();
-    if (layer.input().dtype == DType::float32) return "it takes float16 and 8-bit inputs";
     if (conv.batch * std::max(conv.input_pixels(), conv.output_pixels()) > 1 << 30) {
       return "the layer has more than 2^30 pixels";
     }
@@ -75,24 +77,16 @@ class NvidiaWgmma : public Variant {
     return form_ == Form::thin_output ? cannot_fold(conv) : cannot_store_boxes(layer);
   }
 
-  [[nodiscard]] Objection drawback(const Layer& layer,
-                                   const DeviceInfo& /*device*/) const override {
-    const Convolution& conv = *layer.convolution();
-    const int64_t pixel_bytes = conv.input_channels * size_of(layer.input().dtype);
-    if (form_ == Form::thin_input && pixel_bytes % 32 == 0)
-      return "the input's pixels are whole cells";
-    if (form_ == Form::thin_output && conv.output_channels > 8 &&
-        (conv.axes[2].kernel == 1 || conv.output_channels % 16 == 0)) {
-      return "folding would save little";
-    }
-    return wastes_tensor_cores(layer);
-  }
-
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
     const std::vector<Pass> passes = packed_passes(layer, packing(layer));
-    return wgmma::search(wgmma::problems_of(form_, layer, passes, weight_planes(layer)),
-                         device.compute_units);
+    const auto problems = wgmma::problems_of(form_, layer, passes, weight_planes(layer));
+    std::vector<Offer> offers = wgmma::search(problems, device);
+    for (Offer& offer : offers) {
+      offer.microseconds =
+          framed_us(layer, device, packing(layer), std::ssize(problems), offer.microseconds);
+    }
+    return offers;
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

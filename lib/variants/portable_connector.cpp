@@ -8,6 +8,7 @@
 #include "numerics/connector_rules.h"
 #include "numerics/resize_taps.h"
 #include "ops/connector_requests.h"
+#include "variants/common/cost.h"
 #include "variants/common/program.h"
 #include "variants/variant.h"
 
@@ -125,7 +126,8 @@ class Planner {
     }
   }
 
-  void add(const Binary& binary) {
+  void add(const Map& map) {
+    const Binary& binary = *map.steps.front().as<Binary>();
     const Shape& shape = layer_.output.shape;
     const auto broadcast_strides = [&](const TensorInfo& input) {
       const Shape own = with_rank(input.shape, shape.size());
@@ -137,7 +139,7 @@ class Planner {
         walk_over(shape, broadcast_strides(layer_.inputs[0]), broadcast_strides(layer_.inputs[1])));
     std::vector<uint8_t> table(has_bytes() ? 256 * 256 : 1);
     if (has_bytes()) {
-      const BinaryRule rule(layer_);
+      const BinaryRule rule(map.steps.front());
       const int flip = centring_of(layer_.output).flip;
       for (int i = 0; i < std::ssize(table); ++i) {
         table[i] = static_cast<uint8_t>(rule((i / 256 ^ flip) - flip, (i % 256 ^ flip) - flip));
@@ -268,16 +270,20 @@ concept Connector = requires(Planner planner, Described operation) {
 class PortableConnector : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_connector"; }
+  [[nodiscard]] std::vector<DType> types() const override {
+    return {DType::float32, DType::float16, DType::uint8, DType::int8, DType::int16, DType::int32};
+  }
 
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     const auto serves = []<typename Described>(const Described&) { return Connector<Described>; };
-    if (std::visit(serves, layer.operation)) return {};
+    const bool is_unary = layer.map() != nullptr && layer.inputs.size() == 1;
+    if (std::visit(serves, layer.operation) && !is_unary) return {};
     return "it computes only the layers between convolutions, such as add, pooling and reshape";
   }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& /*layer*/,
-                                               const DeviceInfo& /*device*/) const override {
-    return {Tuning()};
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
+    return {{Tuning(), moving_us(byte_count(layer), device)}};
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

@@ -4,22 +4,24 @@
 
 #include "core/integers.h"
 #include "variants/common/convolution_frame.h"
+#include "variants/common/cost.h"
 #include "variants/common/program.h"
 
 namespace convrun {
 namespace {
 
-struct Window {
+struct SlidingTile {
   int64_t lanes, columns, rows, ahead;
 };
 
-int64_t item_count(const Convolution& conv, const Window& window) {
+int64_t item_count(const Convolution& conv, const SlidingTile& window) {
   return conv.batch * ceil_div(conv.axes[1].output, window.rows) *
          ceil_div(conv.axes[2].output, window.columns) * (conv.groups / window.lanes);
 }
 
 // Clock cycles on a compute unit of 128 lanes and 64 Ki registers, or nothing if it would spill.
-std::optional<double> estimate(const Layer& layer, const Window& window, const DeviceInfo& device) {
+std::optional<double> estimate(const Layer& layer, const SlidingTile& window,
+                               const DeviceInfo& device) {
   const Convolution& conv = *layer.convolution();
   const Axis& y = conv.axes[1];
   const Axis& x = conv.axes[2];
@@ -70,8 +72,9 @@ void define_axis(Program& program, const Axis& axis, const std::string& letter,
 class PortableDepthwiseWindow : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise_window"; }
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
 
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     const Convolution& conv = *layer.convolution();
     const Axis& z = conv.axes[0];
@@ -88,16 +91,11 @@ class PortableDepthwiseWindow : public Variant {
     if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements or more";
     return {};
   }
-  [[nodiscard]] Objection drawback(const Layer& /*layer*/,
-                                   const DeviceInfo& device) const override {
-    if (device.type == DeviceType::cpu) return "a CPU would compile it again for each shape";
-    return {};
-  }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
     const Convolution& conv = *layer.convolution();
-    std::vector<std::pair<double, Tuning>> estimates;
+    std::vector<Offer> offers;
     for (const int64_t lanes : {1, 2, 4, 8}) {
       // NVIDIA's compiler moves pairs of bytes one by one.
       const int64_t bytes = lanes * size_of(layer.input().dtype);
@@ -107,20 +105,20 @@ class PortableDepthwiseWindow : public Variant {
           for (const int64_t ahead : {1, 2, 4}) {
             const auto cycles = estimate(layer, {lanes, columns, rows, ahead}, device);
             if (!cycles) continue;
-            estimates.emplace_back(
-                *cycles,
-                Tuning{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}});
+            offers.push_back(
+                {{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}},
+                 framed_us(layer, device, {}, 1, gpu_cycles_us(*cycles, device))});
           }
         }
       }
     }
-    return fastest_first(std::move(estimates));
+    return cheapest_first(std::move(offers));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
-    const Window window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
-                        tuning.at("ahead")};
+    const SlidingTile window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
+                             tuning.at("ahead")};
     const Convolution& conv = *layer.convolution();
     ConvolutionFrame frame(layer, device);
     Program program = frame.program("portable/depthwise_window.cl", window.lanes);

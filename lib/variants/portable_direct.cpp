@@ -1,6 +1,9 @@
 // The two variants of kernels/portable/direct.cl.
 
+#include <cmath>
+
 #include "core/integers.h"
+#include "variants/common/cost.h"
 #include "variants/common/program.h"
 #include "variants/common/register_tile.h"
 
@@ -40,24 +43,43 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
   return std::move(frame).finish();
 }
 
+// Every product loads its own operands, so a unit makes few of them in a cycle. A work-item also
+// waits for each load in turn, which binds where there are few work-items.
+std::vector<Offer> offers_of(const Layer& layer, const DeviceInfo& device,
+                             const std::vector<Tuning>& tiles, double products) {
+  const bool is_cpu = device.type == DeviceType::cpu;
+  const double products_per_cycle = is_cpu ? 2 : 24;
+  const double cycles_per_load = is_cpu ? 0 : 150;
+  const Convolution& conv = *layer.convolution();
+  const double cycles =
+      std::hypot(products / products_per_cycle / static_cast<double>(device.compute_units),
+                 cycles_per_load * static_cast<double>(conv.taps() * conv.group_inputs()));
+  return offers_alike(tiles, framed_us(layer, device, {}, 1, cycles_us(cycles, device)));
+}
+
+std::vector<Tuning> direct_tiles(const Convolution& conv, const DeviceInfo& device) {
+  if (device.type == DeviceType::cpu)
+    return {register_tile(4, 2, 8), register_tile(6, 2, 8), register_tile(8, 1, 8),
+            register_tile(4, 1, 4)};
+  if (conv.group_outputs() <= 4)
+    return {register_tile(4, 1, 4), register_tile(2, 1, 4), register_tile(8, 1, 4),
+            register_tile(1, 1, 4)};
+  return {register_tile(4, 2, 4), register_tile(4, 1, 4), register_tile(8, 2, 4),
+          register_tile(2, 2, 4)};
+}
+
 class PortableDirect : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_direct"; }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     return needs_convolution(layer);
   }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
-    const bool is_narrow = layer.convolution()->group_outputs() <= 4;
-    if (device.type == DeviceType::cpu)
-      return {register_tile(4, 2, 8), register_tile(6, 2, 8), register_tile(8, 1, 8),
-              register_tile(4, 1, 4)};
-    if (is_narrow)
-      return {register_tile(4, 1, 4), register_tile(2, 1, 4), register_tile(8, 1, 4),
-              register_tile(1, 1, 4)};
-    return {register_tile(4, 2, 4), register_tile(4, 1, 4), register_tile(8, 2, 4),
-            register_tile(2, 2, 4)};
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
+    const std::vector<Tuning> tiles = direct_tiles(*layer.convolution(), device);
+    return offers_of(layer, device, tiles, padded_products(layer, tiles[0].at("channels")));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
@@ -69,21 +91,20 @@ class PortableDirect : public Variant {
 class PortableDepthwise : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise"; }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     if (layer.convolution()->group_inputs() > 1) return "it needs one input channel in each group";
     return {};
   }
-  [[nodiscard]] Objection drawback(const Layer& layer,
-                                   const DeviceInfo& /*device*/) const override {
-    if (layer.convolution()->group_outputs() >= 8) return "many outputs share each input";
-    return {};
-  }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& /*layer*/,
-                                               const DeviceInfo& device) const override {
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
     const int64_t lanes = device.type == DeviceType::cpu ? 8 : 4;
-    return {register_tile(4, 1, lanes), register_tile(2, 1, 2 * lanes), register_tile(1, 1, lanes)};
+    return offers_of(
+        layer, device,
+        {register_tile(4, 1, lanes), register_tile(2, 1, 2 * lanes), register_tile(1, 1, lanes)},
+        padded_products(layer, 1));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

@@ -1,3 +1,4 @@
+#include "variants/common/cost.h"
 #include "variants/common/elementwise.h"
 #include "variants/variant.h"
 
@@ -7,27 +8,26 @@ namespace {
 class PortableElementwise : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_elementwise"; }
+  [[nodiscard]] std::vector<DType> types() const override {
+    return {DType::float32, DType::float16, DType::uint8, DType::int8, DType::int16, DType::int32};
+  }
 
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
-    const Operation& operation = layer.operation;
-    if (std::holds_alternative<Activation>(operation) ||
-        std::holds_alternative<Requantize>(operation) ||
-        std::holds_alternative<Quantize>(operation) ||
-        std::holds_alternative<Dequantize>(operation)) {
-      return {};
-    }
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
+    if (layer.only_step() != nullptr && layer.only_step()->as<Binary>() == nullptr) return {};
     return "it computes only activation, requantize, quantize and dequantize";
   }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& /*layer*/,
-                                               const DeviceInfo& /*device*/) const override {
-    return {{{"repeats", kDefaultRepeats}}, {{"repeats", 1}}, {{"repeats", 4}}, {{"repeats", 8}}};
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
+    return offers_alike(
+        {{{"repeats", kDefaultRepeats}}, {{"repeats", 1}}, {{"repeats", 4}}, {{"repeats", 8}}},
+        moving_us(byte_count(layer), device));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
     Plan plan;
-    add_elementwise(plan, layer, device, kInput, tuning.at("repeats"));
+    add_elementwise(plan, *layer.only_step(), device, kInput, tuning.at("repeats"));
     return plan;
   }
 };

@@ -2,32 +2,33 @@
 #include <cmath>
 
 #include "core/integers.h"
+#include "variants/common/cost.h"
 #include "variants/common/gemm.h"
 #include "variants/common/tensor_cores.h"
 
 namespace convrun {
 namespace {
 
-struct TileShape {
+struct ItemTile {
   int64_t pixels, channels, item_pixels, item_channels, step;
 
   [[nodiscard]] int64_t items() const { return pixels / item_pixels * (channels / item_channels); }
   [[nodiscard]] int64_t local_bytes() const { return 2 * step * (pixels + 4 + channels) * 4; }
 };
 
-constexpr std::array<TileShape, 13> kShapes{{{128, 128, 8, 8, 16},
-                                             {128, 128, 8, 8, 8},
-                                             {128, 64, 8, 8, 16},
-                                             {128, 64, 8, 8, 8},
-                                             {64, 64, 8, 8, 16},
-                                             {64, 128, 8, 8, 16},
-                                             {64, 64, 8, 8, 8},
-                                             {64, 64, 8, 4, 16},
-                                             {128, 32, 8, 4, 16},
-                                             {64, 32, 4, 4, 16},
-                                             {32, 64, 4, 4, 16},
-                                             {32, 32, 4, 4, 16},
-                                             {128, 16, 4, 4, 16}}};
+constexpr std::array<ItemTile, 13> kShapes{{{128, 128, 8, 8, 16},
+                                            {128, 128, 8, 8, 8},
+                                            {128, 64, 8, 8, 16},
+                                            {128, 64, 8, 8, 8},
+                                            {64, 64, 8, 8, 16},
+                                            {64, 128, 8, 8, 16},
+                                            {64, 64, 8, 8, 8},
+                                            {64, 64, 8, 4, 16},
+                                            {128, 32, 8, 4, 16},
+                                            {64, 32, 4, 4, 16},
+                                            {32, 64, 4, 4, 16},
+                                            {32, 32, 4, 4, 16},
+                                            {128, 16, 4, 4, 16}}};
 
 int64_t steps_of(const Pass& pass, int64_t step) {
   return ceil_div(std::ssize(pass.taps) * pass.geometry.group_inputs, step);
@@ -35,7 +36,7 @@ int64_t steps_of(const Pass& pass, int64_t step) {
 
 // Clock cycles on a compute unit of 128 lanes. A step is bound by its arithmetic where enough
 // work-groups share the unit, and by the latency of its fetches where few do.
-double estimate(const Pass& pass, const TileShape& shape, const GemmTile& tile,
+double estimate(const Pass& pass, const ItemTile& shape, const GemmTile& tile,
                 const DeviceInfo& device) {
   constexpr double kFetchLatency = 400;
   const auto sums = static_cast<double>(shape.item_pixels * shape.item_channels);
@@ -89,7 +90,7 @@ Pass in_terms(Pass pass, bool dots) {
 
 // Whether floats sum the packed weights' products exactly, whatever the input, if sums start anew
 // with each split and every `carry_steps`.
-bool sums_exactly(const Tensor& packed, const TileShape& shape, int64_t splits,
+bool sums_exactly(const Tensor& packed, const ItemTile& shape, int64_t splits,
                   int64_t carry_steps) {
   constexpr double kLargestInput = 128;
   const int64_t depth = packed.shape()[1];
@@ -109,7 +110,7 @@ bool sums_exactly(const Tensor& packed, const TileShape& shape, int64_t splits,
 }
 
 // Carrying takes time, so it is done only as often as these weights need.
-void define_carry(Program& program, const Tensor& packed, const TileShape& shape, int64_t splits) {
+void define_carry(Program& program, const Tensor& packed, const ItemTile& shape, int64_t splits) {
   if (sums_exactly(packed, shape, splits, packed.shape()[1])) return;
   const int64_t always_exact = 512 / shape.step;
   int64_t steps = 4 * always_exact;
@@ -137,49 +138,47 @@ Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
 class PortableTiled : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_tiled"; }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     return needs_small_window(layer);
   }
-  [[nodiscard]] Objection drawback(const Layer& layer, const DeviceInfo& device) const override {
-    if (device.type == DeviceType::cpu) return "a CPU gains nothing from local memory";
-    if (layer.convolution()->groups > 1 && layer.convolution()->group_outputs() <= 8)
-      return "a group has too few outputs for a tile";
-    return {};
-  }
 
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
     const std::vector<Pass> passes = passes_of(layer);
-    std::vector<std::pair<double, Tuning>> estimates;
+    std::vector<Offer> offers;
     for (const bool dots : {false, true}) {
       if (dots && !can_use_dots(layer)) continue;
       const Pass pass = in_terms(passes.front(), dots);
       const double slowdown = dots && dot_define(device).empty() ? 16 : 1;
-      for (const TileShape& shape : kShapes) {
+      for (const ItemTile& shape : kShapes) {
         if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
           continue;
         GemmTile tile{shape.pixels, shape.channels, 1};
         for (const int64_t splits :
              split_choices(passes, tile, steps_of(pass, shape.step), device)) {
           tile.splits = splits;
-          estimates.emplace_back(slowdown * estimate(pass, shape, tile, device),
-                                 Tuning{{"pixels", shape.pixels},
-                                        {"channels", shape.channels},
-                                        {"item_pixels", shape.item_pixels},
-                                        {"item_channels", shape.item_channels},
-                                        {"step", shape.step},
-                                        {"splits", splits},
-                                        {"dots", dots ? 1 : 0}});
+          const double cycles =
+              static_cast<double>(passes.size()) * slowdown * estimate(pass, shape, tile, device);
+          offers.push_back(
+              {{{"pixels", shape.pixels},
+                {"channels", shape.channels},
+                {"item_pixels", shape.item_pixels},
+                {"item_channels", shape.item_channels},
+                {"step", shape.step},
+                {"splits", splits},
+                {"dots", dots ? 1 : 0}},
+               framed_us(layer, device, {}, std::ssize(passes), gpu_cycles_us(cycles, device))});
         }
       }
     }
-    return fastest_first(std::move(estimates));
+    return cheapest_first(std::move(offers));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
-    const TileShape shape{tuning.at("pixels"), tuning.at("channels"), tuning.at("item_pixels"),
-                          tuning.at("item_channels"), tuning.at("step")};
+    const ItemTile shape{tuning.at("pixels"), tuning.at("channels"), tuning.at("item_pixels"),
+                         tuning.at("item_channels"), tuning.at("step")};
     const GemmTile tile{shape.pixels, shape.channels, tuning.at("splits")};
     const Convolution& conv = *layer.convolution();
     const bool dots = tuning.at("dots") != 0;

@@ -1,6 +1,7 @@
 #include "variants/variant.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace convrun {
 
@@ -40,12 +41,28 @@ std::string to_string(const Tuning& tuning) {
   return join(settings, " ");
 }
 
-std::vector<Tuning> fastest_first(std::vector<std::pair<double, Tuning>> estimates) {
-  std::sort(estimates.begin(), estimates.end());
-  std::vector<Tuning> tunings;
-  tunings.reserve(estimates.size());
-  for (auto& estimate : estimates) tunings.push_back(std::move(estimate.second));
-  return tunings;
+Objection Variant::cannot_serve(const Layer& layer) const {
+  if (Objection objection = misfit(layer)) return objection;
+  std::vector<std::string_view> names;
+  for (const DType dtype : types()) {
+    if (dtype == layer.input().dtype) return {};
+    names.push_back(name_of(dtype));
+  }
+  return formatted("it takes {} inputs", join(names, " or "));
+}
+
+std::vector<Offer> cheapest_first(std::vector<Offer> offers) {
+  std::sort(offers.begin(), offers.end(), [](const Offer& a, const Offer& b) {
+    return std::tie(a.microseconds, a.tuning) < std::tie(b.microseconds, b.tuning);
+  });
+  return offers;
+}
+
+std::vector<Offer> offers_alike(const std::vector<Tuning>& tunings, double microseconds) {
+  std::vector<Offer> offers;
+  offers.reserve(tunings.size());
+  for (const Tuning& tuning : tunings) offers.push_back({tuning, microseconds});
+  return offers;
 }
 
 }  // namespace convrun

@@ -19,6 +19,12 @@ using Tuning = std::map<std::string, int64_t>;
 // "pixels=128 splits=1"
 std::string to_string(const Tuning& tuning);
 
+// A plan that a variant could make, and the time that it expects all its launches to take.
+struct Offer {
+  Tuning tuning;
+  double microseconds = 0;
+};
+
 // Why not, or nothing.
 using Objection = std::optional<std::string>;
 
@@ -31,26 +37,29 @@ class Variant {
   [[nodiscard]] virtual std::string_view name() const = 0;
   // Whether it is plain OpenCL C.
   [[nodiscard]] virtual bool is_portable() const { return true; }
+  // Of a layer's first input. A new type is refused until its variants list it.
+  [[nodiscard]] virtual std::vector<DType> types() const = 0;
 
   [[nodiscard]] virtual Objection cannot_run_on(const DeviceInfo& /*device*/) const { return {}; }
-  [[nodiscard]] virtual Objection cannot_serve(const Layer& layer) const = 0;
-  // Why a later variant of the list is likely faster on a layer that this one can serve.
-  [[nodiscard]] virtual Objection drawback(const Layer& /*layer*/,
-                                           const DeviceInfo& /*device*/) const {
-    return {};
-  }
+  [[nodiscard]] Objection cannot_serve(const Layer& layer) const;
 
-  // The most promising first. None where the device's limits leave none.
-  [[nodiscard]] virtual std::vector<Tuning> candidates(const Layer& layer,
-                                                       const DeviceInfo& device) const = 0;
+  // The cheapest first. None where the device's limits leave none.
+  [[nodiscard]] virtual std::vector<Offer> offers(const Layer& layer,
+                                                  const DeviceInfo& device) const = 0;
+  // Whether plan() follows the views of this layer's tensors. Otherwise it is given dense copies.
+  [[nodiscard]] virtual bool takes_views(const Layer& /*layer*/) const { return false; }
   [[nodiscard]] virtual Plan plan(const Layer& layer, const DeviceInfo& device,
                                   const Tuning& tuning) const = 0;
+
+ private:
+  // What rules the layer out, apart from its type.
+  [[nodiscard]] virtual Objection misfit(const Layer& layer) const = 0;
 };
 
-// In order of preference.
 const std::vector<const Variant*>& all_variants();
 
-// For candidates(): each with its estimated time, in any one unit.
-std::vector<Tuning> fastest_first(std::vector<std::pair<double, Tuning>> estimates);
+// These two serve offers(). The second is for tunings that no model tells apart.
+std::vector<Offer> cheapest_first(std::vector<Offer> offers);
+std::vector<Offer> offers_alike(const std::vector<Tuning>& tunings, double microseconds);
 
 }  // namespace convrun

@@ -135,13 +135,13 @@ TEST_CASE("faults at the borders and in the last channels are told apart", "[com
 }
 
 TEST_CASE("a layer's own padding shows borders of any width", "[compare]") {
-  const Step step = load_layer(R"("op": "conv2d", "pads": "same", "dilations": 6,
+  const LoadedLayer loaded = load_layer(R"("op": "conv2d", "pads": "same", "dilations": 6,
       "input": {"shape": [1, 16, 16, 1]}, "weights": {"shape": [4, 3, 3, 1]})");
-  const Tensor golden = random_tensor(DType::float32, step.layer.output.shape, 1);
+  const Tensor golden = random_tensor(DType::float32, loaded.layer.output.shape, 1);
   const Tensor actual = spoilt(golden, [](const Shape& at) {
     return std::min(at[1], at[2]) < 6 || std::max(at[1], at[2]) > 9;
   });
-  CHECK(causes(actual, golden, {&step.layer, {}}) == kBorders);
+  CHECK(causes(actual, golden, {&loaded.layer, {}}) == kBorders);
 }
 
 TEST_CASE("offsets are found, through saturation too", "[compare]") {

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "config/config_graph.h"
+#include "config/config_batch.h"
 #include "core/random.h"
 #include "support/catch.h"
 #include "support/program.h"
@@ -16,25 +16,25 @@ const std::string kQuantized = R"("op": "conv2d", "weights": {"shape": [4, 2, 2,
 const std::string kRequantize =
     R"("op": "requantize", "input": {"shape": [2, 3]}, "stage": "scale", "multiplier": 3)";
 
-Graph graph_of(const std::string& text, const std::vector<std::string>& settings = {},
+Batch batch_of(const std::string& text, const std::vector<std::string>& settings = {},
                const std::vector<std::string>& sweeps = {}) {
   const Scratch scratch;
   scratch.write("net.json", text);
   ConfigChanges changes;
   for (const std::string& setting : settings) changes.settings.push_back(parse_setting(setting));
   changes.sweep = expand_sweeps(sweeps);
-  Graph graph;
-  add_config(graph, scratch / "net.json", changes);
-  return graph;
+  Batch batch;
+  add_config(batch, scratch / "net.json", changes);
+  return batch;
 }
 
-Step changed(const std::string& keys, const std::vector<std::string>& settings) {
-  return graph_of("{" + keys + "}", settings).front().load({});
+LoadedLayer changed(const std::string& keys, const std::vector<std::string>& settings) {
+  return batch_of("{" + keys + "}", settings).front().load({});
 }
 
-std::string names_of(const Graph& graph) {
+std::string names_of(const Batch& batch) {
   std::vector<std::string> names;
-  for (const Node& node : graph) names.push_back(node.name);
+  for (const Entry& entry : batch) names.push_back(entry.name);
   return join(names, " ");
 }
 
@@ -111,13 +111,13 @@ TEST_CASE("a transposed layer's strides have a limit", "[config]") {
 }
 
 TEST_CASE("random data is not made until it is needed", "[config]") {
-  const Step step = changed(kConv, {"input.shape=[4096,2048,2048,3]"});
-  CHECK(step.layer.output.shape == Shape{4096, 2047, 2047, 4});
+  const LoadedLayer loaded = changed(kConv, {"input.shape=[4096,2048,2048,3]"});
+  CHECK(loaded.layer.output.shape == Shape{4096, 2047, 2047, 4});
 }
 
 TEST_CASE("a layer's files are known before it is read", "[config]") {
   const NamedFiles files =
-      graph_of(R"({"inputs": ["a", {"file": "b"}], "activation": {"slope": {"file": "c"}},
+      batch_of(R"({"inputs": ["a", {"file": "b"}], "activation": {"slope": {"file": "c"}},
                    "output": "d", "expect": {"file": "e"}, "name": "f"})")
           .front()
           .files;
@@ -129,7 +129,7 @@ TEST_CASE("a layer's files are known before it is read", "[config]") {
   CHECK(names(files.tensors) == "a b c");
   CHECK(names(files.sources) == "net.json");
   CHECK(files.golden.filename() == "e");
-  CHECK(graph_of("{}", {R"(inputs=["a"])"}).front().files.tensors.at(0) ==
+  CHECK(batch_of("{}", {R"(inputs=["a"])"}).front().files.tensors.at(0) ==
         std::filesystem::absolute("a"));
 }
 
@@ -140,13 +140,13 @@ TEST_CASE("JSON is read as editors save it", "[config]") {
   for (const char letter : plain) utf16 += {letter, '\0'};
   for (const std::string& text :
        {plain, "\xEF\xBB\xBF" + plain, join(split(plain, '\n'), "\r\n"), utf16}) {
-    CHECK(graph_of(text).front().load({}).layer.output.shape == Shape{1, 4, 4, 4});
+    CHECK(batch_of(text).front().load({}).layer.output.shape == Shape{1, 4, 4, 4});
   }
 }
 
 TEST_CASE("broken JSON fails as a layer, with its place", "[config]") {
   const auto error_in = [](const std::string& text) {
-    return error_of([graph = graph_of(text)] { graph.at(0).load({}); });
+    return error_of([batch = batch_of(text)] { batch.at(0).load({}); });
   };
   CHECK(error_in("{\n  \"op\" 1}") == Containing{"line 2, column 8"});
   CHECK(error_in("{\n\"a\":1e999}") == Containing{"line 2, column 9: number overflow"});
@@ -157,12 +157,12 @@ TEST_CASE("broken JSON fails as a layer, with its place", "[config]") {
 }
 
 TEST_CASE("random tensors have fixed seeds, and are listed", "[config]") {
-  const Step step = changed(kConv, {"bias.shape=[4]", "weights.seed=9"});
-  const Convolution& conv = *step.layer.convolution();
-  CHECK(step.inputs()[0].at(5) == random_tensor(DType::float32, {6}, 1).at(5));
+  const LoadedLayer loaded = changed(kConv, {"bias.shape=[4]", "weights.seed=9"});
+  const Convolution& conv = *loaded.layer.convolution();
+  CHECK(loaded.inputs()[0].at(5) == random_tensor(DType::float32, {6}, 1).at(5));
   CHECK(conv.weights.at(5) == random_tensor(DType::float32, {6}, 9).at(5));
   CHECK(conv.bias.at(3) == random_tensor(DType::float32, {4}, 3).at(3));
-  CHECK(join(step.random_tensors) == "input, weights, bias");
+  CHECK(join(loaded.random_tensors) == "input, weights, bias");
 }
 
 TEST_CASE("files take the layer's types, and their shapes are checked", "[config]") {
@@ -192,48 +192,48 @@ TEST_CASE("weights that fit both default orders get a note", "[config]") {
 }
 
 TEST_CASE("weights that float16 cannot hold get a warning", "[config]") {
-  const Step step =
+  const LoadedLayer loaded =
       load_layer(R"("op": "fully_connected", "input": {"shape": [2], "dtype": "float16"},
                                   "weights": {"values": [[1, 70000]], "dtype": "float32"})");
-  CHECK(join(step.notes) == Containing{"makes 1 weight infinite"});
+  CHECK(join(loaded.notes) == Containing{"makes 1 weight infinite"});
 }
 
 TEST_CASE("values that their type cannot hold get a warning", "[config]") {
-  const Step step = load_layer(R"("op": "activation", "activation": "relu",
+  const LoadedLayer loaded = load_layer(R"("op": "activation", "activation": "relu",
                                   "input": {"values": [100000, "inf"], "dtype": "float16"})");
-  CHECK(join(step.notes) == "warning: float16 makes 1 value of input infinite.");
+  CHECK(join(loaded.notes) == "warning: float16 makes 1 value of input infinite.");
 }
 
 TEST_CASE("layers take the previous output, or a named one", "[config]") {
-  const Graph graph = graph_of(R"({"layers": [
+  const Batch batch = batch_of(R"({"layers": [
       {"name": "a", "input": {"shape": [1]}}, {}, {"input": {"from": "a"}},
       {"input": {"shape": [1]}}, {"input": {"from": "b"}}]})");
-  CHECK(names_of(graph) == "a net_1 net_2 net_3 net_4");
-  CHECK(graph[1].producers == std::vector<size_t>{0});
-  CHECK(graph[2].producers == std::vector<size_t>{0});
-  CHECK(graph[3].producers.empty());
-  CHECK(error_of([&] { graph[4].load({}); }) ==
+  CHECK(names_of(batch) == "a net_1 net_2 net_3 net_4");
+  CHECK(batch[1].producers == std::vector<size_t>{0});
+  CHECK(batch[2].producers == std::vector<size_t>{0});
+  CHECK(batch[3].producers.empty());
+  CHECK(error_of([&] { batch[4].load({}); }) ==
         Containing{R"(layer net_4: input.from = "b": no earlier layer has this name)"});
 }
 
 TEST_CASE("a setting reaches into short forms, and null removes a key", "[config]") {
-  const Step step = changed(kConv + R"(, "activation": "leaky_relu", "expect": "y.npy")",
-                            {"activation.alpha=0.5", "expect.atol=2", "output=out.npy"});
-  CHECK(step.layer.convolution()->activation.a == 0.5);
-  CHECK(step.golden_file.filename() == "y.npy");
-  CHECK(step.tolerance.atol.value_or(0) == 2);
-  CHECK(step.output_file == std::filesystem::absolute("out.npy"));
+  const LoadedLayer loaded = changed(kConv + R"(, "activation": "leaky_relu", "expect": "y.npy")",
+                                     {"activation.alpha=0.5", "expect.atol=2", "output=out.npy"});
+  CHECK(loaded.layer.convolution()->activation.a == 0.5);
+  CHECK(loaded.golden_file.filename() == "y.npy");
+  CHECK(loaded.tolerance.atol.value_or(0) == 2);
+  CHECK(loaded.output_file == std::filesystem::absolute("out.npy"));
   CHECK(changed(kConv + R"(, "expect": "y.npy")", {"expect=null"}).golden_file.empty());
   CHECK(changed(kConv, {"expect.atol=null"}).golden_file.empty());
   CHECK(error_of([] { parse_setting("strides"); }) == Containing{"is not KEY=VALUE"});
 }
 
 TEST_CASE("a sweep names every combination", "[config]") {
-  const Graph graph = graph_of("{" + kConv + "}", {}, {"pads=[same, [1, 2]]", "strides=[1,2]"});
-  CHECK(names_of(graph) ==
+  const Batch batch = batch_of("{" + kConv + "}", {}, {"pads=[same, [1, 2]]", "strides=[1,2]"});
+  CHECK(names_of(batch) ==
         "net[pads=same][strides=1] net[pads=same][strides=2] net[pads=[1,2]][strides=1] "
         "net[pads=[1,2]][strides=2]");
-  CHECK(graph[2].load({}).layer.output.shape == Shape{1, 9, 11, 4});
+  CHECK(batch[2].load({}).layer.output.shape == Shape{1, 9, 11, 4});
   for (const std::string sweep : {"strides=2", "strides=[]", "strides=[1,,2]"}) {
     CHECK(error_of([&] { expand_sweeps({sweep}); }) == Containing{"is not a list of values"});
   }

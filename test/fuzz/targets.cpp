@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include "core/random.h"
-#include "engine/kernel_choice.h"
 #include "io/exif.h"
 #include "io/image_header.h"
 #include "io/npy.h"
@@ -12,6 +11,7 @@
 #include "models/multipliers.h"
 #include "models/network.h"
 #include "reference/reference.h"
+#include "runtime/kernel_choice.h"
 #include "support/made_up.h"
 #include "support/program.h"
 
@@ -31,13 +31,13 @@ void require(bool holds, const char* promise) {
 }
 
 // Small layers are computed too, since a reader that lets a wrong value through shows there.
-void exercise(const Step& step) {
+void exercise(const LoadedLayer& loaded) {
   constexpr double kSmall = 5'000;
-  const Layer& layer = step.layer;
+  const Layer& layer = loaded.layer;
   if (byte_count(layer) > kSmall || operation_count(layer) > 20 * kSmall) return;
   std::vector<Tensor> inputs;
   for (const TensorInfo& info : layer.inputs) {
-    const auto& operand = step.operands[inputs.size()];
+    const auto& operand = loaded.operands[inputs.size()];
     inputs.push_back(operand ? operand() : random_tensor(info.dtype, info.shape, 1));
   }
   require(run_reference(layer, inputs).shape() == layer.output.shape, "the stated shape");
@@ -48,24 +48,24 @@ void exercise(const Step& step) {
   }
 }
 
-void load_all(const Graph& graph, const Path& folder) {
+void load_all(const Batch& batch, const Path& folder) {
   const auto is_elsewhere = [&](const Path& path) { return path.parent_path() != folder; };
   std::vector<TensorInfo> outputs;
-  for (const Node& node : graph) {
-    if (std::ranges::any_of(node.files.tensors, is_elsewhere)) return;
+  for (const Entry& entry : batch) {
+    if (std::ranges::any_of(entry.files.tensors, is_elsewhere)) return;
     std::vector<TensorInfo> produced;
-    for (const size_t producer : node.producers) produced.push_back(outputs.at(producer));
-    const Step step = node.load(produced);
-    exercise(step);
-    outputs.push_back(step.layer.output);
+    for (const size_t producer : entry.producers) produced.push_back(outputs.at(producer));
+    const LoadedLayer loaded = entry.load(produced);
+    exercise(loaded);
+    outputs.push_back(loaded.layer.output);
   }
 }
 
 void read_config(std::string_view bytes) {
   const Path path = saved("layer.json", bytes);
-  Graph graph;
-  add_config(graph, path, {});
-  load_all(graph, path.parent_path());
+  Batch batch;
+  add_config(batch, path, {});
+  load_all(batch, path.parent_path());
 }
 
 void read_array(std::string_view bytes) {

@@ -52,8 +52,9 @@ void append_to_string(void* text, void* data, int size) {
 // Two pixels, side by side.
 const std::string kRgb = png(2, {"\x0A\x14\x1E\xC8\x64\x32"}, Colours::rgb);
 
-Step load_image(const std::string& file, const std::string& input_keys,
-                const std::string& layer = R"("op": "activation", "activation": "identity")") {
+LoadedLayer load_image(
+    const std::string& file, const std::string& input_keys,
+    const std::string& layer = R"("op": "activation", "activation": "identity")") {
   const Scratch scratch;
   scratch.write("image.png", file);
   return load_layer(formatted(R"({}, "input": {{"file": "image.png"{}{}}})", layer,
@@ -71,8 +72,8 @@ std::string refusal(const std::string& file, const std::string& input_keys = "")
 
 // The picture of a layer that passes its input on.
 Tensor picture_of(const std::string& keys, std::vector<std::string>& notes) {
-  const Step step = load_layer(R"("op": "activation", "activation": "identity", )" + keys);
-  return draw_picture(step.inputs()[0], step.layer, step.picture, notes);
+  const LoadedLayer loaded = load_layer(R"("op": "activation", "activation": "identity", )" + keys);
+  return draw_picture(loaded.inputs()[0], loaded.layer, loaded.picture, notes);
 }
 
 }  // namespace

@@ -37,9 +37,9 @@ std::string compared(const Path& model) {
 
 // The message of a model that does not load, or nothing.
 std::string refusal_of(const Path& path) {
-  Graph graph;
-  add_model(graph, path, {}, {});
-  return graph.front().hides_layers ? error_of([&] { graph.front().load({}); }) : "";
+  Batch batch;
+  add_model(batch, path, {}, {});
+  return batch.front().hides_layers ? error_of([&] { batch.front().load({}); }) : "";
 }
 
 }  // namespace

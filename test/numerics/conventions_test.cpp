@@ -65,12 +65,12 @@ TEST_CASE("quantizing saturates, and takes NaN to the zero point", "[numerics]")
 TEST_CASE("a fused bound on a tie follows its convention", "[numerics]") {
   // 6 / 4 is 1.5 steps above the zero point of 1.
   const auto upper_bound = [](const std::string& rounding) {
-    const Step step = load_layer(formatted(
+    const LoadedLayer loaded = load_layer(formatted(
         R"("op": "fully_connected", "rounding": "{}", "activation": "relu6",
            "input": {{"shape": [1], "dtype": "int8", "scale": 1}},
            "weights": {{"shape": [1, 1], "scale": 1}}, "output": {{"scale": 4, "zero_point": 1}})",
         rounding));
-    return rescale_of(step.layer).bounds.high;
+    return rescale_of(loaded.layer).bounds.high;
   };
   CHECK(upper_bound("tflite") == 3);
   CHECK(upper_bound("onnx") == 3);

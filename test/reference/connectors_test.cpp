@@ -53,10 +53,10 @@ TEST_CASE("connectors default to the channels and the spatial axes", "[connector
 }
 
 TEST_CASE("an 8-bit mean may sum to more than 32 bits", "[connectors]") {
-  const Step step = load_layer(
+  const LoadedLayer loaded = load_layer(
       R"("op": "mean", "axes": [0], "input": {"shape": [16777216], "dtype": "uint8", "scale": 1})");
   const Tensor input(DType::uint8, {1 << 24}, Bytes(1 << 24, std::byte{200}));
-  CHECK(numbers_of(run_reference(step.layer, {input})) == Numbers{200});
+  CHECK(numbers_of(run_reference(loaded.layer, {input})) == Numbers{200});
 }
 
 TEST_CASE("a connector that cannot be computed says why", "[connectors]") {

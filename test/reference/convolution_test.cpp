@@ -95,17 +95,17 @@ TEST_CASE("PyTorch's transposed weights count the outputs of one group", "[refer
 TEST_CASE("weights too large to convert at once give the same sums", "[reference]") {
   // Two groups of three outputs, taken two at a time.
   constexpr int64_t kInputs = 1 << 20;
-  const Step step =
+  const LoadedLayer loaded =
       load_layer(formatted(R"("op": "conv1d", "groups": 2, "output": {{"dtype": "int32"}},
       "input": {{"shape": [1, 1, {}], "dtype": "int8"}}, "weights": {{"shape": [6, 1, {}]}})",
                            2 * kInputs, kInputs));
-  const Tensor input = step.inputs()[0];
+  const Tensor input = loaded.inputs()[0];
   Numbers sums(6);
   for (int64_t i = 0; i < 6 * kInputs; ++i) {
-    sums[i / kInputs] +=
-        input.at(i / kInputs / 3 * kInputs + i % kInputs) * step.layer.convolution()->weights.at(i);
+    sums[i / kInputs] += input.at(i / kInputs / 3 * kInputs + i % kInputs) *
+                         loaded.layer.convolution()->weights.at(i);
   }
-  CHECK(numbers_of(run_reference(step.layer, {input})) == sums);
+  CHECK(numbers_of(run_reference(loaded.layer, {input})) == sums);
 }
 
 TEST_CASE("a fully connected layer cuts its input into rows", "[reference]") {

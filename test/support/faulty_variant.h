@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "engine/kernel_choice.h"
+#include "runtime/kernel_choice.h"
 
 namespace convrun::test {
 
@@ -12,16 +12,17 @@ class Faulty : public Variant {
   explicit Faulty(std::function<void(Launch&)> damage) : damage_(std::move(damage)) {}
 
   [[nodiscard]] std::string_view name() const override { return "faulty"; }
-  [[nodiscard]] Objection cannot_serve(const Layer& layer) const override {
+  [[nodiscard]] std::vector<DType> types() const override { return {DType::float32}; }
+  [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (layer.convolution() == nullptr || layer.input().dtype != DType::float32 ||
         layer.channels_first()) {
       return "it needs one program";
     }
     return {};
   }
-  [[nodiscard]] std::vector<Tuning> candidates(const Layer& layer,
-                                               const DeviceInfo& device) const override {
-    return {choose_kernels(layer, device, "portable_direct").front().tuning};
+  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+                                          const DeviceInfo& device) const override {
+    return {choose_kernels(layer, device, "portable_direct").front().offers.front()};
   }
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {

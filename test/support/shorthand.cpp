@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "config/config_graph.h"
+#include "config/config_batch.h"
 #include "reference/reference.h"
 
 namespace convrun::test {
@@ -19,15 +19,15 @@ Numbers numbers_of(const Tensor& tensor) {
   return values;
 }
 
-Step load_layer(const std::string& keys, const std::filesystem::path& folder) {
-  Graph graph;
-  add_document(graph, folder / "layer.json", parse_json("{" + keys + "}"), {}, nullptr);
-  return graph.front().load({});
+LoadedLayer load_layer(const std::string& keys, const std::filesystem::path& folder) {
+  Batch batch;
+  add_document(batch, folder / "layer.json", parse_json("{" + keys + "}"), {}, nullptr);
+  return batch.front().load({});
 }
 
 Tensor compute(const std::string& keys, const std::filesystem::path& folder) {
-  const Step step = load_layer(keys, folder);
-  return run_reference(step.layer, step.inputs());
+  const LoadedLayer loaded = load_layer(keys, folder);
+  return run_reference(loaded.layer, loaded.inputs());
 }
 
 std::string error_of(const std::function<void()>& action) {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "config/batch.h"
 #include "core/tensor.h"
-#include "ops/graph.h"
 
 namespace convrun::test {
 
@@ -18,7 +18,7 @@ Tensor tensor_of(DType dtype, const Shape& shape, const Numbers& values);
 Numbers numbers_of(const Tensor& tensor);
 
 // `keys` are those of a one-layer config, without its braces. Its files are in `folder`.
-Step load_layer(const std::string& keys, const std::filesystem::path& folder = {});
+LoadedLayer load_layer(const std::string& keys, const std::filesystem::path& folder = {});
 // The reference's output for such a layer.
 Tensor compute(const std::string& keys, const std::filesystem::path& folder = {});
 inline Numbers outputs_of(const std::string& keys) { return numbers_of(compute(keys)); }

@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "engine/device_choice.h"
-#include "selftest/plan_check.h"
+#include "harness/selftest/plan_check.h"
+#include "runtime/device_choice.h"
 #include "support/catch.h"
 
 namespace convrun::test {
@@ -43,9 +43,16 @@ bool is_skipped_without(const char* variable) {
   return true;
 }
 
+std::vector<Tuning> tunings_of(const std::vector<Offer>& offers) {
+  std::vector<Tuning> tunings;
+  tunings.reserve(offers.size());
+  for (const Offer& offer : offers) tunings.push_back(offer.tuning);
+  return tunings;
+}
+
 std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer) {
   if (variant.cannot_serve(layer)) return {};
-  return variant.candidates(layer, device().info());
+  return tunings_of(variant.offers(layer, device().info()));
 }
 
 void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial) {

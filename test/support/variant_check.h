@@ -1,7 +1,7 @@
 #pragma once
 
+#include "harness/selftest/random_layers.h"
 #include "opencl/device.h"
-#include "selftest/random_layers.h"
 #include "variants/variant.h"
 
 namespace convrun::test {
@@ -15,6 +15,8 @@ const std::vector<const Variant*>& runnable_variants();
 
 // For a test that needs a tool, which its ctest group names in this variable.
 bool is_skipped_without(const char* variable);
+
+std::vector<Tuning> tunings_of(const std::vector<Offer>& offers);
 
 // None where the variant cannot serve the layer.
 std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer);

@@ -4,8 +4,8 @@
 #include <regex>
 #include <set>
 
+#include "harness/selftest/trials.h"
 #include "plan/sm_90a.h"
-#include "selftest/trials.h"
 #include "support/catch.h"
 #include "support/made_up.h"
 #include "support/program.h"
@@ -57,7 +57,7 @@ std::optional<Plan> plan_for_large_layer(const Variant& variant, DType dtype,
     if (spec.outputs == 48) spec.inputs = spec.outputs = 128;
     const Layer layer = convolution_trial(spec).layer;
     if (variant.cannot_serve(layer)) continue;
-    const std::vector<Tuning> tunings = variant.candidates(layer, gpu);
+    const std::vector<Tuning> tunings = tunings_of(variant.offers(layer, gpu));
     if (!tunings.empty()) return variant.plan(layer, gpu, tunings.front());
   }
   return std::nullopt;

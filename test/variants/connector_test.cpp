@@ -17,8 +17,8 @@ std::string tensor(DType dtype, const std::string& shape, int variation = 0) {
 }
 
 Trial trial_of(const std::string& keys) {
-  const Step step = load_layer(keys);
-  return {keys, step.layer, step.inputs()};
+  const LoadedLayer loaded = load_layer(keys);
+  return {keys, loaded.layer, loaded.inputs()};
 }
 
 // Under every convention, if the type has any.

@@ -2,8 +2,8 @@
 #include <set>
 
 #include "core/random.h"
-#include "selftest/plan_check.h"
-#include "selftest/trials.h"
+#include "harness/selftest/plan_check.h"
+#include "harness/selftest/trials.h"
 #include "support/catch.h"
 #include "support/variant_check.h"
 
@@ -136,7 +136,7 @@ TEST_CASE("a CPU short of memory takes slabs of the input, and narrow weights",
     int64_t cut_up = 0;
     for (uint64_t seed = 0; seed < 24; ++seed) {
       const Trial trial = convolution_trial(random_spec(dtype, seed));
-      const Tuning tuning = variant->candidates(trial.layer, cramped).front();
+      const Tuning tuning = variant->offers(trial.layer, cramped).front().tuning;
       const Plan plan = variant->plan(trial.layer, cramped, tuning);
       INFO(trial.description);
       CHECK(fault_of(device(), plan, trial).empty());

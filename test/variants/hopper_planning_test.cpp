@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "config/config_graph.h"
-#include "engine/kernel_choice.h"
+#include "config/config_batch.h"
+#include "runtime/kernel_choice.h"
 #include "support/catch.h"
 #include "support/made_up.h"
 #include "support/shorthand.h"
@@ -15,7 +15,7 @@ namespace {
 DeviceInfo nvidia(int sm) { return made_up_device(DeviceType::gpu, sm); }
 
 void check_tiling(const wgmma::Problem& problem, const wgmma::Tiling& t) {
-  const wgmma::TileShape& shape = t.shape;
+  const wgmma::BoxTile& shape = t.shape;
   const int64_t barriers = 8 * (3 * t.patch_stages + 2 * t.weight_stages + shape.teams);
   const int64_t local_bytes = shape.blocks * shape.teams * t.staging_bytes +
                               t.patch_stages * t.patch_bytes +
@@ -35,9 +35,9 @@ void check_tiling(const wgmma::Problem& problem, const wgmma::Tiling& t) {
 
 TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
   const auto kernel = [](int sm, const std::string& dtype, const std::string& keys) {
-    const Step step = load_layer(
+    const LoadedLayer loaded = load_layer(
         formatted(R"("op": "conv2d", "pads": 1, "input": {{"dtype": "{}", {})", dtype, keys));
-    return std::string(choose_kernels(step.layer, nvidia(sm), "").front().variant->name());
+    return std::string(choose_kernels(loaded.layer, nvidia(sm), "").front().variant->name());
   };
   const std::string dense = R"("shape": [2, 28, 28, 64]}, "weights": {"shape": [64, 3, 3, 64]})";
   CHECK(kernel(90, "float16", dense) == "nvidia_wgmma");
@@ -70,8 +70,9 @@ TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[plann
     const auto problems =
         wgmma::problems_of(wgmma::Form::plain, layer, passes, weight_planes(layer));
     // Few compute units give each work-group many tiles.
-    const int64_t units = seed % 3 == 0 ? 132 : 3;
-    for (const Tuning& tuning : wgmma::search(problems, units)) {
+    DeviceInfo gpu = nvidia(90);
+    const int64_t units = gpu.compute_units = seed % 3 == 0 ? 132 : 3;
+    for (const Tuning& tuning : tunings_of(wgmma::search(problems, gpu))) {
       INFO(to_string(tuning));
       check_tiling(problems.back(),
                    wgmma::tile(problems.back(), wgmma::shape_of(tuning), units).value());
@@ -82,17 +83,17 @@ TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[plann
 }
 
 TEST_CASE("the benchmark layers take at most twice their tensors in device memory", "[planning]") {
-  Graph graph;
-  add_config(graph, "configs/bench/int8.json", {});
-  REQUIRE(graph.size() == 25);
-  for (const Node& node : graph) {
-    const Layer layer = node.load({}).layer;
+  Batch batch;
+  add_config(batch, "configs/bench/int8.json", {});
+  REQUIRE(batch.size() == 25);
+  for (const Entry& entry : batch) {
+    const Layer layer = entry.load({}).layer;
     const Choice choice = choose_kernels(layer, nvidia(90), "").front();
     const Plan plan = choice.variant->plan(layer, nvidia(90), choice.tuning);
     int64_t extra = 0;
     for (const Tensor& constant : plan.constants) extra += std::ssize(constant.bytes());
     for (const int64_t bytes : plan.scratch_bytes) extra += bytes;
-    INFO(node.name);
+    INFO(entry.name);
     CHECK(static_cast<double>(extra) <= byte_count(layer));
     CHECK(plan.launches.size() == 1);
   }

@@ -5,10 +5,10 @@
 #include <cstdlib>
 #include <utility>
 
-#include "engine/device_choice.h"
+#include "harness/selftest/plan_check.h"
+#include "harness/selftest/trials.h"
 #include "io/files.h"
-#include "selftest/plan_check.h"
-#include "selftest/trials.h"
+#include "runtime/device_choice.h"
 #include "support/catch.h"
 #include "support/made_up.h"
 #include "support/shorthand.h"
@@ -81,7 +81,8 @@ int64_t check_simulated(Simulator& simulator, const Variant& variant, const Tria
   if (variant.cannot_serve(trial.layer)) return 0;
   const DeviceInfo gpu = small_device(DeviceType::gpu);
   const DeviceInfo planned = variant.cannot_run_on(gpu) ? small_device(DeviceType::cpu) : gpu;
-  const std::vector<Tuning> tunings = tunings_to_try(variant.candidates(trial.layer, planned));
+  const std::vector<Tuning> tunings =
+      tunings_to_try(tunings_of(variant.offers(trial.layer, planned)));
   for (const Tuning& tuning : tunings) {
     INFO(formatted("{} ({}): {}", variant.name(), to_string(tuning), trial.description));
     const Tensor output = simulator.run(variant.plan(trial.layer, planned, tuning), trial);

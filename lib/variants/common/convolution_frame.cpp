@@ -1,4 +1,7 @@
 #include "variants/common/convolution_frame.h"
+#include "variants/common/cost.h"
+
+#include <cmath>
 
 #include "core/integers.h"
 #include "numerics/conventions.h"
@@ -45,8 +48,13 @@ Launch transpose(DType dtype, int64_t matrices, int64_t rows, int64_t columns, B
           {from, to, by_value(rows), by_value(columns)}};
 }
 
-bool needs_transposing(const Layer& layer, int64_t channels, int64_t pixels) {
-  return layer.channels_first() && channels > 1 && pixels > 1;
+bool turns_input(const Convolution& conv) {
+  return conv.input_channels_first && conv.input_channels > 1 && conv.input_pixels() > 1;
+}
+
+bool turns_output(const Layer& layer) {
+  const Convolution& conv = *layer.convolution();
+  return layer.channels_first() && conv.output_channels > 1 && conv.output_pixels() > 1;
 }
 
 }  // namespace
@@ -80,7 +88,7 @@ ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
       passes_(packed_passes(layer, packing)) {
   const Convolution& conv = *layer.convolution();
   const DType dtype = layer.input().dtype;
-  if (needs_transposing(layer, conv.input_channels, conv.input_pixels())) {
+  if (turns_input(conv)) {
     input_ = plan_.add_scratch(layer.input().byte_size());
     plan_.launches.push_back(transpose(dtype, conv.batch, conv.input_channels, conv.input_pixels(),
                                        kInput, input_, device));
@@ -96,8 +104,7 @@ ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
                      {input_, padded, by_value(runs), by_value(length), by_value(vectors)}));
     input_ = padded;
   }
-  if (!fuses_activation(layer) ||
-      needs_transposing(layer, conv.output_channels, conv.output_pixels())) {
+  if (!fuses_activation(layer) || turns_output(layer)) {
     output_ = plan_.add_scratch(seen_.output.byte_size());
   }
 }
@@ -142,7 +149,7 @@ Plan ConvolutionFrame::finish() && {
   const Convolution& conv = *whole_.convolution();
   const bool fused = fuses_activation(whole_);
   BufferRef result = output_;
-  if (needs_transposing(whole_, conv.output_channels, conv.output_pixels())) {
+  if (turns_output(whole_)) {
     result = fused ? kOutput : plan_.add_scratch(seen_.output.byte_size());
     plan_.launches.push_back(transpose(seen_.output.dtype, conv.batch, conv.output_pixels(),
                                        conv.output_channels, output_, result, device_));
@@ -151,6 +158,34 @@ Plan ConvolutionFrame::finish() && {
     add_elementwise(plan_, activation_after(whole_, seen_.output.dtype), device_, result);
   }
   return std::move(plan_);
+}
+
+double framed_us(const Layer& layer, const DeviceInfo& device, ChannelPacking packing,
+                 int64_t launches, double kernel_us) {
+  const Convolution& conv = *layer.convolution();
+  const auto input = static_cast<double>(layer.input().byte_size());
+  const auto output = static_cast<double>(layer.output.byte_size());
+  double total =
+      launches_us(launches, device) + std::hypot(kernel_us, traffic_us(byte_count(layer), device));
+  if (turns_input(conv)) total += moving_us(2 * input, device);
+  if (turns_output(layer)) total += moving_us(2 * output, device);
+  const int64_t run = conv.group_inputs() * packing.merged_groups * size_of(layer.input().dtype);
+  if (packing.whole_vectors && run % kVectorBytes != 0) {
+    const double growth =
+        static_cast<double>(round_up(run, kVectorBytes)) / static_cast<double>(run);
+    total += moving_us(input * (1 + growth), device);
+  }
+  return total;
+}
+
+double padded_products(const Layer& layer, int64_t block) {
+  const int64_t outputs = layer.convolution()->group_outputs();
+  return operation_count(layer) / 2 * static_cast<double>(round_up(outputs, block)) /
+         static_cast<double>(outputs);
+}
+
+std::vector<DType> byte_and_float_types() {
+  return {DType::float32, DType::float16, DType::uint8, DType::int8};
 }
 
 Objection needs_convolution(const Layer& layer) {

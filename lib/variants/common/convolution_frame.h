@@ -61,6 +61,14 @@ std::vector<Pass> packed_passes(const Layer& layer, ChannelPacking packing);
 // The output's type as kernels write it.
 DType stored_dtype(const Layer& layer);
 
+// The time of a whole plan, whose own launches take `kernel_us` where memory does not hold them up.
+double framed_us(const Layer& layer, const DeviceInfo& device, ChannelPacking packing,
+                 int64_t launches, double kernel_us);
+
+// Of a kernel that works on whole blocks of each group's outputs.
+double padded_products(const Layer& layer, int64_t block);
+
 Objection needs_convolution(const Layer& layer);
+std::vector<DType> byte_and_float_types();
 
 }  // namespace convrun

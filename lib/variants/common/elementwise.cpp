@@ -37,12 +37,12 @@ Period spread_slope(Tensor& slope, const Shape& shape) {
   return {strides_of(shape)[end - 1], slope.size()};
 }
 
-Period make_periodic(Layer& layer) {
+Period make_periodic(MapStep& layer) {
   const Shape& shape = layer.output.shape;
-  auto* activation = std::get_if<Activation>(&layer.operation);
+  auto* activation = std::get_if<Activation>(&layer.function);
   if (activation != nullptr && !activation->slope.empty())
     return spread_slope(activation->slope, shape);
-  if (!std::holds_alternative<Requantize>(layer.operation)) return {};
+  if (!std::holds_alternative<Requantize>(layer.function)) return {};
   const int64_t channels = EpiloguePlan(layer).channels();
   return {channels == 1 ? 1 : strides_of(shape)[layer.channel_axis], channels};
 }
@@ -58,8 +58,8 @@ std::vector<int64_t> slot_channels(Period period, int64_t lanes) {
 }
 
 // A PReLU has one table for each distinct slope.
-PlacedEpilogue place_tables(Plan& plan, const Layer& layer, const std::vector<int64_t>& order) {
-  const auto* activation = std::get_if<Activation>(&layer.operation);
+PlacedEpilogue place_tables(Plan& plan, const MapStep& layer, const std::vector<int64_t>& order) {
+  const auto* activation = std::get_if<Activation>(&layer.function);
   const Tensor slope = activation != nullptr ? activation->slope : Tensor();
   const ByteMapping mapping(layer);
   std::vector<int32_t> starts;
@@ -86,7 +86,7 @@ PlacedEpilogue place_tables(Plan& plan, const Layer& layer, const std::vector<in
   return {plan.add_constant(std::move(bytes)), argument};
 }
 
-PlacedEpilogue place_quantize(Plan& plan, const Layer& layer, Elementwise& argument) {
+PlacedEpilogue place_quantize(Plan& plan, const MapStep& layer, Elementwise& argument) {
   const Quantization quantization = layer.output.quantization;
   const int exponent = std::ilogb(quantization.scale);
   argument.prescale = std::ldexp(1.0F, -exponent);
@@ -99,9 +99,9 @@ PlacedEpilogue place_quantize(Plan& plan, const Layer& layer, Elementwise& argum
 
 }  // namespace
 
-void add_elementwise(Plan& plan, const Layer& layer, const DeviceInfo& device, BufferRef input,
+void add_elementwise(Plan& plan, const MapStep& layer, const DeviceInfo& device, BufferRef input,
                      int64_t repeats) {
-  Layer periodic = layer;
+  MapStep periodic = layer;
   const Period period = make_periodic(periodic);
   const DType from = layer.input().dtype;
   int64_t lanes = 16 / std::max(size_of(from), size_of(layer.output.dtype));
@@ -111,7 +111,7 @@ void add_elementwise(Plan& plan, const Layer& layer, const DeviceInfo& device, B
   if (repeats_constants && period.channels > kMostSlots / 256) lanes = 1;
   const std::vector<int64_t> order = slot_channels(period, lanes);
 
-  Program program = typed_program("portable/elementwise.cl", layer, lanes);
+  Program program = typed_program("portable/elementwise.cl", Layer(layer, Map()), lanes);
   program.define("REPEATS", repeats);
   program.define("SLOTTED", period.channels > 1 ? 1 : 0);
   Elementwise argument{};
@@ -122,12 +122,12 @@ void add_elementwise(Plan& plan, const Layer& layer, const DeviceInfo& device, B
   if (is_8bit(from) && is_8bit(layer.output.dtype)) {
     program.define("LOOKUP", 1);
     placed = place_tables(plan, periodic, order);
-  } else if (std::holds_alternative<Quantize>(layer.operation)) {
+  } else if (std::holds_alternative<Quantize>(layer.function)) {
     program.define("QUANTIZE", 1);
     program.define("TIES_TO_EVEN", ties_to_even(layer.rounding) ? 1 : 0);
     program.define("CORRECTIONS", layer.rounding == Rounding::xnnpack ? 0 : 2);
     placed = place_quantize(plan, layer, argument);
-  } else if (std::holds_alternative<Dequantize>(layer.operation)) {
+  } else if (std::holds_alternative<Dequantize>(layer.function)) {
     program.define("DEQUANTIZE", 1);
     argument.input_flip = centring_of(layer.input()).flip;
     argument.input_zero = centring_of(layer.input()).zero;

@@ -24,13 +24,17 @@ double largest_sum(const Convolution& conv, int64_t channel) {
 
 }  // namespace
 
+EpiloguePlan::EpiloguePlan(const MapStep& step) {
+  if (const auto* requantize = step.as<Requantize>()) {
+    set_requantize(*requantize, step.rounding);
+  } else {
+    set_float(*step.as<Activation>(), {});
+  }
+}
+
 EpiloguePlan::EpiloguePlan(const Layer& layer) {
   const Convolution* conv = layer.convolution();
-  if (const auto* requantize = std::get_if<Requantize>(&layer.operation)) {
-    set_requantize(*requantize, layer.rounding);
-  } else if (conv == nullptr) {
-    set_float(std::get<Activation>(layer.operation), {});
-  } else if (is_float(layer.output.dtype)) {
+  if (is_float(layer.output.dtype)) {
     set_float(conv->activation, conv->bias);
   } else {
     set_convolution(layer);

@@ -25,12 +25,15 @@ class EpiloguePlan {
   // Of a convolution, a float activation or a requantize layer. A slope gives one channel for each
   // of its values.
   explicit EpiloguePlan(const Layer& layer);
+  explicit EpiloguePlan(const MapStep& step);
 
   void define_in(Program& program) const;
   // For a program that is compiled for one layer anyway: leaves out a float clamp that is idle.
   void specialise(Program& program) const;
   // Whether the result needs no clamp but that of its type.
   [[nodiscard]] bool only_saturates() const { return only_saturates_; }
+  // Whether results are bytes from a table, which count as unsigned whatever their type.
+  [[nodiscard]] bool gives_raw_bytes() const { return table_.has_value(); }
   [[nodiscard]] int64_t channels() const { return std::ssize(channels_); }
 
   // Column i of the constants is channel order[i]; -1 leaves it unused. `corrections`, where

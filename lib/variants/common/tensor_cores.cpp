@@ -62,10 +62,9 @@ Objection needs_tensor_core_type(const Layer& layer) {
   return {};
 }
 
-Objection wastes_tensor_cores(const Layer& layer) {
+bool wastes_tensor_cores(const Layer& layer) {
   const Convolution& conv = *layer.convolution();
-  if (conv.groups > 1 && conv.group_inputs() == 1) return "a depthwise layer is no matrix product";
-  return {};
+  return conv.groups > 1 && conv.group_inputs() == 1;
 }
 
 }  // namespace convrun

@@ -35,7 +35,7 @@ ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs);
 
 Objection needs_tensor_core_type(const Layer& layer);
 
-// For Variant::drawback.
-Objection wastes_tensor_cores(const Layer& layer);
+// A depthwise layer is no matrix product.
+bool wastes_tensor_cores(const Layer& layer);
 
 }  // namespace convrun

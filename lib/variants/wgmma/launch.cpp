@@ -186,8 +186,7 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
                     {"FOLDED_TAPS", g.x.taps},
                     {"FOLDED_DILATION", g.x.dilation}});
   } else {
-    // A table gives its bytes as unsigned.
-    const bool is_signed = layer.output.dtype == DType::int8 && !program.defines.contains("TABLE");
+    const bool is_signed = layer.output.dtype == DType::int8 && !frame.epilogue().gives_raw_bytes();
     program.define("SATURATED_TYPE", is_signed ? "\"s8\"" : "\"u8\"");
     if (frame.epilogue().only_saturates()) program.define("STORE_SATURATES", 1);
   }

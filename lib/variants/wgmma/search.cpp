@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/integers.h"
+#include "variants/common/cost.h"
 
 namespace convrun::wgmma {
 namespace {
@@ -23,7 +24,7 @@ double overlapped(std::initializer_list<double> times) {
 // Clock cycles of one multiprocessor. It multiplies one column of wgmma in half a cycle, moves 128
 // bytes of local memory in a cycle, and shares the L2 cache's bandwidth with the others.
 double estimate(const Problem& problem, const Tiling& t) {
-  const TileShape& shape = t.shape;
+  const BoxTile& shape = t.shape;
   const double columns = real(t.columns);
   const double products = real(shape.blocks * t.tile_taps() * t.k_steps);
   const double turns = real(ceil_div(t.tiles, t.work_groups));
@@ -68,11 +69,11 @@ std::set<int64_t> even_cuts(int64_t extent, int64_t most, int64_t multiple = 1) 
   return sizes;
 }
 
-std::vector<TileShape> boxes_of(const Problem& problem) {
+std::vector<BoxTile> boxes_of(const Problem& problem) {
   const Geometry& g = problem.geometry;
   std::set<int64_t> widths = even_cuts(g.x.output, kMostColumns, 8);
   if (g.x.output <= kMostColumns) widths.insert(g.x.output);
-  std::vector<TileShape> boxes;
+  std::vector<BoxTile> boxes;
   for (const int64_t width : widths) {
     for (const int64_t rows : even_cuts(g.y.output, kMostColumns / width)) {
       const bool spans_plane = rows == g.y.output && problem.form == Form::plain;
@@ -86,12 +87,12 @@ std::vector<TileShape> boxes_of(const Problem& problem) {
 }
 
 // A shape's choices other than its box.
-std::vector<TileShape> arrangements_of(const Problem& problem) {
+std::vector<BoxTile> arrangements_of(const Problem& problem) {
   const Geometry& g = problem.geometry;
   const bool has_runs = problem.form == Form::thin_input;
   const int64_t needed = has_runs ? problem.run_bytes() : problem.pixel_bytes();
   const bool may_split_taps = problem.form == Form::plain && g.y.taps * g.x.taps > 1;
-  std::vector<TileShape> arrangements;
+  std::vector<BoxTile> arrangements;
   for (const int64_t cell : {32, 64, 128}) {
     const bool is_too_long = cell >= 2 * round_up(needed, 32);
     const bool is_needlessly_short =
@@ -115,52 +116,53 @@ std::vector<TileShape> arrangements_of(const Problem& problem) {
   return arrangements;
 }
 
-std::optional<std::pair<double, Tuning>> rate(const std::vector<Problem>& problems,
-                                              const TileShape& shape, int64_t compute_units) {
+std::optional<Offer> rate(const std::vector<Problem>& problems, const BoxTile& shape,
+                          const DeviceInfo& device) {
   double cycles = 0;
   int64_t columns = 0;
   for (const Problem& problem : problems) {
-    const std::optional<Tiling> tiling = tile(problem, shape, compute_units);
+    const std::optional<Tiling> tiling = tile(problem, shape, device.compute_units);
     if (!tiling) return std::nullopt;
     if (columns == 0 && shape.teams > ceil_div(tiling->tiles, tiling->work_groups))
       return std::nullopt;
     cycles += estimate(problem, *tiling);
     columns = std::max(columns, tiling->columns);
   }
-  return std::pair{cycles, Tuning{{"pixels", columns},
-                                  {"channels", 64 * shape.blocks},
-                                  {"width", shape.width},
-                                  {"rows", shape.rows},
-                                  {"planes", shape.planes},
-                                  {"teams", shape.teams},
-                                  {"cell", shape.cell_bytes},
-                                  {"chunks", shape.patch_chunks},
-                                  {"shared", shape.shares_patches ? 1 : 0}}};
+  return Offer{{{"pixels", columns},
+                {"channels", 64 * shape.blocks},
+                {"width", shape.width},
+                {"rows", shape.rows},
+                {"planes", shape.planes},
+                {"teams", shape.teams},
+                {"cell", shape.cell_bytes},
+                {"chunks", shape.patch_chunks},
+                {"shared", shape.shares_patches ? 1 : 0}},
+               cycles_us(cycles, device)};
 }
 
 }  // namespace
 
-std::vector<Tuning> search(const std::vector<Problem>& problems, int64_t compute_units) {
+std::vector<Offer> search(const std::vector<Problem>& problems, const DeviceInfo& device) {
   // Of each arrangement's boxes, only the best few are worth a tuner's time.
   constexpr size_t kBoxesKept = 4;
-  const std::vector<TileShape> boxes = boxes_of(problems.front());
-  std::vector<std::pair<double, Tuning>> estimates;
-  for (TileShape shape : arrangements_of(problems.front())) {
-    std::vector<std::pair<double, Tuning>> own;
-    for (const TileShape& box : boxes) {
+  const std::vector<BoxTile> boxes = boxes_of(problems.front());
+  std::vector<Offer> offers;
+  for (BoxTile shape : arrangements_of(problems.front())) {
+    std::vector<Offer> own;
+    for (const BoxTile& box : boxes) {
       shape.width = box.width;
       shape.rows = box.rows;
       shape.planes = box.planes;
-      if (auto rated = rate(problems, shape, compute_units)) own.push_back(std::move(*rated));
+      if (auto rated = rate(problems, shape, device)) own.push_back(std::move(*rated));
     }
-    std::sort(own.begin(), own.end());
+    own = cheapest_first(std::move(own));
     own.resize(std::min(own.size(), kBoxesKept));
-    estimates.insert(estimates.end(), own.begin(), own.end());
+    offers.insert(offers.end(), own.begin(), own.end());
   }
-  return fastest_first(std::move(estimates));
+  return cheapest_first(std::move(offers));
 }
 
-TileShape shape_of(const Tuning& tuning) {
+BoxTile shape_of(const Tuning& tuning) {
   return {tuning.at("width"),         tuning.at("rows"),  tuning.at("planes"),
           tuning.at("channels") / 64, tuning.at("teams"), tuning.at("cell"),
           tuning.at("shared") != 0,   tuning.at("chunks")};

@@ -7,9 +7,10 @@
 
 namespace convrun::wgmma {
 
-// The tile shapes that fit all of a layer's passes, fastest first by a model of the hardware.
-std::vector<Tuning> search(const std::vector<Problem>& problems, int64_t compute_units);
+// The tile shapes that fit all of a layer's passes, fastest first by a model of the hardware. The
+// times are those of the kernel alone.
+std::vector<Offer> search(const std::vector<Problem>& problems, const DeviceInfo& device);
 
-TileShape shape_of(const Tuning& tuning);
+BoxTile shape_of(const Tuning& tuning);
 
 }  // namespace convrun::wgmma

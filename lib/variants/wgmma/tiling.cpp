@@ -24,7 +24,7 @@ bool is_pointwise(const PassAxis& axis) {
 }
 
 // Cells that a patch has beyond its tile's outputs.
-int64_t reach_of(const PassAxis& axis, const TileShape& shape) {
+int64_t reach_of(const PassAxis& axis, const BoxTile& shape) {
   return shape.shares_patches ? int64_t{axis.taps - 1} * axis.dilation / axis.stride : 0;
 }
 
@@ -62,7 +62,7 @@ void list_taps(const Problem& problem, Tiling& tiling) {
 
 bool shape_boxes(const Problem& problem, Tiling& tiling) {
   const Geometry& g = problem.geometry;
-  const TileShape& shape = tiling.shape;
+  const BoxTile& shape = tiling.shape;
   const bool folds = problem.form == Form::thin_output;
   const int64_t reach_x = reach_of(g.x, shape);
   const int64_t reach_y = reach_of(g.y, shape);
@@ -106,7 +106,7 @@ bool shape_boxes(const Problem& problem, Tiling& tiling) {
 
 bool shape_runs(const Problem& problem, Tiling& tiling) {
   const Geometry& g = problem.geometry;
-  const TileShape& shape = tiling.shape;
+  const BoxTile& shape = tiling.shape;
   if (shape.planes > 1 || (shape.width != 8 && shape.rows > 1 && g.y.stride > 1) ||
       problem.run_bytes() > shape.cell_bytes || int64_t{g.z.taps} * g.y.taps > kMostTaps) {
     return false;
@@ -132,7 +132,7 @@ bool shape_runs(const Problem& problem, Tiling& tiling) {
 
 void count_tiles(const Problem& problem, int64_t compute_units, Tiling& tiling) {
   const Geometry& g = problem.geometry;
-  const TileShape& shape = tiling.shape;
+  const BoxTile& shape = tiling.shape;
   tiling.tiles_x = ceil_div(g.x.output, shape.width);
   tiling.tiles_y = ceil_div(g.y.output, shape.rows);
   tiling.tiles_z = ceil_div(g.z.output, shape.planes);
@@ -251,7 +251,7 @@ std::vector<Problem> problems_of(Form form, const Layer& layer, const std::vecto
   return problems;
 }
 
-std::optional<Tiling> tile(const Problem& problem, const TileShape& shape, int64_t compute_units) {
+std::optional<Tiling> tile(const Problem& problem, const BoxTile& shape, int64_t compute_units) {
   Tiling tiling;
   tiling.shape = shape;
   if (!(problem.form == Form::thin_input ? shape_runs : shape_boxes)(problem, tiling))

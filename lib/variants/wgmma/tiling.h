@@ -52,7 +52,7 @@ std::vector<Problem> problems_of(Form form, const Layer& layer, const std::vecto
                                  int64_t weight_planes);
 
 // The tunable choices.
-struct TileShape {
+struct BoxTile {
   int64_t width = 8, rows = 1, planes = 1;  // of outputs
   int64_t blocks = 1, teams = 1;
   int64_t cell_bytes = 128;
@@ -68,7 +68,7 @@ struct PatchTap {
 };
 
 struct Tiling {
-  TileShape shape;
+  BoxTile shape;
   int64_t columns = 0;
   int64_t column_group_cells = 8;
   int64_t column_pitch = 0;  // columns from one output row to the next
@@ -98,7 +98,7 @@ struct Tiling {
 };
 
 // Nothing where the shape does not fit the pass, the registers or local memory.
-std::optional<Tiling> tile(const Problem& problem, const TileShape& shape, int64_t compute_units);
+std::optional<Tiling> tile(const Problem& problem, const BoxTile& shape, int64_t compute_units);
 
 // Whether some output reads a cell outside the input.
 bool reads_padding(const Geometry& geometry);

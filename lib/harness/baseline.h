@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/result.h"
+#include "io/files.h"
+#include "plan/device_info.h"
+
+namespace convrun {
+
+// An earlier JSON report, to hold times against.
+class Baseline {
+ public:
+  // Refuses a report from another device, or one that has timed none of `names`.
+  Baseline(const Path& path, const DeviceInfo& device, const std::vector<std::string>& names,
+           std::optional<double> max_slowdown_percent);
+
+  // Sets the result's baseline time, and whether it is too slow. A layer that the baseline lacks,
+  // or has with other shapes, gets a note.
+  void judge(LayerResult& result);
+
+  // Throws if no layer could be held against it after all.
+  void require_use() const;
+
+ private:
+  struct Entry {
+    std::string tensors;
+    double median_us;
+  };
+
+  Path path_;
+  // Layers that share a name are taken in order.
+  std::multimap<std::string, Entry> entries_;
+  std::optional<double> max_slowdown_percent_;
+  bool was_used_ = false;
+};
+
+}  // namespace convrun

@@ -1,0 +1,182 @@
+#include "harness/outputs.h"
+
+#include <algorithm>
+
+#include "compare/diagnosis.h"
+#include "compare/heat_map.h"
+#include "harness/goldens.h"
+#include "harness/selection.h"
+#include "io/image_file.h"
+#include "io/picture.h"
+#include "io/tensor_file.h"
+#include "reference/reference.h"
+
+namespace convrun {
+namespace {
+
+Tensor in_order(const Tensor& tensor, const std::vector<size_t>& order) {
+  return order.empty() ? tensor : tensor.transposed(order);
+}
+
+// For describing its output in files, and not for computing.
+Layer in_order(Layer layer, const std::vector<size_t>& order) {
+  const Shape shape = layer.output.shape;
+  const size_t channel_axis = layer.channel_axis;
+  for (size_t axis = 0; axis < order.size(); ++axis) {
+    layer.output.shape[axis] = shape[order[axis]];
+    if (order[axis] == channel_axis) layer.channel_axis = axis;
+  }
+  return layer;
+}
+
+// Such a file may be the user's only copy, or the same output from an earlier run.
+void require_unchanged(const Path& path, const Tensor& output) {
+  try {
+    const Tensor old = read_tensor_file(path, {std::nullopt, output.dtype(), output.shape()});
+    if (old.dtype() == output.dtype() && compare(output, old, {}).passed()) return;
+  } catch (const Error&) {
+    // Then it holds something else.
+  }
+  throw Error("a later layer reads this file, and the output would change it",
+              R"(Write it somewhere else, delete it, or pass the tensor on with "from".)")
+      .in(path.string());
+}
+
+void write_outputs(const std::vector<Path>& paths, const Layer& layer,
+                   const PictureOptions& picture, const Tensor& output, LayerResult& result) {
+  for (const Path& path : paths) {
+    if (is_picture(path)) {
+      write_png(path, draw_picture(output, layer, picture, result.notes));
+    } else {
+      write_tensor_file(path, output);
+    }
+    if (result.output_file.empty()) result.output_file = path.string();
+  }
+}
+
+}  // namespace
+
+FileClaims files_read_by(const Batch& batch, const OutputOptions& options) {
+  FileClaims claims;
+  const std::vector<std::string> stems = file_stems(batch);
+  for (size_t place = 0; place < batch.size(); ++place) {
+    const Entry& entry = batch[place];
+    for (const Path& source : entry.files.sources) claims.will_read(source);
+    for (const Path& tensor : entry.files.tensors) claims.will_read(tensor, place + 1);
+    if (options.update_golden) continue;
+    for (const Path& golden : goldens_of(entry, stems[place], options))
+      claims.will_read(golden, place + 1);
+  }
+  return claims;
+}
+
+Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
+    : options_(std::move(options)), claims_(std::move(claims)), many_layers_(many_layers) {}
+
+Destinations Outputs::claim(const Entry& entry, size_t place, const std::string& stem,
+                            const LoadedLayer& loaded) {
+  Destinations files{{}, {}, goldens_of(entry, stem, options_), stem, entry.file_order};
+  // The report names the first output, so those of the command line lead.
+  const bool replaces_own_file = entry.is_result && !options_.output.empty();
+  if (replaces_own_file) files.outputs.push_back(options_.output);
+  if (!options_.output_dir.empty()) {
+    files.outputs.push_back(options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
+  }
+  if (!replaces_own_file && !loaded.output_file.empty())
+    files.outputs.push_back(loaded.output_file);
+
+  const std::string writer = "layer " + stem;
+  for (const Path& output : files.outputs) {
+    check_output_name(output);
+    claims_.claim(output, writer, place + 1);
+    std::error_code code;
+    if (std::filesystem::is_regular_file(output, code) && claims_.is_read(output))
+      files.kept.push_back(output);
+  }
+  for (const Path& kept : files.kept) std::erase(files.outputs, kept);
+  if (!options_.update_golden) return files;
+  for (const Path& golden : files.goldens) {
+    check_output_name(golden);
+    // In an imported model, a layer's own golden is the next one's input.
+    const auto is_golden = [&](const Path& path) { return resolved(path) == resolved(golden); };
+    const bool may_feed =
+        golden == loaded.golden_file && std::ranges::none_of(entry.files.tensors, is_golden);
+    claims_.claim(golden, writer, may_feed ? 0 : SIZE_MAX);
+  }
+  return files;
+}
+
+void Outputs::require_goldens(const Destinations& destinations) const {
+  if (options_.update_golden) return;
+  for (const Path& golden : destinations.goldens) require_golden(golden);
+}
+
+bool Outputs::needs_elements(const Destinations& destinations) const {
+  return options_.check || has_comparison_flags() || !destinations.outputs.empty() ||
+         !destinations.kept.empty() || !destinations.goldens.empty();
+}
+
+void Outputs::write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result) {
+  if (heat_map_owner_.empty()) heat_map_owner_ = stem;
+  const Path path =
+      stem == heat_map_owner_ ? options_.diff_image : heat_map_path(options_.diff_image, stem);
+  check_output_name(path);
+  claims_.claim(path, "the heat map of " + stem);
+  write_png(path, pixels);
+  result.notes.push_back(formatted("the heat map is {}.", path.string()));
+}
+
+void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loaded,
+                      const Tensor& computed, const std::function<std::vector<Tensor>()>& inputs,
+                      LayerResult& result) {
+  const Tensor output = in_order(computed, destinations.order);
+  const Layer layer = in_order(loaded.layer, destinations.order);
+  Tensor heat_map;  // of the first comparison that fails, or else of the first
+  const auto judge = [&](const std::string& against, const Tensor& expected,
+                         const GivenTolerance& given, const Provenance& provenance) {
+    Comparison comparison =
+        compare(output, expected, tolerance_for(given, output.dtype(), expected, math_of(layer)));
+    comparison.against = against;
+    const bool deserves_map = comparison.passed() ? !many_layers_ && heat_map.empty()
+                                                  : result.status() != Status::mismatch;
+    if (!options_.diff_image.empty() && comparison.shapes_match() && deserves_map) {
+      heat_map = draw_heat_map(output, expected, comparison.tolerance, layer.channel_axis);
+    }
+    if (!comparison.passed()) {
+      comparison.causes = diagnose(output, expected, comparison.tolerance, provenance);
+    }
+    if (!comparison.passed() && options_.input_replaced && against == loaded.golden_file) {
+      comparison.causes.emplace_back(
+          "--input replaced the input, and this golden is still the config's. Name another with "
+          "--expect, or drop it with --set expect=null");
+    }
+    result.comparisons.push_back(comparison);
+  };
+  const auto recompute = [&](Rounding rounding) {
+    const Layer other = with_rounding(loaded.layer, rounding);
+    return in_order(run_reference(other, inputs()), destinations.order);
+  };
+  if (options_.check) {
+    judge("reference", recompute(layer.rounding), options_.tolerance, {&layer, {}});
+  }
+  if (!options_.update_golden) {
+    for (const Path& path : destinations.goldens) {
+      judge(path.string(), read_golden(path, layer),
+            options_.tolerance.any() ? options_.tolerance : loaded.tolerance, {&layer, recompute});
+    }
+  }
+
+  if (result.comparisons.empty() && !many_layers_ && has_comparison_flags()) {
+    result.notes.emplace_back(
+        "warning: nothing was compared, so --atol, --rtol and --diff-image have no effect. Add "
+        "--expect or --check.");
+  }
+
+  for (const Path& path : destinations.kept) require_unchanged(path, output);
+  if (!options_.output_dir.empty()) create_folder(options_.output_dir);
+  write_outputs(destinations.outputs, layer, loaded.picture, output, result);
+  if (!heat_map.empty()) write_heat_map(destinations.stem, heat_map, result);
+  if (options_.update_golden) update_goldens(destinations.goldens, layer, output, result);
+}
+
+}  // namespace convrun

@@ -1,0 +1,70 @@
+#pragma once
+
+// What becomes of a layer's output: files and comparisons.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "config/batch.h"
+#include "harness/result.h"
+#include "io/file_claims.h"
+
+namespace convrun {
+
+// The command line's part in it. Empty paths were not given.
+struct OutputOptions {
+  Path output;
+  Path output_dir;
+  bool raw = false;
+  Path expect;
+  Path expect_dir;
+  GivenTolerance tolerance;
+  bool check = false;
+  bool update_golden = false;
+  Path diff_image;
+  bool input_replaced = false;  // by --input
+};
+
+// Knows what any of the entries reads, whether or not it is selected.
+FileClaims files_read_by(const Batch& batch, const OutputOptions& options);
+
+// One layer's files.
+struct Destinations {
+  std::vector<Path> outputs;
+  std::vector<Path> kept;  // outputs that exist and that a later layer reads: they must not change
+  std::vector<Path> goldens;
+  std::string stem;
+  std::vector<size_t> order;  // as Entry::file_order
+};
+
+class Outputs {
+ public:
+  // With `many_layers`, only a failed comparison gets a heat map.
+  Outputs(OutputOptions options, FileClaims claims, bool many_layers);
+
+  // Refuses an output that would replace a file that the run reads or has written. `place` is the
+  // entry's in the batch.
+  Destinations claim(const Entry& entry, size_t place, const std::string& stem,
+                     const LoadedLayer& loaded);
+  // For a dry run: the goldens exist.
+  void require_goldens(const Destinations& destinations) const;
+  [[nodiscard]] bool needs_elements(const Destinations& destinations) const;
+
+  // Writes the output even if its comparison fails, but not if a golden cannot be read.
+  void deliver(const Destinations& destinations, const LoadedLayer& loaded, const Tensor& computed,
+               const std::function<std::vector<Tensor>()>& inputs, LayerResult& result);
+
+ private:
+  [[nodiscard]] bool has_comparison_flags() const {
+    return options_.tolerance.any() || !options_.diff_image.empty();
+  }
+  void write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result);
+
+  OutputOptions options_;
+  FileClaims claims_;
+  bool many_layers_;
+  std::string heat_map_owner_;  // the stem of the layer whose map has the very name asked for
+};
+
+}  // namespace convrun

@@ -1,0 +1,27 @@
+#include "harness/roofline.h"
+
+#include <algorithm>
+
+#include "harness/timing.h"
+
+namespace convrun {
+
+double Roofline::per_microsecond(const Probe& probe) {
+  constexpr double kBudgetMs = 10;
+  const std::vector<Executable> executables{device_.bind(probe.plan, {}, nullptr)};
+  const Train train = [&](int64_t count) { return device_.run(executables, count); };
+  return probe.amount / time_thoroughly(train, kBudgetMs).min;
+}
+
+double Roofline::floor_us(const Layer& layer) {
+  if (!bytes_per_us_) bytes_per_us_ = per_microsecond(copy_probe(device_.info()));
+  const Peak peak = peak_for(layer, device_.info());
+  if (!operations_per_us_.contains(peak)) {
+    const double rate = per_microsecond(arithmetic_probe(peak, device_.info()));
+    operations_per_us_.emplace(peak, rate);
+  }
+  return std::max(byte_count(layer) / *bytes_per_us_,
+                  operation_count(layer) / operations_per_us_[peak]);
+}
+
+}  // namespace convrun

@@ -1,0 +1,41 @@
+#include "runtime/fallback.h"
+
+namespace convrun {
+namespace {
+
+void run_within_limits(const Layer& layer, DeviceInfo device, Choice choice,
+                       const Attempts& attempts) {
+  while (true) {
+    const Plan plan = choice.variant->plan(layer, device, choice.tuning);
+    try {
+      return attempts.run(choice, plan);
+    } catch (const Error& error) {
+      // Asked only after a failure: some drivers state a limit below what they launch.
+      const std::optional<int64_t> limit = attempts.exceeded_limit(plan);
+      if (error.fault() != Fault::device || !limit || *limit >= device.max_work_group) throw;
+      device.max_work_group = *limit;
+      const std::vector<Offer> smaller = choice.variant->offers(layer, device);
+      if (smaller.empty()) throw;
+      choice.tuning = smaller.front().tuning;
+      attempts.warn(formatted("{} is tried again with work-groups of at most {}, its limit here.",
+                              choice.variant->name(), *limit));
+    }
+  }
+}
+
+}  // namespace
+
+void run_first_that_works(const Layer& layer, const DeviceInfo& device,
+                          const std::vector<Choice>& choices, const Attempts& attempts) {
+  for (const Choice& choice : choices) {
+    try {
+      return run_within_limits(layer, device, choice, attempts);
+    } catch (const Error& error) {
+      if (error.fault() != Fault::device || &choice == &choices.back()) throw;
+      attempts.warn(
+          formatted("{} gives way to the next kernel: {}", choice.variant->name(), error.what()));
+    }
+  }
+}
+
+}  // namespace convrun
