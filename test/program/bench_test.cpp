@@ -88,7 +88,7 @@ TEST_CASE("tune stores its winner, and run takes it while it is valid", "[progra
   for (const auto& [key, value] :
        std::vector<std::pair<std::string, json>>{{"driver", "older"},
                                                  {"kernel", "retired"},
-                                                 {"tuning", "pixels=1000000"},
+                                                 {"tuning", "pixels=many"},
                                                  {"format_version", 2}}) {
     json changed = stored;
     changed[key] = value;
