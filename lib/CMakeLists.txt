@@ -6,6 +6,11 @@ find_path(OPENCL_HPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQU
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+# Static where the system has them so, and the program then runs on machines that lack them.
+find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
+find_library(EXIF_LIBRARY NAMES libexif.a exif REQUIRED)
+find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
+find_package(ZLIB REQUIRED)
 find_program(FLATC flatc REQUIRED)
 
 # Both model formats are read with headers alone, so the program needs no library for them.
@@ -21,12 +26,13 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h")
 target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(convrun_lib PUBLIC .)
-target_include_directories(convrun_lib SYSTEM PRIVATE ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+target_include_directories(convrun_lib SYSTEM
+  PRIVATE ${EXIF_INCLUDE_DIR} ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
 target_include_directories(convrun_lib SYSTEM
   PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_link_libraries(convrun_lib
-  PUBLIC convrun_kernels nlohmann_json::nlohmann_json
-  PRIVATE OpenCL::OpenCL Threads::Threads)
+  PUBLIC convrun_kernels nlohmann_json::nlohmann_json ZLIB::ZLIB
+  PRIVATE ${EXIF_LIBRARY} OpenCL::OpenCL Threads::Threads)
 
 # Only text.cpp compiles fmt's heavy part, which would add a second to every other file.
 get_target_property(fmt_include_dirs fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)

@@ -20,10 +20,10 @@ file(ARCHIVE_CREATE OUTPUT "${staged}/convrun.1.gz" PATHS "${staged}/convrun.1"
   FORMAT raw COMPRESSION GZip)
 install(FILES "${staged}/convrun.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
-# The header-only libraries are inside the program, so their notices go with it.
+# These libraries are inside the program, so their notices go with it.
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
-foreach(package libcli11-dev libflatbuffers-dev libfmt-dev libprotozero-dev libstb-dev
-                nlohmann-json3-dev opencl-clhpp-headers)
+foreach(package libcli11-dev libexif-dev libflatbuffers-dev libfmt-dev libprotozero-dev libstb-dev
+                nlohmann-json3-dev opencl-clhpp-headers zlib1g-dev)
   get_filename_component(notice "/usr/share/doc/${package}/copyright" REALPATH)
   install(FILES "${notice}" OPTIONAL
     DESTINATION "${CMAKE_INSTALL_DOCDIR}/third-party" RENAME "${package}.copyright")

@@ -140,7 +140,7 @@ void replace_input_file(Json& layer, const Path& file) {
   if (!input.is_object()) input = Json::object();
   input.erase("values");
   input.erase("seed");
-  input["file"] = file == "-" ? "/dev/stdin" : std::filesystem::absolute(file).string();
+  input["file"] = absolute_input(file).string();
 }
 
 }  // namespace convrun

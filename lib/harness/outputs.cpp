@@ -88,9 +88,9 @@ Destinations Outputs::claim(const Entry& entry, size_t place, const std::string&
   const std::string writer = "layer " + stem;
   for (const Path& output : files.outputs) {
     check_output_name(output);
-    claims_.claim(output, writer, place + 1);
+    const bool is_read_later = claims_.claim(output, writer, place + 1);
     std::error_code code;
-    if (std::filesystem::is_regular_file(output, code) && claims_.is_read(output))
+    if (is_read_later && std::filesystem::is_regular_file(output, code))
       files.kept.push_back(output);
   }
   for (const Path& kept : files.kept) std::erase(files.outputs, kept);

@@ -1,21 +1,36 @@
 #include "io/exif.h"
 
-#include "io/binary_fields.h"
+#include <libexif/exif-data.h>
+
+#include <memory>
+#include <new>
+#include <string>
 
 namespace convrun {
+namespace {
+
+constexpr std::string_view kExifSignature("Exif\0\0", 6);
+
+}  // namespace
 
 int exif_orientation(std::string_view tiff) {
-  constexpr size_t kOrientationTag = 0x0112;
-  constexpr size_t kEntryLength = 12;
-  const std::endian order = tiff.starts_with("MM") ? std::endian::big : std::endian::little;
-  const size_t directory = number_at(tiff, 4, 4, order);
-  for (size_t i = 0; i < number_at(tiff, directory, 2, order); ++i) {
-    const size_t entry = directory + 2 + i * kEntryLength;
-    if (number_at(tiff, entry, 2, order) != kOrientationTag) continue;
-    const size_t orientation = number_at(tiff, entry + 8, 2, order);
-    return orientation >= 1 && orientation <= 8 ? static_cast<int>(orientation) : 1;
-  }
-  return 1;
+  constexpr size_t kLongestSegment = 0xFFFF;  // libexif reads no further
+  const std::string segment = std::string(kExifSignature).append(tiff.substr(0, kLongestSegment));
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
+      exif_data_new_from_data(reinterpret_cast<const unsigned char*>(segment.data()),
+                              segment.size()),
+      exif_data_unref);
+  if (!exif) throw std::bad_alloc();
+  const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (entry == nullptr || entry->size < sizeof(ExifShort)) return 1;
+  const int orientation = exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+  return orientation >= 1 && orientation <= 8 ? orientation : 1;
+}
+
+// libexif's own search gives up at a comment.
+std::string_view exif_of_jpeg(std::string_view header) {
+  const size_t at = header.find(kExifSignature);
+  return at == std::string_view::npos ? "" : header.substr(at + kExifSignature.size());
 }
 
 }  // namespace convrun

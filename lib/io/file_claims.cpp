@@ -7,6 +7,8 @@
 namespace convrun {
 namespace {
 
+constexpr size_t kNever = SIZE_MAX;
+
 // Its path, and its inode if it exists: on some file systems X.npy is x.npy.
 std::vector<std::string> identities_of(const Path& path) {
   std::vector<std::string> identities{resolved(path).string()};
@@ -21,32 +23,36 @@ std::vector<std::string> identities_of(const Path& path) {
 
 void FileClaims::will_read(const Path& path, size_t turn) {
   if (path.empty()) return;
-  for (const std::string& identity : identities_of(path == "-" ? "/dev/stdin" : path)) {
+  for (const std::string& identity : identities_of(absolute_input(path))) {
     size_t& first = first_reads_.emplace(identity, turn).first->second;
     first = std::min(first, turn);
   }
 }
 
-bool FileClaims::is_read(const Path& path, size_t by_turn) const {
-  return std::ranges::any_of(identities_of(path), [&](const std::string& identity) {
+size_t FileClaims::first_read(const std::vector<std::string>& identities) const {
+  size_t first = kNever;
+  for (const std::string& identity : identities) {
     const auto read = first_reads_.find(identity);
-    return read != first_reads_.end() && read->second <= by_turn;
-  });
+    if (read != first_reads_.end()) first = std::min(first, read->second);
+  }
+  return first;
 }
 
-void FileClaims::claim(const Path& path, const std::string& writer, size_t turn) {
+bool FileClaims::claim(const Path& path, const std::string& writer, size_t turn) {
   if (path == "-")
     throw Error("standard output carries the report", "Name a file or a pipe.").in("-");
   std::error_code code;
   // A pipe or a device takes any number of writers.
-  if (path.empty() || std::filesystem::is_other(path, code)) return;
-  if (is_read(path, turn)) {
+  if (path.empty() || std::filesystem::is_other(path, code)) return false;
+  const std::vector<std::string> identities = identities_of(path);
+  const size_t read = first_read(identities);
+  if (read != kNever && read <= turn) {
     throw Error(formatted("{} would write over a file that this run reads", writer),
                 "Write it somewhere else.")
         .in(path.string());
   }
-  const std::string& first = writers_.emplace(resolved(path), writer).first->second;
-  if (first == writer) return;
+  const std::string& first = writers_.emplace(identities.front(), writer).first->second;
+  if (first == writer) return read != kNever;
   throw Error(formatted("{} and {} would both write it", first, writer), "Give each its own file.")
       .in(path.string());
 }

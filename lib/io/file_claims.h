@@ -13,14 +13,16 @@ namespace convrun {
 class FileClaims {
  public:
   void will_read(const Path& path, size_t turn = 0);
-  [[nodiscard]] bool is_read(const Path& path, size_t by_turn = SIZE_MAX) const;
 
   // Throws if the file is read by that turn, or has another writer than this, such as "--csv".
-  void claim(const Path& path, const std::string& writer, size_t turn = SIZE_MAX);
+  // Says whether a later turn reads it.
+  bool claim(const Path& path, const std::string& writer, size_t turn = SIZE_MAX);
 
  private:
-  std::map<std::string, size_t> first_reads_;  // by each identity of a file
-  std::map<Path, std::string> writers_;
+  [[nodiscard]] size_t first_read(const std::vector<std::string>& identities) const;
+
+  std::map<std::string, size_t> first_reads_;   // by each identity of a file
+  std::map<std::string, std::string> writers_;  // by its path
 };
 
 }  // namespace convrun

@@ -14,8 +14,16 @@ namespace convrun {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kStandardInput = "-";
+
+Path absolute_input(const Path& path) {
+  return path == kStandardInput ? "/dev/stdin" : fs::absolute(path);
+}
+
+// Standard input is not opened again, since it may be a socket.
 InputFile::InputFile(const Path& path)
-    : file_(path == "-" ? ::fdopen(::dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rb"),
+    : file_(path == kStandardInput ? ::fdopen(::dup(STDIN_FILENO), "rb")
+                                   : std::fopen(path.c_str(), "rb"),
             std::fclose) {
   if (!file_) throw Error("cannot be read: " + errno_text(errno), "Check the path.");
   struct stat status {};

@@ -31,6 +31,9 @@ class InputFile {
   std::optional<uint64_t> bytes_left_;
 };
 
+// The same file from any folder, with standard input as /dev/stdin.
+Path absolute_input(const Path& path);
+
 // Refuses a file of more than `limit` bytes.
 Bytes read_file(const Path& path, uint64_t limit);
 

@@ -1,60 +1,18 @@
 #include "io/image_file.h"
 
-#include <stb_image.h>
 #include <stb_image_write.h>
 
 #include <algorithm>
-#include <memory>
 
-#include "io/exif.h"
-#include "io/image_header.h"
+#include "io/image_format.h"
 #include "io/pnm.h"
+#include "io/stb_decoder.h"
 #include "io/tensor_file.h"
 
 namespace convrun {
 namespace {
 
 constexpr uint64_t kMaxFileBytes = uint64_t{1} << 30U;
-
-Error undecodable(std::string_view reason) {
-  return Error(formatted("is not a readable image ({})", reason),
-               "Save it again as PNG, JPEG, BMP, PPM or PGM.");
-}
-
-Tensor decode_with_stb(std::string_view file, const ImageHeader& header) {
-  check_pixel_count(header.width, header.height);
-  if (header.is_cut_short) throw undecodable("it is cut short");
-  if (fails_its_checksums(file)) throw undecodable("a checksum shows damage");
-  const auto* data = reinterpret_cast<const stbi_uc*>(file.data());
-  const auto length = static_cast<int>(file.size());
-  int width = 0;
-  int height = 0;
-  int stored = 0;
-  if (stbi_info_from_memory(data, length, &width, &height, &stored) == 0 || width != header.width ||
-      std::abs(int64_t{height}) != header.height) {
-    throw undecodable("a damaged header, or a rare kind such as 12-bit or arithmetic JPEG");
-  }
-  // Naming the channels keeps stb from adding one for a transparent colour, as newer ones do.
-  const int channels = header.channels != 0 ? header.channels : stored;
-  const bool is_wide = stbi_is_16_bit_from_memory(data, length) != 0;
-  std::unique_ptr<void, void (*)(void*)> decoded(nullptr, stbi_image_free);
-  if (is_wide) {
-    decoded.reset(stbi_load_16_from_memory(data, length, &width, &height, &stored, channels));
-  } else {
-    decoded.reset(stbi_load_from_memory(data, length, &width, &height, &stored, channels));
-  }
-  if (!decoded) {
-    throw undecodable(stbi_failure_reason() != nullptr ? stbi_failure_reason() : "damaged");
-  }
-  Tensor pixels(is_wide ? DType::int32 : DType::uint8, {header.height, header.width, channels});
-  if (is_wide) {
-    const auto* samples = static_cast<const uint16_t*>(decoded.get());
-    for (int64_t i = 0; i < pixels.size(); ++i) pixels.set(i, samples[i]);
-  } else {
-    std::memcpy(pixels.writable_bytes().data(), decoded.get(), pixels.size());
-  }
-  return pixels;
-}
 
 Tensor turn_upright(const Tensor& stored, int orientation) {
   if (orientation == 1) return stored;
@@ -102,8 +60,8 @@ Tensor read_image_file(const Path& path) {
     case ImageFormat::pnm: return decode_pnm(file);
     default: break;
   }
-  const ImageHeader header = read_image_header(file);
-  return turn_upright(decode_with_stb(file, header), exif_orientation(header.exif));
+  const StoredImage image = decode_with_stb(file);
+  return turn_upright(image.pixels, image.orientation);
 }
 
 void write_png(const Path& path, const Tensor& pixels) {

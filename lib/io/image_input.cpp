@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/image_header.h"
+#include "io/image_format.h"
 #include "numerics/conventions.h"
 #include "ops/validation.h"
 

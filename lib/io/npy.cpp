@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/integers.h"
+#include "io/binary_fields.h"
 
 namespace convrun {
 namespace {
@@ -28,12 +29,6 @@ struct Header {
 
 Error damaged(const std::string& problem) {
   return Error(problem, "Save the array again with numpy.save.");
-}
-
-uint64_t little_endian(std::span<const std::byte> bytes) {
-  uint64_t value = 0;
-  std::memcpy(&value, bytes.data(), bytes.size());
-  return value;
 }
 
 // What follows `key` and its colon in the header's Python dictionary.
@@ -90,8 +85,8 @@ Header read_header(InputFile& file) {
   }
   const int version = std::to_integer<int>(start[kMagic.size()]);
   if (version < 1 || version > 3) throw damaged(formatted("has .npy format version {}", version));
-  const Bytes length_field = file.read(version == 1 ? 2 : 4);
-  const uint64_t length = length_field.empty() ? 0 : little_endian(length_field);
+  const Bytes field = file.read(version == 1 ? 2 : 4);
+  const uint64_t length = number_at(as_text(field), 0, field.size(), std::endian::little);
   const Bytes bytes = file.read(std::min(length, kMaxHeader));
   if (bytes.size() != length) throw damaged("its header is cut short");
 
@@ -107,7 +102,8 @@ Tensor narrow(const Header& header, std::span<const std::byte> data, DType dtype
   Tensor tensor(dtype, header.shape);
   const char kind = header.code[0];
   for (int64_t i = 0; i < tensor.size(); ++i) {
-    const uint64_t bits = little_endian(data.subspan(i * header.width(), header.width()));
+    const uint64_t bits =
+        number_at(as_text(data), i * header.width(), header.width(), std::endian::little);
     const double value = kind == 'f'   ? std::bit_cast<double>(bits)
                          : kind == 'i' ? static_cast<double>(static_cast<int64_t>(bits))
                                        : static_cast<double>(bits);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "io/image_header.h"
+#include "io/image_format.h"
 
 namespace convrun {
 namespace {

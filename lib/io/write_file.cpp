@@ -4,10 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <charconv>
-#include <chrono>
+#include <random>
 
 #include "io/files.h"
 
@@ -30,25 +29,8 @@ int write_parts(int descriptor, Parts parts) {
   return 0;
 }
 
-int write_named(const Path& path, int flags, mode_t mode, Parts parts) {
-  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode);
-  if (descriptor < 0) return errno;
-  const int failure = write_parts(descriptor, parts);
+int close_after(int descriptor, int failure) {
   return ::close(descriptor) != 0 && failure == 0 ? errno : failure;
-}
-
-// The file has no name until it is complete, so a killed process leaves no part of it behind.
-// Nothing is returned where the system lacks such files, as on NFS or without /proc.
-std::optional<int> write_unnamed(const Path& path, mode_t mode, Parts parts) {
-  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
-  const int descriptor = ::open(folder.c_str(), O_WRONLY | O_CLOEXEC | O_TMPFILE, mode);
-  if (descriptor < 0) return std::nullopt;
-  const int failure = write_parts(descriptor, parts);
-  const std::string self = formatted("/proc/self/fd/{}", descriptor);
-  const bool is_settled = failure != 0 || ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, path.c_str(),
-                                                   AT_SYMLINK_FOLLOW) == 0;
-  if (::close(descriptor) != 0 && failure == 0) return errno;
-  return is_settled ? std::optional(failure) : std::nullopt;
 }
 
 // Through links, so that a link stays one, even if its target is yet to be made.
@@ -62,17 +44,27 @@ Path link_target(Path path) {
 }
 
 int replace_file(const Path& path, const struct stat* old, Parts parts) {
-  static std::atomic<int> serial;
   const Path target = link_target(path);
   if (old != nullptr && ::access(target.c_str(), W_OK) != 0) return errno;
-  // Containers that share a folder also share process numbers.
-  static const auto token = std::chrono::system_clock::now().time_since_epoch().count();
-  const Path temporary =
-      target.parent_path() / formatted(".convrun-{}-{:x}-{}.tmp", ::getpid(), token, ++serial);
+  const Path folder = target.parent_path() / ".";
+  std::random_device random;
+  const Path temporary = folder / formatted(".convrun-{:x}{:x}.tmp", random(), random());
   const mode_t mode = old != nullptr ? old->st_mode & 0777U : kUsualMode;
-  const std::optional<int> unnamed = write_unnamed(temporary, mode, parts);
-  int failure = unnamed ? *unnamed : write_named(temporary, O_CREAT | O_EXCL, mode, parts);
-  if (failure == 0 && old != nullptr) ::chmod(temporary.c_str(), mode);  // past the umask
+  // Where the system allows, the file gets its name once it is complete, so a kill leaves no part.
+  int file = ::open(folder.c_str(), O_WRONLY | O_CLOEXEC | O_TMPFILE, mode);
+  const std::string unnamed = formatted("/proc/self/fd/{}", file);
+  const bool is_named = !is_there(unnamed);
+  if (is_named && file >= 0) ::close(file);
+  if (is_named) file = ::open(temporary.c_str(), O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode);
+  if (file < 0) return errno;
+
+  if (old != nullptr) ::fchmod(file, mode);  // past the umask
+  int failure = write_parts(file, parts);
+  if (failure == 0 && !is_named &&
+      ::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    failure = errno;
+  }
+  failure = close_after(file, failure);
   if (failure == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) failure = errno;
   if (failure != 0) ::unlink(temporary.c_str());
   return failure;
@@ -95,8 +87,9 @@ int write_anywhere(const Path& path, Parts parts) {
   if (::stat(path.c_str(), &status) != 0) {
     return errno == ENOENT ? replace_file(path, nullptr, parts) : errno;
   }
-  return S_ISREG(status.st_mode) ? replace_file(path, &status, parts)
-                                 : write_named(path, 0, 0, parts);
+  if (S_ISREG(status.st_mode)) return replace_file(path, &status, parts);
+  const int stream = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  return stream < 0 ? errno : close_after(stream, write_parts(stream, parts));
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 
 #include "core/random.h"
 #include "io/exif.h"
-#include "io/image_header.h"
+#include "io/image_format.h"
 #include "io/npy.h"
+#include "io/png_chunks.h"
 #include "io/pnm.h"
 #include "models/multipliers.h"
 #include "models/network.h"
@@ -79,12 +80,11 @@ void read_array(std::string_view bytes) {
 
 // All of an image but what stb_image decodes.
 void read_image(std::string_view bytes) {
-  for (const std::string_view exif : {bytes, read_image_header(bytes).exif}) {
-    const int orientation = exif_orientation(exif);
-    require(orientation >= 1 && orientation <= 8, "one of the eight orientations");
-  }
-  if (fails_its_checksums(bytes)) return;
-  if (image_format_of(bytes) == ImageFormat::pnm) decode_pnm(bytes);
+  const ImageFormat format = image_format_of(bytes);
+  if (format == ImageFormat::pnm) decode_pnm(bytes);
+  const int orientation = exif_orientation(format == ImageFormat::png ? check_png_chunks(bytes).exif
+                                                                      : exif_of_jpeg(bytes));
+  require(orientation >= 1 && orientation <= 8, "one of the eight orientations");
 }
 
 // Not through add_model(), which takes any exception for bad input.

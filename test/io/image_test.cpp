@@ -1,10 +1,10 @@
 #include <stb_image_write.h>
+#include <zlib.h>
 
 #include <algorithm>
 
 #include "compare/comparison.h"
 #include "io/image_file.h"
-#include "io/image_header.h"
 #include "io/picture.h"
 #include "support/catch.h"
 #include "support/program.h"
@@ -23,7 +23,9 @@ std::string big_endian(size_t value) {
 }
 
 std::string chunk(const std::string& type, const std::string& data) {
-  return big_endian(data.size()) + type + data + big_endian(png_checksum(type + data));
+  const std::string summed = type + data;
+  return big_endian(data.size()) + summed +
+         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(summed.data()), summed.size()));
 }
 
 enum class Colours : char { grey = 0, rgb = 2, palette = 3, grey_alpha = 4, rgba = 6 };
@@ -126,11 +128,20 @@ TEST_CASE("files from another encoder load as it decodes them", "[io]") {
 TEST_CASE("an image that is cut anywhere is refused", "[io]") {
   const Path file = kFiles / GENERATE("progressive.jpg", "grey.jpg", "palette.png", "palette.bmp");
   const std::string whole(as_text(read_file(file, 1 << 20)));
-  // A PNG file ends with a checksum of nothing.
-  for (size_t length = 0; length + 4 < whole.size(); length += 7) {
+  const Scratch scratch;
+  for (size_t length = 0; length < whole.size(); ++length) {
     CAPTURE(file, length);
-    CHECK(refusal(whole.substr(0, length)) == Containing{"is not a readable image"});
+    scratch.write("cut.png", whole.substr(0, length));
+    CHECK(error_of([&] { read_image_file(scratch / "cut.png"); }) ==
+          Containing{"is not a readable image"});
   }
+}
+
+TEST_CASE("metadata does not make up for a JPEG file's missing pixels", "[io]") {
+  std::string file(as_text(read_file(kFiles / "grey.jpg", 1 << 20)));
+  file.replace(file.find("\xFF\xC0") + 5, 4, "\x08\0\x08\0"s);
+  file.insert(2, "\xFF\xE2\x80\2"s + std::string(0x8000, 'p'));
+  CHECK(refusal(file) == Containing{"it is cut short"});
 }
 
 TEST_CASE("a header is held against the limit, and against its file", "[io]") {
@@ -180,6 +191,9 @@ TEST_CASE("a JPEG file from a camera on its side is turned upright", "[io]") {
   stbi_write_jpg_to_func(append_to_string, &jpeg, 16, 1, 1, row.data(), 100);
   const std::string segment = "Exif\0\0"s + exif(8);
   jpeg.insert(2, "\xFF\xE1" + big_endian(segment.size() + 2).substr(2) + segment);
+  // Editors put a comment, XMP or a colour profile first.
+  jpeg.insert(2, GENERATE(""s, "\xFF\xFE\0\4hi"s, "\xFF\xE1\0\6http"s,
+                          "\xFF\xE2\x10\2"s + std::string(4096, 'p')));
   const Tensor image = load_image(jpeg, R"("channels": 1)").inputs()[0];
   CHECK(image.shape() == Shape{1, 16, 1, 1});
   CHECK(image.at(0) == 255);
