@@ -3,6 +3,16 @@
 #include "config/activation_reader.h"
 #include "config/geometry_reader.h"
 #include "config/layer_reader.h"
+#include "ops/copy/concat.h"
+#include "ops/copy/depth_to_space.h"
+#include "ops/copy/reshape.h"
+#include "ops/copy/transpose.h"
+#include "ops/map/binary.h"
+#include "ops/reduce/mean.h"
+#include "ops/reduce/softmax.h"
+#include "ops/sample/pad.h"
+#include "ops/sample/resize.h"
+#include "ops/window/pool.h"
 
 namespace convrun {
 namespace {

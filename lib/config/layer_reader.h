@@ -5,7 +5,7 @@
 
 #include "config/batch.h"
 #include "config/tensor_reader.h"
-#include "ops/connector_requests.h"
+#include "ops/requests.h"
 
 namespace convrun {
 

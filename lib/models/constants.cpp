@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "models/operand.h"
-#include "ops/connector_requests.h"
+#include "ops/map/binary.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {

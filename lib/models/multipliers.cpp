@@ -1,7 +1,9 @@
 #include "models/multipliers.h"
 
-#include "numerics/connector_rules.h"
+#include "numerics/average_rule.h"
+#include "numerics/binary_rule.h"
 #include "numerics/conventions.h"
+#include "numerics/softmax_rule.h"
 
 namespace convrun {
 namespace {
@@ -26,7 +28,6 @@ std::vector<Term> convolution_terms(const Layer& layer) {
 }
 
 std::vector<Term> terms_of(const Layer& layer) {
-  const Operation& operation = layer.operation;
   if (!is_8bit(layer.input().dtype) || !is_8bit(layer.output.dtype)) return {};
   if (layer.convolution() != nullptr) return convolution_terms(layer);
   const MapStep* step = layer.only_step();
@@ -39,12 +40,13 @@ std::vector<Term> terms_of(const Layer& layer) {
     if (!terms.empty()) terms.back().name = "output";
     return terms;
   }
-  if (const auto* pooling = std::get_if<Pooling>(&operation)) {
-    const auto scale =
-        AverageRule(layer).multiplier(pooling->axes[0].kernel * pooling->axes[2].kernel);
+  const Reduce* reduce = layer.reduce();
+  if (reduce != nullptr && reduce->as<Mean>() != nullptr) {
+    const auto scale = AverageRule(layer).multiplier(reduce->groups.members());
     if (scale) return {{"output", *scale}};
   }
-  if (std::holds_alternative<Softmax>(operation) && SoftmaxRule(layer).is_fixed_point()) {
+  if (reduce != nullptr && reduce->as<Softmax>() != nullptr &&
+      SoftmaxRule(layer).is_fixed_point()) {
     return {{"input0", SoftmaxRule(layer).multiplier()}};
   }
   if (step != nullptr && step->as<Quantize>() != nullptr && !ties_to_even(layer.rounding)) {

@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "models/constants.h"
-#include "ops/connector_requests.h"
+#include "ops/copy/reshape.h"
+#include "ops/map/binary.h"
 #include "reference/reference.h"
 
 namespace convrun {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "ops/connector_requests.h"
+#include "ops/validation.h"
 
 namespace convrun {
 

@@ -79,4 +79,10 @@ MapStep activation_after(const Layer& layer, DType input) {
   return step_of(signature, conv.activation);
 }
 
+IntegerRange clamp_bounds(const Signature& layer, const Activation& clamp) {
+  const TensorInfo& output = layer.output;
+  return {quantize_value(clamp.a, output.quantization, output.dtype, layer.rounding),
+          quantize_value(clamp.b, output.quantization, output.dtype, layer.rounding)};
+}
+
 }  // namespace convrun

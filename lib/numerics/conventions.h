@@ -41,4 +41,7 @@ Rescale rescale_of(const Layer& layer);
 // A convolution's fused activation as a step of its own, which takes `input`.
 MapStep activation_after(const Layer& layer, DType input);
 
+// The output's type, narrowed by a fused clamp.
+IntegerRange clamp_bounds(const Signature& layer, const Activation& clamp);
+
 }  // namespace convrun

@@ -85,7 +85,7 @@ void add_taps(const Resize& resize, double last, double position, ResizeTaps& ta
 }  // namespace
 
 bool resizes_in_integers(const Layer& layer) {
-  const auto& resize = std::get<Resize>(layer.operation);
+  const Resize& resize = *layer.sample()->as<Resize>();
   const bool is_tflite_form = resize.coordinates == Coordinates::half_pixel ||
                               resize.coordinates == Coordinates::align_corners ||
                               resize.coordinates == Coordinates::asymmetric;
@@ -95,7 +95,7 @@ bool resizes_in_integers(const Layer& layer) {
 }
 
 ResizeTaps resize_taps(const Layer& layer, size_t axis) {
-  const auto& resize = std::get<Resize>(layer.operation);
+  const Resize& resize = *layer.sample()->as<Resize>();
   const ResizeAxis& along = resize.axes[axis];
   ResizeTaps taps;
   if (along.input > 1 && resize.interpolation != Interpolation::nearest) {

@@ -13,6 +13,10 @@ Layer::~Layer() = default;
 
 const Convolution* Layer::convolution() const { return std::get_if<Convolution>(&operation); }
 const Map* Layer::map() const { return std::get_if<Map>(&operation); }
+const Copy* Layer::copy() const { return std::get_if<Copy>(&operation); }
+const Window* Layer::window() const { return std::get_if<Window>(&operation); }
+const Reduce* Layer::reduce() const { return std::get_if<Reduce>(&operation); }
+const Sample* Layer::sample() const { return std::get_if<Sample>(&operation); }
 
 const MapStep* Layer::only_step() const {
   return map() != nullptr && map()->steps.size() == 1 ? map()->steps.data() : nullptr;

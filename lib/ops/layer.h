@@ -4,14 +4,17 @@
 #include <variant>
 #include <vector>
 
-#include "ops/connectors.h"
 #include "ops/convolution.h"
+#include "ops/copy/copy.h"
 #include "ops/map/map.h"
+#include "ops/reduce/reduce.h"
+#include "ops/sample/sample.h"
 #include "ops/signature.h"
+#include "ops/window/window.h"
 
 namespace convrun {
 
-using Operation = std::variant<Convolution, Map, Pooling, Softmax, Concat, Pad, Transpose, Resize>;
+using Operation = std::variant<Convolution, Map, Copy, Window, Reduce, Sample>;
 
 // A validated layer: all that a kernel or the reference needs, apart from the inputs' elements.
 struct Layer : Signature {
@@ -30,6 +33,10 @@ struct Layer : Signature {
   // These are null for other operations.
   [[nodiscard]] const Convolution* convolution() const;
   [[nodiscard]] const Map* map() const;
+  [[nodiscard]] const Copy* copy() const;
+  [[nodiscard]] const Window* window() const;
+  [[nodiscard]] const Reduce* reduce() const;
+  [[nodiscard]] const Sample* sample() const;
   // Null unless it is a map of one step.
   [[nodiscard]] const MapStep* only_step() const;
 };

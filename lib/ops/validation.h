@@ -23,4 +23,23 @@ void inherit_quantization(const Request& request, TensorInfo& output);
 // Checks a list that has one value, or one for each channel.
 void check_per_channel(size_t count, int64_t channels, const std::string& key);
 
+// For layers that compute: floats stay floats, and 8-bit values stay in their type.
+Layer start_computing(const Request& request);
+// For layers whose outputs are on the input's own scale.
+Layer start_keeping(const Request& request);
+// Once the output has its shape.
+Layer finish_layer(Layer layer, Operation operation, const Request& request);
+
+void require_clamp(const Activation& activation);
+void check_extent(int64_t cells, const std::string& key);
+// Of the input at `index`, against the first.
+void check_partner(const TensorInfo& first, const TensorInfo& other, size_t index);
+
+size_t first_spatial_axis(const Request& request);
+// A real value as one element of the input's type and scale.
+Tensor stored_value(const Request& request, double real, const std::string& key);
+
+// A negative axis counts from the end.
+size_t checked_axis(int64_t axis, size_t rank, const std::string& key = "axis");
+
 }  // namespace convrun

@@ -1,6 +1,6 @@
 #include "core/integers.h"
+#include "numerics/binary_rule.h"
 #include "numerics/byte_mapping.h"
-#include "numerics/connector_rules.h"
 #include "numerics/conventions.h"
 #include "numerics/real_functions.h"
 #include "reference/generate.h"

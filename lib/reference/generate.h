@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 #include "core/parallel.h"
 #include "ops/layer.h"
 
@@ -31,6 +33,11 @@ class Broadcast {
   Shape shape_, own_shape_;
   bool repeats_;
 };
+
+// NaN goes through.
+inline double larger(double first, double second) {
+  return second > first || std::isnan(second) ? second : first;
+}
 
 // An output of value_at(index).
 template <typename ValueAt>

@@ -12,12 +12,10 @@ using Inputs = std::vector<Tensor>;
 
 Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs);
 Tensor compute(const Map& map, const Layer& layer, const Inputs& inputs);
-Tensor compute(const Pooling& pooling, const Layer& layer, const Inputs& inputs);
-Tensor compute(const Softmax& softmax, const Layer& layer, const Inputs& inputs);
-Tensor compute(const Concat& concat, const Layer& layer, const Inputs& inputs);
-Tensor compute(const Pad& pad, const Layer& layer, const Inputs& inputs);
-Tensor compute(const Transpose& transpose, const Layer& layer, const Inputs& inputs);
-Tensor compute(const Resize& resize, const Layer& layer, const Inputs& inputs);
+Tensor compute(const Copy& copy, const Layer& layer, const Inputs& inputs);
+Tensor compute(const Window& window, const Layer& layer, const Inputs& inputs);
+Tensor compute(const Reduce& reduce, const Layer& layer, const Inputs& inputs);
+Tensor compute(const Sample& sample, const Layer& layer, const Inputs& inputs);
 
 // The output, and then the side outputs.
 std::vector<Tensor> compute_steps(const Map& map, const Inputs& inputs);

@@ -5,9 +5,12 @@
 
 #include "common/connector_arguments.h"
 #include "core/integers.h"
-#include "numerics/connector_rules.h"
+#include "numerics/average_rule.h"
+#include "numerics/binary_rule.h"
+#include "numerics/concat_table.h"
+#include "numerics/conventions.h"
 #include "numerics/resize_taps.h"
-#include "ops/connector_requests.h"
+#include "numerics/softmax_rule.h"
 #include "variants/common/cost.h"
 #include "variants/common/program.h"
 #include "variants/variant.h"
@@ -53,7 +56,7 @@ std::vector<WalkAxis> walk_over(const Shape& shape, const Shape& first, const Sh
 }
 
 // For each divisor that a window can have: it, and the least key of a sum for each higher byte.
-std::vector<int64_t> average_thresholds(const Pooling& pooling, const Layer& layer) {
+std::vector<int64_t> average_thresholds(const Window& pooling, const Layer& layer) {
   std::set<int64_t> counts{1};
   for (const PoolAxis& axis : pooling.axes) {
     std::set<int64_t> products;
@@ -94,15 +97,26 @@ class Planner {
 
   Plan take() && { return std::move(plan_); }
 
-  void add(const Transpose& transpose) {
-    const Shape view_strides = strides_of(transpose.view);
-    Shape shape;
-    Shape strides;
-    for (const size_t axis : transpose.order) {
-      shape.push_back(transpose.view[axis]);
-      strides.push_back(view_strides[axis]);
+  void add(const Copy& copy) {
+    for (const CopyPiece& piece : copy.pieces) {
+      std::vector<WalkAxis> axes = walk_over(piece.shape, piece.from.strides, piece.to.strides);
+      gather(piece.input, axes, piece.to.offset, {});
     }
-    gather(0, walk_over(shape, strides, strides_of(shape)), 0, {});
+  }
+
+  void add(const Sample& sample) {
+    std::visit([&](const auto& function) { add(function); }, sample.function);
+  }
+
+  void add(const Reduce& reduce) {
+    const Groups& groups = reduce.groups;
+    if (const auto* softmax = reduce.as<Softmax>()) return add(*softmax, groups);
+    const auto axis_of = [](int64_t size, bool reduced) {
+      return PoolAxis{{size, reduced ? 1 : size, reduced ? size : 1}, {0, size - 1}};
+    };
+    const std::array axes{axis_of(groups.major, true), axis_of(groups.middle, false),
+                          axis_of(groups.minor, true)};
+    add(Window{{groups.outer, axes, groups.inner}, Reduction::average, {}});
   }
 
   void add(const Pad& pad) {
@@ -114,16 +128,6 @@ class Planner {
       axes[i].extent = input[i];
     }
     gather(0, axes, 0, pad);
-  }
-
-  void add(const Concat& concat) {
-    const Shape strides = strides_of(layer_.output.shape);
-    int64_t start = 0;
-    for (size_t input = 0; input < layer_.inputs.size(); ++input) {
-      const Shape& shape = layer_.inputs[input].shape;
-      gather(input, walk_over(shape, strides_of(shape), strides), start, {});
-      start += shape[concat.axis] * strides[concat.axis];
-    }
   }
 
   void add(const Map& map) {
@@ -153,7 +157,7 @@ class Planner {
             by_value(walk)});
   }
 
-  void add(const Pooling& pooling) {
+  void add(const Window& pooling) {
     Windows windows = windows_of(pooling, [](const PoolAxis& axis, size_t /*index*/) {
       return WindowAxis{wrap32(axis.input),       wrap32(axis.output),      wrap32(axis.kernel),
                         wrap32(axis.stride),      wrap32(axis.dilation),    wrap32(axis.pad),
@@ -196,12 +200,11 @@ class Planner {
             by_value(windows)});
   }
 
-  void add(const Softmax& softmax) {
-    const Shape& shape = layer_.output.shape;
+  void add(const Softmax& softmax, const Groups& groups) {
     Rows rows{};
-    rows.length = shape[softmax.axis];
+    rows.length = groups.minor;
     rows.count = layer_.output.size() / rows.length;
-    rows.stride = strides_of(shape)[softmax.axis];
+    rows.stride = groups.inner;
     rows.flip = centring_of(layer_.output).flip;
     rows.output_zero = centring_of(layer_.output).zero;
     rows.beta = softmax.beta;

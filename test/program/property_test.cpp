@@ -4,8 +4,8 @@
 
 #include "config/json_document.h"
 #include "core/random.h"
-#include "ops/connectors.h"
 #include "ops/rounding.h"
+#include "ops/sample/sample.h"
 #include "support/catch.h"
 #include "support/program.h"
 

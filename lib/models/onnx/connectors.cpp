@@ -4,7 +4,7 @@
 
 #include "models/constants.h"
 #include "models/onnx/importer.h"
-#include "ops/connector_requests.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {

@@ -6,7 +6,8 @@
 
 #include "models/constants.h"
 #include "models/onnx/importer.h"
-#include "ops/connector_requests.h"
+#include "ops/map/binary.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "models/constants.h"
-#include "numerics/connector_rules.h"
-#include "ops/connector_requests.h"
+#include "numerics/binary_rule.h"
+#include "ops/copy/reshape.h"
 
 namespace convrun {
 namespace {

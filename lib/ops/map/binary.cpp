@@ -1,8 +1,8 @@
-// Binary arithmetic, and softmax.
+#include "ops/map/binary.h"
 
 #include <algorithm>
 
-#include "ops/connector_checks.h"
+#include "ops/validation.h"
 
 namespace convrun {
 
@@ -28,19 +28,7 @@ Layer make_binary(const Request& request, const TensorInfo& second, Binary binar
   check_partner(request.input, second, 1);
   layer.inputs.push_back(second);
   layer.output.shape = broadcast_shape(request.input.shape, second.shape);
-  return map_layer(finish_connector(layer, Map(), request), std::move(binary));
-}
-
-Layer make_softmax(const Request& request, int64_t axis, float beta) {
-  if (!(beta > 0)) throw Error("is not positive", "Use 1 for a plain softmax.").at("beta");
-  Layer layer = start_computing(request);
-  if (is_8bit(layer.output.dtype) && !request.output_scale) {
-    const auto lowest = static_cast<int32_t>(range_of(layer.output.dtype).low);
-    layer.output.quantization = {1.0F / 256, request.output_zero_point.value_or(lowest)};
-  }
-  const size_t place = checked_axis(axis, request.input.shape.size());
-  check_extent(request.input.shape[place], "axis");
-  return finish_connector(layer, Softmax{place, beta}, request);
+  return map_layer(finish_layer(layer, Map(), request), std::move(binary));
 }
 
 }  // namespace convrun

@@ -1,47 +1,14 @@
 #pragma once
 
-// Connectors: the layers that lie between a model's convolutions.
+// The sample: along each axis, an output cell reads input cells that no stride leads to.
 
-#include <array>
-#include <vector>
+#include <variant>
 
-#include "ops/activation.h"
-#include "ops/convolution.h"
+#include "core/names.h"
+#include "core/tensor.h"
+#include "ops/volume.h"
 
 namespace convrun {
-
-// A tensor seen as [outer][depth][height][width][inner], which covers both layouts.
-template <typename SpatialAxis>
-struct Volume {
-  int64_t outer = 1;
-  std::array<SpatialAxis, 3> axes;
-  int64_t inner = 1;
-};
-
-struct PoolAxis : Axis {
-  // The cells that an average divides by: the input's, and perhaps its padding.
-  IntegerRange counted;
-
-  // How many taps of an output's window lie on these cells.
-  [[nodiscard]] int64_t taps_on(IntegerRange cells, int64_t position) const;
-};
-
-// A mean is an average over whole axes, which the frameworks round by a rule of its own.
-enum class Reduction { max, average, mean };
-
-struct Pooling : Volume<PoolAxis> {
-  Reduction reduction = Reduction::max;
-  Activation clamp;
-};
-
-struct Softmax {
-  size_t axis = 0;
-  float beta = 1;
-};
-
-struct Concat {
-  size_t axis = 0;
-};
 
 enum class Border { constant, reflect, symmetric, edge };
 inline const Names<Border> kBorderNames{{"constant", Border::constant},
@@ -53,12 +20,6 @@ struct Pad {
   Shape before;  // negative amounts crop
   Border border = Border::constant;
   Tensor fill;  // one element
-};
-
-// Reshape, transpose and depth-to-space: the input, seen with the shape `view`, is transposed.
-struct Transpose {
-  Shape view;
-  std::vector<size_t> order;
 };
 
 enum class Interpolation { nearest, linear, cubic };
@@ -99,6 +60,16 @@ struct Resize : Volume<ResizeAxis> {
   float cubic_a = -0.75F;
   bool exclude_outside = false;
   Tensor fill;  // one element, for a crop that leaves the input
+};
+
+struct Sample {
+  std::variant<Pad, Resize> function;
+
+  // Null for other functions.
+  template <typename Described>
+  [[nodiscard]] const Described* as() const {
+    return std::get_if<Described>(&function);
+  }
 };
 
 }  // namespace convrun

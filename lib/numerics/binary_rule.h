@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "numerics/fixed_point.h"
+#include "ops/layer.h"
+
+namespace convrun {
+
+template <typename Real>
+Real apply(Arithmetic arithmetic, Real first, Real second) {
+  switch (arithmetic) {
+    case Arithmetic::add: return first + second;
+    case Arithmetic::sub: return first - second;
+    case Arithmetic::mul: return first * second;
+    case Arithmetic::div: break;
+  }
+  return first / second;
+}
+
+// Takes and gives stored values.
+class BinaryRule {
+ public:
+  explicit BinaryRule(const MapStep& step);
+
+  [[nodiscard]] int64_t operator()(int64_t first, int64_t second) const;
+  // None where the convention has no fixed-point rule. A sum has one for each input, and then, like
+  // a product, one for the output.
+  [[nodiscard]] const std::vector<FixedPoint>& multipliers() const { return multipliers_; }
+
+ private:
+  [[nodiscard]] int64_t fixed_point_steps(int64_t first, int64_t second) const;
+  [[nodiscard]] int64_t float_steps(int64_t first, int64_t second) const;
+
+  Arithmetic arithmetic_;
+  Rounding rounding_;
+  Quantization first_, second_, output_;
+  IntegerRange bounds_;
+  std::vector<FixedPoint> multipliers_;
+};
+
+}  // namespace convrun

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "ops/requests.h"
+
+namespace convrun {
+
+// The request's own input is the first of `inputs`.
+Layer make_concat(const Request& request, const std::vector<TensorInfo>& inputs, int64_t axis);
+
+}  // namespace convrun

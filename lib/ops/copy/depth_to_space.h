@@ -1,0 +1,13 @@
+#pragma once
+
+#include "ops/requests.h"
+
+namespace convrun {
+
+// DCR is TensorFlow's order of the input's channels, and CRD that of PyTorch's PixelShuffle.
+enum class BlockOrder { dcr, crd };
+inline const Names<BlockOrder> kBlockOrderNames{{"dcr", BlockOrder::dcr}, {"crd", BlockOrder::crd}};
+
+Layer make_depth_to_space(const Request& request, int64_t block, BlockOrder order);
+
+}  // namespace convrun

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ops/requests.h"
+
+namespace convrun {
+
+// The groups that differ along these axes. Errors name `key`.
+Groups groups_along(const Shape& shape, const std::vector<int64_t>& axes, const std::string& key);
+
+// With one element for each of those groups.
+Shape reduced_shape(const Shape& shape, const std::vector<int64_t>& axes, bool keep_axes);
+
+}  // namespace convrun

@@ -1,0 +1,19 @@
+#include "ops/reduce/softmax.h"
+
+#include "ops/reduce/axes.h"
+#include "ops/validation.h"
+
+namespace convrun {
+
+Layer make_softmax(const Request& request, int64_t axis, float beta) {
+  if (!(beta > 0)) throw Error("is not positive", "Use 1 for a plain softmax.").at("beta");
+  Layer layer = start_computing(request);
+  if (is_8bit(layer.output.dtype) && !request.output_scale) {
+    const auto lowest = static_cast<int32_t>(range_of(layer.output.dtype).low);
+    layer.output.quantization = {1.0F / 256, request.output_zero_point.value_or(lowest)};
+  }
+  const Groups groups = groups_along(request.input.shape, {axis}, "axis");
+  return finish_layer(layer, Reduce{groups, Softmax{beta}}, request);
+}
+
+}  // namespace convrun
