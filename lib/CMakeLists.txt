@@ -5,15 +5,17 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_path(OPENCL_HPP_INCLUDE_DIR CL/opencl.hpp HINTS ${OpenCL_INCLUDE_DIRS} REQUIRED)
 find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 # Static where the system has them so, and the program then runs on machines that lack them.
 find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
 find_library(EXIF_LIBRARY NAMES libexif.a exif REQUIRED)
 find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 find_package(ZLIB REQUIRED)
 find_program(FLATC flatc REQUIRED)
+find_path(ONNX_SCHEMA_DIR onnx.proto PATH_SUFFIXES onnx REQUIRED)
+set(Protobuf_USE_STATIC_LIBS ON)
+find_package(Protobuf REQUIRED)
 
-# Both model formats are read with headers alone, so the program needs no library for them.
+# Both model formats are read by code that is generated from their schemas and linked in.
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_custom_command(
   OUTPUT "${generated}/tflite_generated.h"
@@ -21,17 +23,24 @@ add_custom_command(
   DEPENDS models/tflite/tflite.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
+add_custom_command(
+  OUTPUT "${generated}/onnx.pb.h" "${generated}/onnx.pb.cc"
+  COMMAND protobuf::protoc "--cpp_out=lite:${generated}" -I "${ONNX_SCHEMA_DIR}" onnx.proto
+  DEPENDS "${ONNX_SCHEMA_DIR}/onnx.proto"
+  VERBATIM)
+file(MAKE_DIRECTORY "${generated}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h")
+add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h"
+  "${generated}/onnx.pb.cc")
 target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(convrun_lib PUBLIC .)
 target_include_directories(convrun_lib SYSTEM
   PRIVATE ${EXIF_INCLUDE_DIR} ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
 target_include_directories(convrun_lib SYSTEM
-  PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+  PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(convrun_lib
-  PUBLIC convrun_kernels nlohmann_json::nlohmann_json ZLIB::ZLIB
+  PUBLIC convrun_kernels nlohmann_json::nlohmann_json protobuf::libprotobuf-lite ZLIB::ZLIB
   PRIVATE ${EXIF_LIBRARY} OpenCL::OpenCL Threads::Threads)
 
 # Only text.cpp compiles fmt's heavy part, which would add a second to every other file.
@@ -40,6 +49,8 @@ target_include_directories(convrun_lib SYSTEM PUBLIC ${fmt_include_dirs})
 set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 # The reference's inner loop is worth vectorising.
 set_source_files_properties(reference/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Parsing is mostly copying, so optimising it would only slow the build.
+set_source_files_properties("${generated}/onnx.pb.cc" PROPERTIES COMPILE_OPTIONS "-w;-O0")
 set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS -w)
 if(CONVRUN_FUZZ)
   target_compile_options(convrun_lib PRIVATE -fsanitize=fuzzer-no-link)

@@ -1,86 +1,92 @@
 #include "support/onnx_writer.h"
 
-#include <protozero/pbf_writer.hpp>
+#include <onnx.pb.h>
 
 #include "io/files.h"
-#include "models/onnx/fields.h"
 
 namespace convrun::test {
 namespace {
 
-std::string field(uint32_t number, std::string_view bytes) {
-  std::string encoded;
-  protozero::pbf_writer(encoded).add_bytes(number, bytes.data(), bytes.size());
-  return encoded;
-}
+using onnx::TensorProto;
 
-std::string field(uint32_t number, const Shape& integers) {
-  std::string encoded;
-  for (const int64_t value : integers) protozero::pbf_writer(encoded).add_int64(number, value);
-  return encoded;
-}
-
-std::string tensor_head(const std::string& name, DType dtype, const Shape& shape) {
-  using onnx::Type;
-  const int64_t type = dtype == DType::float32 ? Type::float32
-                       : dtype == DType::uint8 ? Type::uint8
-                                               : Type::int32;
-  return field(onnx::Data::name, name) + field(onnx::Data::dims, shape) +
-         field(onnx::Data::type, Shape{type});
+TensorProto& add_tensor(onnx::GraphProto& graph, const std::string& name, DType dtype,
+                        const Shape& shape) {
+  TensorProto& tensor = *graph.add_initializer();
+  tensor.set_name(name);
+  tensor.mutable_dims()->Add(shape.begin(), shape.end());
+  tensor.set_data_type(dtype == DType::float32 ? TensorProto::FLOAT
+                       : dtype == DType::uint8 ? TensorProto::UINT8
+                                               : TensorProto::INT32);
+  return tensor;
 }
 
 }  // namespace
 
-OnnxWriter& OnnxWriter::input(const std::string& name, const Shape& shape) {
-  using onnx::Value;
-  std::string dims;
-  for (const int64_t size : shape) dims += field(Value::dim, field(Value::size, Shape{size}));
-  const std::string tensor =
-      field(Value::element, Shape{onnx::Type::float32}) + field(Value::shape, dims);
-  graph_ += field(onnx::Graph::input,
-                  field(Value::name, name) + field(Value::type, field(Value::tensor, tensor)));
+OnnxWriter& OnnxWriter::add(const onnx::GraphProto& part) {
+  graph_ += part.SerializeAsString();
   return *this;
+}
+
+OnnxWriter& OnnxWriter::input(const std::string& name, const Shape& shape) {
+  onnx::GraphProto part;
+  onnx::ValueInfoProto& value = *part.add_input();
+  value.set_name(name);
+  onnx::TypeProto::Tensor& type = *value.mutable_type()->mutable_tensor_type();
+  type.set_elem_type(TensorProto::FLOAT);
+  onnx::TensorShapeProto& sizes = *type.mutable_shape();
+  for (const int64_t size : shape) sizes.add_dim()->set_dim_value(size);
+  return add(part);
 }
 
 OnnxWriter& OnnxWriter::output(const std::string& name) {
-  graph_ += field(onnx::Graph::output, field(onnx::Value::name, name));
-  return *this;
+  onnx::GraphProto part;
+  part.add_output()->set_name(name);
+  return add(part);
 }
 
 OnnxWriter& OnnxWriter::constant(const std::string& name, const Tensor& tensor) {
-  graph_ += field(onnx::Graph::initializer, tensor_head(name, tensor.dtype(), tensor.shape()) +
-                                                field(onnx::Data::raw, as_text(tensor.bytes())));
-  return *this;
+  onnx::GraphProto part;
+  add_tensor(part, name, tensor.dtype(), tensor.shape())
+      .set_raw_data(std::string(as_text(tensor.bytes())));
+  return add(part);
 }
 
 OnnxWriter& OnnxWriter::external(const std::string& name, const Shape& shape,
                                  const std::string& location, int64_t offset) {
-  const auto entry = [](const std::string& key, const std::string& value) {
-    return field(onnx::Data::external,
-                 field(onnx::Entry::key, key) + field(onnx::Entry::value, value));
-  };
-  graph_ += field(onnx::Graph::initializer,
-                  tensor_head(name, DType::float32, shape) + field(onnx::Data::location, Shape{1}) +
-                      entry("location", location) + entry("offset", std::to_string(offset)));
-  return *this;
+  onnx::GraphProto part;
+  TensorProto& tensor = add_tensor(part, name, DType::float32, shape);
+  tensor.set_data_location(TensorProto::EXTERNAL);
+  for (const auto& [key, value] :
+       {std::pair{"location", location}, {"offset", std::to_string(offset)}}) {
+    onnx::StringStringEntryProto& entry = *tensor.add_external_data();
+    entry.set_key(key);
+    entry.set_value(value);
+  }
+  return add(part);
 }
 
 OnnxWriter& OnnxWriter::node(const std::string& type, const std::string& inputs,
-                             const std::string& output,
+                             const std::string& outputs,
                              const std::map<std::string, Shape>& attributes) {
-  std::string node = field(onnx::Node::op_type, type) + field(onnx::Node::output, output);
-  for (const std::string& name : split(inputs, ' ')) node += field(onnx::Node::input, name);
+  onnx::GraphProto part;
+  onnx::NodeProto& node = *part.add_node();
+  node.set_op_type(type);
+  for (const std::string& name : split(inputs, ' ')) node.add_input(name);
+  for (const std::string& name : split(outputs, ' ')) node.add_output(name);
   for (const auto& [name, integers] : attributes) {
-    node += field(onnx::Node::attribute,
-                  field(onnx::Attribute::name, name) + field(onnx::Attribute::integers, integers));
+    onnx::AttributeProto& attribute = *node.add_attribute();
+    attribute.set_name(name);
+    attribute.mutable_ints()->Add(integers.begin(), integers.end());
   }
-  graph_ += field(onnx::Graph::node, node);
-  return *this;
+  return add(part);
 }
 
 std::string OnnxWriter::bytes() const {
-  return field(onnx::Model::ir_version, Shape{8}) + field(onnx::Model::graph, graph_) +
-         field(onnx::Model::opset_import, field(onnx::Opset::version, Shape{opset_}));
+  onnx::ModelProto model;
+  model.set_ir_version(8);
+  model.add_opset_import()->set_version(opset_);
+  model.mutable_graph()->ParseFromString(graph_);
+  return model.SerializeAsString();
 }
 
 }  // namespace convrun::test

@@ -8,6 +8,10 @@
 
 #include "core/tensor.h"
 
+namespace onnx {
+class GraphProto;
+}
+
 namespace convrun::test {
 
 class OnnxWriter {
@@ -21,15 +25,17 @@ class OnnxWriter {
   // Floats in another file.
   OnnxWriter& external(const std::string& name, const Shape& shape, const std::string& location,
                        int64_t offset = 0);
-  // `inputs` has a space between the names.
-  OnnxWriter& node(const std::string& type, const std::string& inputs, const std::string& output,
+  // `inputs` and `outputs` have a space between the names.
+  OnnxWriter& node(const std::string& type, const std::string& inputs, const std::string& outputs,
                    const std::map<std::string, Shape>& attributes = {});
 
   [[nodiscard]] std::string bytes() const;
 
  private:
+  OnnxWriter& add(const onnx::GraphProto& part);
+
   int64_t opset_;
-  std::string graph_;
+  std::string graph_;  // encoded, in which form messages merge by being joined
 };
 
 }  // namespace convrun::test

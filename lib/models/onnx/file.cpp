@@ -1,267 +1,227 @@
+// The one file that sees the classes generated from onnx.proto, whose header is slow to compile.
+
 #include "models/onnx/file.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <onnx.pb.h>
+
 #include <algorithm>
-#include <charconv>
-#include <fstream>
 #include <set>
 
 #include "models/constants.h"
-#include "models/onnx/fields.h"
-#include "models/onnx/proto_message.h"
+#include "models/onnx/external_data.h"
 
 namespace convrun {
 namespace {
 
-namespace fs = std::filesystem;
-using onnx::Data;
-using onnx::Type;
+using onnx::TensorProto;
 
-// Protocol Buffers go no further.
-constexpr uint64_t kLargestFile = uint64_t{1} << 31;
-
-int64_t stored_size(int64_t type) {
-  if (type == Type::int64 || type == Type::float64) return 8;
-  return type == Type::boolean ? 1 : size_of(*onnx_dtype(type));
-}
-
-template <typename Element>
-Element element_at(std::string_view bytes, int64_t index) {
-  Element value{};
-  std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
-  return value;
-}
-
-uint64_t parse_count(const std::string& text) {
-  uint64_t count = 0;
-  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (failure == std::errc() && end == text.data() + text.size()) return count;
-  throw damaged(formatted("\"{}\" is no offset or length", text));
-}
-
-class TensorDecoder {
+// Feeds the parser piece by piece, so that the file is never in memory beside its tensors.
+class FilePieces : public google::protobuf::io::CopyingInputStream {
  public:
-  TensorDecoder(const Path& model, std::vector<Path>& files_read)
-      : folder_(fs::absolute(model).parent_path()), files_read_(files_read) {}
+  explicit FilePieces(const Path& path) : file_(path) {}
 
-  OnnxTensor decode(const ProtoMessage& message) {
-    OnnxTensor tensor{message.text(Data::name), {}, true};
-    const Shape shape = message.integers(Data::dims);
-    const int64_t type = message.integer(Data::type);
-    tensor.is_usable = onnx_dtype(type).has_value();
-    if (!tensor.is_usable || std::ranges::count(shape, 0) > 0) return tensor;
-    try {
-      tensor.data = elements(message, type, shape);
-    } catch (const Error& error) {
-      throw error.in(formatted("tensor \"{}\"", tensor.name));
+  int Read(void* buffer, int size) override {
+    const Bytes piece = file_.read(size);
+    std::ranges::copy(piece, static_cast<std::byte*>(buffer));
+    has_ended_ = piece.empty();
+    return static_cast<int>(piece.size());
+  }
+
+  template <typename Message>
+  Message parse() {
+    if (file_.bytes_left() > uint64_t{INT32_MAX}) {
+      throw Error("is larger than the limit of 2048 MiB for its kind",
+                  "Save its tensors as external data.");
     }
-    return tensor;
+    constexpr int kPieceSize = 1 << 16;
+    google::protobuf::io::CopyingInputStreamAdaptor stream(this, kPieceSize);
+    Message message;
+    if (message.ParseFromZeroCopyStream(&stream)) return message;
+    throw damaged(has_ended_ ? "a field runs past the end of its data"
+                             : "it is not in ONNX's encoding");
   }
 
  private:
-  Tensor elements(const ProtoMessage& message, int64_t type, const Shape& shape) {
-    const int64_t count = element_count(shape);
-    const int64_t width = stored_size(type);
-    std::string gathered;
-    if (message.integer(Data::location) != 0) {
-      gathered = external_bytes(message, count * width);
-    } else if (type == Type::float32 || type == Type::float64) {
-      gathered = message.fixed_bytes(type == Type::float32 ? Data::floats : Data::doubles);
-    } else {
-      for (const int64_t value : message.integers(width == 8 ? Data::int64s : Data::int32s)) {
-        gathered += as_text(std::as_bytes(std::span(&value, 1)).first(width));
-      }
-    }
-    const std::string_view bytes = gathered.empty() ? message.bytes(Data::raw) : gathered;
-    if (std::ssize(bytes) != count * width) {
-      throw damaged(formatted("the shape {} takes {} bytes, and there are {}", to_string(shape),
-                              count * width, bytes.size()));
-    }
-    Tensor tensor(*onnx_dtype(type), shape);
-    if (width == size_of(tensor.dtype())) {
-      std::memcpy(tensor.writable_bytes().data(), bytes.data(), bytes.size());
-      return tensor;
-    }
-    for (int64_t i = 0; i < count; ++i) {
-      const double value = type == Type::float64 ? element_at<double>(bytes, i)
-                           : width == 8 ? static_cast<double>(element_at<int64_t>(bytes, i))
-                                        : element_at<uint8_t>(bytes, i);
-      set_saturated(tensor, i, value);
-    }
-    return tensor;
-  }
-
-  // A model from a stranger must not be able to read the user's other files.
-  [[nodiscard]] Path data_file(const std::string& location) const {
-    Path file = resolved(folder_ / location);
-    const Path inside = file.lexically_relative(resolved(folder_));
-    if (Path(location).is_absolute() || location.find('\0') != std::string::npos ||
-        inside.empty() || *inside.begin() == "..") {
-      throw Error(formatted("its data, \"{}\", is outside the model's folder", location),
-                  "Keep external data beside the model, as a file and not a link.");
-    }
-    std::error_code code;
-    if (!fs::is_regular_file(file, code)) {
-      throw Error(formatted("its data file, {}, is missing", file.string()),
-                  "Copy it along with the model.");
-    }
-    return file;
-  }
-
-  std::string external_bytes(const ProtoMessage& message, uint64_t length) {
-    std::map<std::string, std::string> keys{{"offset", "0"}, {"length", std::to_string(length)}};
-    for (const ProtoMessage& entry : message.messages(Data::external)) {
-      keys[entry.text(onnx::Entry::key)] = entry.text(onnx::Entry::value);
-    }
-    const Path file = data_file(keys["location"]);
-    const uint64_t offset = parse_count(keys["offset"]);
-    const uint64_t size = fs::file_size(file);
-    if (parse_count(keys["length"]) != length || offset > size || length > size - offset) {
-      throw damaged(
-          formatted("{} does not hold its {} bytes at {}", file.string(), length, offset));
-    }
-    std::string bytes(length, '\0');
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes))) {
-      throw Error("cannot be read", "Check its permissions.").in(file.string());
-    }
-    if (std::ranges::count(files_read_, file) == 0) files_read_.push_back(file);
-    return bytes;
-  }
-
-  Path folder_;
-  std::vector<Path>& files_read_;
+  InputFile file_;
+  bool has_ended_ = false;
 };
+
+int64_t stored_size(int64_t type) {
+  if (type == TensorProto::INT64 || type == TensorProto::DOUBLE) return 8;
+  return type == TensorProto::BOOL ? 1 : size_of(*onnx_dtype(type));
+}
+
+// The first `width` bytes of each value.
+template <typename Values>
+Bytes packed(const Values& values, int64_t width) {
+  Bytes bytes(values.size() * width);
+  for (int i = 0; i < values.size(); ++i) std::memcpy(&bytes[i * width], &values[i], width);
+  return bytes;
+}
+
+Bytes listed_bytes(const TensorProto& proto, int64_t width) {
+  switch (proto.data_type()) {
+    case TensorProto::FLOAT: return packed(proto.float_data(), width);
+    case TensorProto::DOUBLE: return packed(proto.double_data(), width);
+    case TensorProto::INT64: return packed(proto.int64_data(), width);
+    default: return packed(proto.int32_data(), width);
+  }
+}
+
+Bytes stored_bytes(const TensorProto& proto, int64_t count, ExternalData& external) {
+  const int64_t width = stored_size(proto.data_type());
+  if (proto.data_location() == TensorProto::EXTERNAL) {
+    std::map<std::string, std::string> keys;
+    for (const auto& entry : proto.external_data()) keys[entry.key()] = entry.value();
+    return external.read(keys, count * width);
+  }
+  const auto raw = std::as_bytes(std::span(proto.raw_data()));
+  return raw.empty() ? listed_bytes(proto, width) : Bytes(raw.begin(), raw.end());
+}
+
+template <typename Element>
+Tensor narrowed(const Bytes& bytes, DType dtype, const Shape& shape) {
+  Tensor tensor(dtype, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    Element value{};
+    std::memcpy(&value, &bytes[i * sizeof value], sizeof value);
+    set_saturated(tensor, i, static_cast<double>(value));
+  }
+  return tensor;
+}
+
+Tensor elements_of(const TensorProto& proto, const Shape& shape, ExternalData& external) {
+  const int64_t count = element_count(shape);
+  Bytes bytes = stored_bytes(proto, count, external);
+  if (const int64_t wanted = count * stored_size(proto.data_type()); std::ssize(bytes) != wanted) {
+    throw damaged(formatted("the shape {} takes {} bytes, and there are {}", to_string(shape),
+                            wanted, bytes.size()));
+  }
+  const DType dtype = *onnx_dtype(proto.data_type());
+  switch (proto.data_type()) {
+    case TensorProto::DOUBLE: return narrowed<double>(bytes, dtype, shape);
+    case TensorProto::INT64: return narrowed<int64_t>(bytes, dtype, shape);
+    case TensorProto::BOOL: return narrowed<uint8_t>(bytes, dtype, shape);
+    default: return {dtype, shape, std::move(bytes)};
+  }
+}
+
+// It takes the message, whose memory the next tensor can then use.
+OnnxTensor read_tensor(TensorProto&& given, ExternalData& external) {
+  const TensorProto proto = std::move(given);
+  OnnxTensor tensor{proto.name(), {}, onnx_dtype(proto.data_type()).has_value()};
+  const Shape shape(proto.dims().begin(), proto.dims().end());
+  if (!tensor.is_usable || std::ranges::count(shape, 0) > 0) return tensor;
+  try {
+    tensor.data = elements_of(proto, shape, external);
+  } catch (const Error& error) {
+    throw error.in(formatted("tensor \"{}\"", tensor.name));
+  }
+  return tensor;
+}
 
 bool is_own_domain(const std::string& domain) { return domain.empty() || domain == "ai.onnx"; }
 
-OnnxAttribute read_attribute(const ProtoMessage& message, TensorDecoder& decoder) {
-  using onnx::Attribute;
-  OnnxAttribute attribute;
-  attribute.integers =
-      message.integers(message.has(Attribute::integer) ? Attribute::integer : Attribute::integers);
+OnnxAttribute read_attribute(onnx::AttributeProto& proto, ExternalData& external) {
+  OnnxAttribute attribute{{proto.ints().begin(), proto.ints().end()},
+                          {proto.floats().begin(), proto.floats().end()},
+                          proto.s(),
+                          {}};
+  if (proto.has_i()) attribute.integers = {proto.i()};
+  if (proto.has_f()) attribute.reals = {proto.f()};
   for (int64_t& value : attribute.integers) value = range_of(DType::int32).clamp(value);
-  const std::string reals =
-      message.fixed_bytes(message.has(Attribute::real) ? Attribute::real : Attribute::reals);
-  for (size_t i = 0; i < reals.size() / sizeof(float); ++i) {
-    attribute.reals.push_back(element_at<float>(reals, static_cast<int64_t>(i)));
-  }
-  attribute.text = message.text(Attribute::text);
-  if (message.has(Attribute::tensor)) {
-    attribute.tensor = decoder.decode(message.message(Attribute::tensor));
-  }
+  if (proto.has_t()) attribute.tensor = read_tensor(std::move(*proto.mutable_t()), external);
   return attribute;
 }
 
-OnnxNode read_node(const ProtoMessage& message, size_t index, TensorDecoder& decoder) {
+OnnxNode read_node(onnx::NodeProto& proto, size_t index, ExternalData& external) {
   OnnxNode node{index,
-                message.text(onnx::Node::op_type),
-                message.texts(onnx::Node::input),
-                message.texts(onnx::Node::output),
+                proto.op_type(),
+                {proto.input().begin(), proto.input().end()},
+                {proto.output().begin(), proto.output().end()},
                 {}};
   if (node.type.empty() || node.outputs.empty()) {
     throw damaged(formatted("operator {} has no type or no output", index));
   }
-  const std::string domain = message.text(onnx::Node::domain);
-  if (!is_own_domain(domain)) node.type = domain + "." + node.type;
-  for (const ProtoMessage& attribute : message.messages(onnx::Node::attribute)) {
-    node.attributes[attribute.text(onnx::Attribute::name)] = read_attribute(attribute, decoder);
+  if (!is_own_domain(proto.domain())) node.type = proto.domain() + "." + node.type;
+  for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+    node.attributes[attribute.name()] = read_attribute(attribute, external);
   }
   return node;
 }
 
-OnnxValue read_value(const ProtoMessage& message) {
-  using onnx::Value;
-  const ProtoMessage tensor = message.message(Value::type).message(Value::tensor);
+OnnxValue read_value(const onnx::ValueInfoProto& proto) {
+  const onnx::TypeProto::Tensor& tensor = proto.type().tensor_type();
   OnnxValue value;
-  value.name = message.text(Value::name);
-  value.info.dtype = onnx_dtype(tensor.integer(Value::element)).value_or(DType::int32);
-  value.holds_sizes = tensor.integer(Value::element) == Type::int64;
-  value.has_rank = tensor.has(Value::shape);
-  for (const ProtoMessage& dim : tensor.message(Value::shape).messages(Value::dim)) {
-    value.info.shape.push_back(dim.integer(Value::size) > 0 ? dim.integer(Value::size) : kDynamic);
+  value.name = proto.name();
+  value.info.dtype = onnx_dtype(tensor.elem_type()).value_or(DType::int32);
+  value.holds_sizes = tensor.elem_type() == TensorProto::INT64;
+  value.has_rank = tensor.has_shape();
+  for (const auto& dim : tensor.shape().dim()) {
+    value.info.shape.push_back(dim.dim_value() > 0 ? dim.dim_value() : kDynamic);
   }
   return value;
 }
 
-int64_t opset_of(const ProtoMessage& model) {
-  for (const ProtoMessage& opset : model.messages(onnx::Model::opset_import)) {
-    if (is_own_domain(opset.text(onnx::Opset::domain))) return opset.integer(onnx::Opset::version);
+int64_t opset_of(const onnx::ModelProto& proto) {
+  for (const onnx::OperatorSetIdProto& opset : proto.opset_import()) {
+    if (is_own_domain(opset.domain())) return opset.version();
   }
   // The first files had no list, and a model of other domains alone needs none of ONNX's.
-  if (model.integer(onnx::Model::ir_version) < 3 || model.has(onnx::Model::opset_import)) return 1;
+  if (proto.ir_version() < 3 || proto.opset_import_size() > 0) return 1;
   throw damaged("it does not name its opset");
 }
 
 }  // namespace
 
-const OnnxAttribute& OnnxNode::attribute(const std::string& name) const {
-  static const OnnxAttribute absent;
-  return has(name) ? attributes.at(name) : absent;
-}
-
-// Some writers leave a zero out.
-int64_t OnnxNode::integer(const std::string& name, int64_t otherwise) const {
-  if (!has(name)) return otherwise;
-  return attribute(name).integers.empty() ? 0 : attribute(name).integers.front();
-}
-
-float OnnxNode::real(const std::string& name, float otherwise) const {
-  if (!has(name)) return otherwise;
-  return attribute(name).reals.empty() ? 0 : attribute(name).reals.front();
-}
-
-std::string OnnxNode::text(const std::string& name, const std::string& otherwise) const {
-  return attribute(name).text.empty() ? otherwise : attribute(name).text;
-}
-
 std::optional<DType> onnx_dtype(int64_t type) {
   switch (type) {
-    case Type::float32:
-    case Type::float64: return DType::float32;
-    case Type::float16: return DType::float16;
-    case Type::uint8: return DType::uint8;
-    case Type::int8: return DType::int8;
-    case Type::int16: return DType::int16;
-    case Type::int32:
-    case Type::int64:
-    case Type::boolean: return DType::int32;
+    case TensorProto::FLOAT:
+    case TensorProto::DOUBLE: return DType::float32;
+    case TensorProto::FLOAT16: return DType::float16;
+    case TensorProto::UINT8: return DType::uint8;
+    case TensorProto::INT8: return DType::int8;
+    case TensorProto::INT16: return DType::int16;
+    case TensorProto::INT32:
+    case TensorProto::INT64:
+    case TensorProto::BOOL: return DType::int32;
     default: return std::nullopt;
   }
 }
 
 OnnxModel read_onnx_file(const Path& path) {
-  const Bytes bytes = read_file(path, kLargestFile);
-  const ProtoMessage root(as_text(bytes));
-  const ProtoMessage graph = root.message(onnx::Model::graph);
-  if (!graph.has(onnx::Graph::output)) throw damaged("it has no graph with an output");
+  auto proto = FilePieces(path).parse<onnx::ModelProto>();
+  onnx::GraphProto& graph = *proto.mutable_graph();
+  if (graph.output().empty()) throw damaged("it has no graph with an output");
   OnnxModel model;
-  model.opset = opset_of(root);
-  TensorDecoder decoder(path, model.data_files);
-  for (const ProtoMessage& node : graph.messages(onnx::Graph::node)) {
-    model.nodes.push_back(read_node(node, model.nodes.size(), decoder));
+  model.opset = opset_of(proto);
+  ExternalData external(path);
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    model.nodes.push_back(read_node(node, model.nodes.size(), external));
   }
   std::set<std::string> initialized;
-  for (const ProtoMessage& tensor : graph.messages(onnx::Graph::initializer)) {
-    initialized.insert(model.initializers.emplace_back(decoder.decode(tensor)).name);
+  for (TensorProto& tensor : *graph.mutable_initializer()) {
+    initialized.insert(
+        model.initializers.emplace_back(read_tensor(std::move(tensor), external)).name);
   }
-  for (const ProtoMessage& input : graph.messages(onnx::Graph::input)) {
-    const OnnxValue value = read_value(input);
-    if (!initialized.contains(value.name)) model.inputs.push_back(value);
+  for (const onnx::ValueInfoProto& input : graph.input()) {
+    if (!initialized.contains(input.name())) model.inputs.push_back(read_value(input));
   }
-  for (const uint32_t list : {onnx::Graph::value_info, onnx::Graph::output}) {
-    for (const ProtoMessage& message : graph.messages(list)) {
-      const OnnxValue value = read_value(message);
-      model.stated[value.name] = value;
-      if (list == onnx::Graph::output) model.outputs.push_back(value.name);
-    }
+  for (const onnx::ValueInfoProto& value : graph.value_info()) {
+    model.stated[value.name()] = read_value(value);
   }
+  for (const onnx::ValueInfoProto& output : graph.output()) {
+    model.stated[output.name()] = read_value(output);
+    model.outputs.push_back(output.name());
+  }
+  model.data_files = external.files_read();
   return model;
 }
 
 OnnxTensor read_onnx_tensor(const Path& path) {
-  const Bytes bytes = read_file(path, kLargestFile);
-  std::vector<Path> files_read;
-  return TensorDecoder(path, files_read).decode(ProtoMessage(as_text(bytes)));
+  ExternalData external(path);
+  return read_tensor(FilePieces(path).parse<TensorProto>(), external);
 }
 
 }  // namespace convrun
