@@ -51,7 +51,7 @@ TensorHint raw_hint(const CompareArguments& arguments, const Tensor& other_side)
   TensorHint hint;
   if (!other_side.empty()) hint = {std::nullopt, other_side.dtype(), other_side.shape()};
   try {
-    if (!arguments.dtype.empty()) hint.raw_dtype = kDTypeNames.parse(arguments.dtype);
+    if (!arguments.dtype.empty()) hint.raw_dtype = dtype_names().parse(arguments.dtype);
   } catch (const Error& error) {
     throw error.at("--dtype", arguments.dtype);
   }

@@ -76,11 +76,10 @@ Tolerance tolerance_for(const GivenTolerance& given, DType actual, const Tensor&
   if (given.any() || !is_float(actual)) return {given.atol.value_or(0), given.rtol.value_or(0)};
   const double magnitude = largest_finite(expected);
   if (math == Math::tf32) return {2e-3 * magnitude, 2e-3};
-  if (actual == DType::float16 || expected.dtype() == DType::float16) {
-    constexpr double kSmallestHalf = 0x1p-24;
-    return {std::max(1e-4 * magnitude, kSmallestHalf), 2e-3};
-  }
-  return {1e-5 * magnitude, 1e-4};
+  const DefaultTolerance coarser = std::ranges::max(
+      traits_of(actual).tolerance, traits_of(expected.dtype()).tolerance, {},
+      &DefaultTolerance::of_element);
+  return {std::max(coarser.of_largest * magnitude, coarser.least), coarser.of_element};
 }
 
 bool equal_in_order(const Tensor& actual, const Tensor& expected, Tolerance tolerance) {

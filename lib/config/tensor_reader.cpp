@@ -145,7 +145,7 @@ Field file_of(const Field& tensor) { return tensor.is_text() ? tensor : tensor["
 
 std::optional<DType> read_dtype(const Field& tensor) {
   if (!tensor["dtype"]) return std::nullopt;
-  return tensor["dtype"].choice(kDTypeNames);
+  return tensor["dtype"].choice(dtype_names());
 }
 
 Shape read_shape(const Field& field) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -8,20 +9,6 @@
 namespace convrun {
 
 enum class DType { float32, float16, uint8, int8, int16, int32 };
-
-inline const Names<DType> kDTypeNames{{"float32", DType::float32}, {"float16", DType::float16},
-                                      {"uint8", DType::uint8},     {"int8", DType::int8},
-                                      {"int16", DType::int16},     {"int32", DType::int32}};
-
-inline std::string_view name_of(DType dtype) { return kDTypeNames.of(dtype); }
-
-constexpr bool is_float(DType dtype) { return dtype == DType::float32 || dtype == DType::float16; }
-constexpr bool is_8bit(DType dtype) { return dtype == DType::uint8 || dtype == DType::int8; }
-
-constexpr int size_of(DType dtype) {
-  if (is_8bit(dtype)) return 1;
-  return dtype == DType::float16 || dtype == DType::int16 ? 2 : 4;
-}
 
 // Both ends belong to the range.
 struct IntegerRange {
@@ -34,11 +21,43 @@ struct IntegerRange {
   bool operator==(const IntegerRange&) const = default;
 };
 
+// What a comparison allows where the user gives no tolerance.
+struct DefaultTolerance {
+  double of_largest = 0;  // times the tensor's largest magnitude
+  double of_element = 0;
+  double least = 0;  // in place of the first, where that is smaller
+};
+
+struct DTypeTraits {
+  DType dtype;
+  std::string_view name;
+  int size;
+  bool is_float;
+  IntegerRange range;         // of integers
+  std::string_view npy_code;  // without the byte order
+  std::string_view storage;   // as kernels/common/types.cl names it
+  DefaultTolerance tolerance;
+};
+
+// In the enumeration's order. A new type also needs its loads and stores, in Tensor and types.cl.
+inline constexpr std::array<DTypeTraits, 6> kDTypes{{
+    {DType::float32, "float32", 4, true, {}, "f4", "FLOAT32", {1e-5, 1e-4, 0}},
+    {DType::float16, "float16", 2, true, {}, "f2", "FLOAT16", {1e-4, 2e-3, 0x1p-24}},
+    {DType::uint8, "uint8", 1, false, {0, UINT8_MAX}, "u1", "BYTE", {}},
+    {DType::int8, "int8", 1, false, {INT8_MIN, INT8_MAX}, "i1", "BYTE", {}},
+    {DType::int16, "int16", 2, false, {INT16_MIN, INT16_MAX}, "i2", "INT16", {}},
+    {DType::int32, "int32", 4, false, {INT32_MIN, INT32_MAX}, "i4", "INT32", {}},
+}};
+
+constexpr const DTypeTraits& traits_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
+
+constexpr std::string_view name_of(DType dtype) { return traits_of(dtype).name; }
+constexpr int size_of(DType dtype) { return traits_of(dtype).size; }
+constexpr bool is_float(DType dtype) { return traits_of(dtype).is_float; }
+constexpr bool is_8bit(DType dtype) { return !is_float(dtype) && size_of(dtype) == 1; }
 // For integer types.
-constexpr IntegerRange range_of(DType dtype) {
-  if (dtype == DType::uint8) return {0, 255};
-  const int64_t half = int64_t{1} << (8 * size_of(dtype) - 1);
-  return {-half, half - 1};
-}
+constexpr IntegerRange range_of(DType dtype) { return traits_of(dtype).range; }
+
+const Names<DType>& dtype_names();
 
 }  // namespace convrun

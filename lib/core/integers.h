@@ -22,6 +22,11 @@ constexpr int64_t floor_div(int64_t value, int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
 
+// From 0 up to the divisor, where `%` takes the value's sign.
+constexpr int64_t floor_mod(int64_t value, int64_t divisor) {
+  return value - floor_div(value, divisor) * divisor;
+}
+
 // The low 32 bits, as a 32-bit accumulator that overflows keeps them.
 constexpr int32_t wrap32(int64_t value) { return static_cast<int32_t>(value); }
 

@@ -15,6 +15,14 @@ class Names {
  public:
   Names(std::initializer_list<std::pair<std::string_view, Value>> entries) : entries_(entries) {}
 
+  // From a table whose rows have a `name`.
+  template <typename Table, typename Row>
+  static Names from(const Table& table, Value Row::*value) {
+    Names names{};
+    for (const Row& row : table) names.entries_.emplace_back(row.name, row.*value);
+    return names;
+  }
+
   [[nodiscard]] std::string_view of(const Value& value) const {
     for (const auto& entry : entries_) {
       if (entry.second == value) return entry.first;

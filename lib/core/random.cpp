@@ -1,5 +1,7 @@
 #include "core/random.h"
 
+#include <algorithm>
+
 #include "core/parallel.h"
 
 namespace convrun {
@@ -15,10 +17,8 @@ Tensor random_tensor(DType dtype, const Shape& shape, uint64_t seed) {
   Tensor tensor(dtype, shape);
   const unsigned kept_bits = is_float(dtype) ? 24 : is_8bit(dtype) ? 8 : 16;
   const double step = is_float(dtype) ? 0x1p-23 : 1;
-  const double lowest = is_float(dtype)         ? -1
-                        : dtype == DType::uint8 ? 0
-                        : dtype == DType::int8  ? -128
-                                                : -32768;
+  const auto lowest =
+      static_cast<double>(is_float(dtype) ? -1 : std::max<int64_t>(range_of(dtype).low, INT16_MIN));
   parallel_for(tensor.size(), 10, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
       tensor.set(i, lowest + step * static_cast<double>(random_bits(seed, i) >> (64 - kept_bits)));

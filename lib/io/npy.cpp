@@ -12,11 +12,15 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-// NumPy's type codes, without their byte order.
-const Names<DType> kTypeCodes{{"f4", DType::float32}, {"f2", DType::float16}, {"u1", DType::uint8},
-                              {"i1", DType::int8},    {"i2", DType::int16},   {"i4", DType::int32},
-                              {"b1", DType::uint8},   {"f8", DType::float32}, {"u2", DType::int32},
-                              {"u4", DType::int32},   {"i8", DType::int32},   {"u8", DType::int32}};
+// The type for one of NumPy's codes: that very type, or the nearest where convrun lacks it.
+std::optional<DType> dtype_for(std::string_view code) {
+  const auto* own = std::ranges::find(kDTypes, code, &DTypeTraits::npy_code);
+  if (own != kDTypes.end()) return own->dtype;
+  if (code == "b1") return DType::uint8;
+  if (code == "f8") return DType::float32;
+  if (code == "u2" || code == "u4" || code == "i8" || code == "u8") return DType::int32;
+  return std::nullopt;
+}
 
 struct Header {
   std::string code;
@@ -64,8 +68,7 @@ void parse_type(std::string_view text, Header& header) {
   header.big_endian = code.starts_with('>');
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
   if (code.starts_with('O')) throw Error("is an array of Python objects", remedy);
-  const auto known = kTypeCodes.all();
-  if (std::find(known.begin(), known.end(), code) == known.end()) {
+  if (!dtype_for(code)) {
     throw Error(formatted("has elements of NumPy type '{}'", code.substr(0, 20)), remedy);
   }
   header.code = code;
@@ -138,15 +141,15 @@ Tensor read_npy(const Path& path, std::optional<DType> dtype, int64_t most_eleme
     std::reverse(header.shape.begin(), header.shape.end());
     std::reverse(order.begin(), order.end());
   }
-  const DType nearest = kTypeCodes.parse(header.code);
+  const DType nearest = *dtype_for(header.code);
   const DType wanted = dtype.value_or(nearest);
-  if (kTypeCodes.of(nearest) != header.code) return narrow(header, data, wanted).transposed(order);
+  if (traits_of(nearest).npy_code != header.code) return narrow(header, data, wanted).transposed(order);
   return Tensor(nearest, header.shape, std::move(data)).transposed(order).converted(wanted);
 }
 
 void write_npy(const Path& path, const Tensor& tensor) {
   std::string text = formatted("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                               is_8bit(tensor.dtype()) ? '|' : '<', kTypeCodes.of(tensor.dtype()),
+                               is_8bit(tensor.dtype()) ? '|' : '<', traits_of(tensor.dtype()).npy_code,
                                join(tensor.shape()), tensor.shape().size() == 1 ? "," : "");
   constexpr int64_t kPrefixLength = 10;
   const int64_t length = round_up(kPrefixLength + std::ssize(text) + 1, 64) - kPrefixLength;

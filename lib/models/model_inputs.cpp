@@ -26,13 +26,12 @@ std::vector<Path> assign_files(const std::vector<DeclaredInput>& inputs,
   for (const std::string& text : arguments) {
     const auto named = std::ranges::find_if(
         names, [&](std::string_view name) { return text.starts_with(std::string(name) + "="); });
-    std::error_code code;
     if (text.empty() || text.back() == '=') throw Error("has no file", "Name one.").at("--input");
     if (named != names.end()) {
       Path& file = files[named - names.begin()];
       if (!file.empty()) throw Error("names an input twice", "Give it once.").at("--input", text);
       file = text.substr(named->size() + 1);
-    } else if (text.find('=') != std::string::npos && !std::filesystem::exists(text, code)) {
+    } else if (text.find('=') != std::string::npos && !is_there(text)) {
       throw Error("the model has no such input", suggest(text.substr(0, text.find('=')), names))
           .at("--input", text);
     } else {

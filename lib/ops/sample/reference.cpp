@@ -17,7 +17,7 @@ int64_t padded_cell(Border border, int64_t cell, int64_t size) {
   const int64_t repeated = border == Border::symmetric ? 1 : 0;
   // The mirrored axis goes there and back again.
   const int64_t period = 2 * (size - 1 + repeated);
-  cell -= floor_div(cell, period) * period;
+  cell = floor_mod(cell, period);
   return cell < size ? cell : period - repeated - cell;
 }
 

@@ -55,7 +55,7 @@ std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
   std::vector<std::vector<int64_t>> taps(std::min(axis.stride, axis.output));
   for (int64_t tap = axis.kernel - 1; tap >= 0; --tap) {
     const int64_t output = tap * axis.dilation - axis.pad;
-    const int64_t first = output - floor_div(output, axis.stride) * axis.stride;
+    const int64_t first = floor_mod(output, axis.stride);
     if (first < std::ssize(taps)) taps[first].push_back(tap);
   }
   std::vector<Phase> phases;

@@ -8,16 +8,6 @@
 namespace convrun {
 namespace {
 
-std::string storage_of(DType dtype) {
-  switch (dtype) {
-    case DType::float32: return "FLOAT32";
-    case DType::float16: return "FLOAT16";
-    case DType::int16: return "INT16";
-    case DType::int32: return "INT32";
-    default: return "BYTE";
-  }
-}
-
 // With room for the windows and tiles that reach past a tensor, and for padded channels.
 bool fits_32_bits(const Layer& layer) {
   auto span = static_cast<double>(layer.input().size());
@@ -34,8 +24,8 @@ bool fits_32_bits(const Layer& layer) {
 
 Program typed_program(const std::string& file, DType input, DType output, int64_t lanes) {
   Program program{file, {}, false};
-  program.define("INPUT", storage_of(input));
-  program.define("OUTPUT", storage_of(output));
+  program.define("INPUT", std::string(traits_of(input).storage));
+  program.define("OUTPUT", std::string(traits_of(output).storage));
   program.define("LANES", lanes);
   program.define("INDEX", "int");
   return program;

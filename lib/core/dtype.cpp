@@ -1,0 +1,15 @@
+#include "core/dtype.h"
+
+#include <algorithm>
+
+namespace convrun {
+
+static_assert(std::ranges::all_of(
+    kDTypes, [](const DTypeTraits& traits) { return &traits_of(traits.dtype) == &traits; }));
+
+const Names<DType>& dtype_names() {
+  static const Names<DType> names = Names<DType>::from(kDTypes, &DTypeTraits::dtype);
+  return names;
+}
+
+}  // namespace convrun
