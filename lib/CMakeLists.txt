@@ -48,9 +48,9 @@ get_target_property(fmt_include_dirs fmt::fmt-header-only INTERFACE_INCLUDE_DIRE
 target_include_directories(convrun_lib SYSTEM PUBLIC ${fmt_include_dirs})
 set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 # The reference's inner loop is worth vectorising.
-set_source_files_properties(reference/convolution.cpp PROPERTIES COMPILE_OPTIONS -O3)
-# Parsing is mostly copying, so optimising it would only slow the build.
-set_source_files_properties("${generated}/onnx.pb.cc" PROPERTIES COMPILE_OPTIONS "-w;-O0")
+set_source_files_properties(ops/convolution/reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# Parsing is mostly copying, so optimising it more would only slow the build.
+set_source_files_properties("${generated}/onnx.pb.cc" PROPERTIES COMPILE_OPTIONS "-w;-O1")
 set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS -w)
 if(CONVRUN_FUZZ)
   target_compile_options(convrun_lib PRIVATE -fsanitize=fuzzer-no-link)

@@ -76,9 +76,9 @@ Tolerance tolerance_for(const GivenTolerance& given, DType actual, const Tensor&
   if (given.any() || !is_float(actual)) return {given.atol.value_or(0), given.rtol.value_or(0)};
   const double magnitude = largest_finite(expected);
   if (math == Math::tf32) return {2e-3 * magnitude, 2e-3};
-  const DefaultTolerance coarser = std::ranges::max(
-      traits_of(actual).tolerance, traits_of(expected.dtype()).tolerance, {},
-      &DefaultTolerance::of_element);
+  const DefaultTolerance coarser =
+      std::ranges::max(traits_of(actual).tolerance, traits_of(expected.dtype()).tolerance, {},
+                       &DefaultTolerance::of_element);
   return {std::max(coarser.of_largest * magnitude, coarser.least), coarser.of_element};
 }
 

@@ -62,10 +62,10 @@ class ConfigLayers {
       apply_changes(*changed);
       list_files(*changed, entry.files);
       outline(Field(*changed), entry);
-      entry.load = [changed, path = path_, place = place(), held = held_,
+      entry.load = [changed, path = path_, place = place(), held = held_, first = is_first(),
                     swept = !combination_.empty()](const std::vector<TensorInfo>& produced) {
         try {
-          return load(*changed, path, swept, produced, held.get());
+          return load(*changed, path, first, swept, produced, held.get());
         } catch (const Error& error) {
           throw error.in(place);
         }
@@ -81,9 +81,10 @@ class ConfigLayers {
   }
 
  private:
-  static LoadedLayer load(const Json& layer, const Path& path, bool swept,
+  static LoadedLayer load(const Json& layer, const Path& path, bool first, bool swept,
                           const std::vector<TensorInfo>& produced, const HeldTensors* held) {
-    LoadedLayer loaded = LayerReader(Field(layer), path.parent_path(), produced, held).read();
+    LoadedLayer loaded =
+        LayerReader(Field(layer), path.parent_path(), produced, first, held).read();
     if (swept && !loaded.output_file.empty()) {
       loaded.output_file.clear();
       loaded.notes.emplace_back("a sweep does not write output.file. Use --output-dir.");

@@ -121,6 +121,20 @@ uint64_t Field::unsigned64() const {
   return integer({0, int64_t{1} << 53});
 }
 
+std::vector<int64_t> Field::integers(IntegerRange range) const {
+  std::vector<int64_t> integers;
+  for (const Field& item : items()) integers.push_back(item.integer(range));
+  return integers;
+}
+
+double Field::any_number() const {
+  if (value_ == nullptr) return 0;
+  Shape shape;
+  const std::vector<double> values = nested_numbers(shape);
+  if (!shape.empty()) throw error("is a list", "Give one number.");
+  return values.front();
+}
+
 std::vector<double> Field::nested_numbers(Shape& shape) const {
   require(value_ != nullptr, "numbers");
   shape.clear();

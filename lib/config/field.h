@@ -43,6 +43,10 @@ class Field {
     return static_cast<int32_t>(integer(range_of(DType::int32)));
   }
   [[nodiscard]] uint64_t unsigned64() const;
+  [[nodiscard]] std::vector<int64_t> integers(IntegerRange range) const;
+  // These two take an absent field for false and 0. The number may be "inf", "-inf" or "nan".
+  [[nodiscard]] bool flag() const { return value_ != nullptr && boolean(); }
+  [[nodiscard]] double any_number() const;
   // Lists of numbers, nested to any depth, flattened in C order.
   [[nodiscard]] std::vector<double> nested_numbers(Shape& shape) const;
 
@@ -54,6 +58,11 @@ class Field {
     } catch (const Error& error) {
       throw locate(error);
     }
+  }
+
+  template <typename Value>
+  [[nodiscard]] Value choice(const Names<Value>& names, Value otherwise) const {
+    return value_ != nullptr ? choice(names) : otherwise;
   }
 
   [[nodiscard]] Error error(std::string problem, std::string remedy) const;

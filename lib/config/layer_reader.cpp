@@ -3,54 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/op.h"
+
 namespace convrun {
 namespace {
 
 constexpr uint64_t kInputSeed = 1;
-
-using OpReader = Layer (*)(LayerReader&);
-
-template <ConvolutionKind kKind, size_t kSpatialRank>
-Layer convolution(LayerReader& reader) {
-  return read_convolution(reader, kKind, kSpatialRank);
-}
-
-template <Arithmetic kArithmetic>
-Layer binary(LayerReader& reader) {
-  return read_binary(reader, kArithmetic);
-}
-
-template <Reduction kReduction>
-Layer pooling(LayerReader& reader) {
-  return read_pooling(reader, kReduction);
-}
-
-const Names<OpReader> kOps{{"conv1d", convolution<ConvolutionKind::ordinary, 1>},
-                           {"conv2d", convolution<ConvolutionKind::ordinary, 2>},
-                           {"conv3d", convolution<ConvolutionKind::ordinary, 3>},
-                           {"depthwise_conv2d", convolution<ConvolutionKind::depthwise, 2>},
-                           {"transpose_conv1d", convolution<ConvolutionKind::transposed, 1>},
-                           {"transpose_conv2d", convolution<ConvolutionKind::transposed, 2>},
-                           {"transpose_conv3d", convolution<ConvolutionKind::transposed, 3>},
-                           {"fully_connected", convolution<ConvolutionKind::fully_connected, 0>},
-                           {"activation", read_activation_layer},
-                           {"requantize", read_requantize},
-                           {"quantize", read_quantize},
-                           {"dequantize", read_dequantize},
-                           {"add", binary<Arithmetic::add>},
-                           {"sub", binary<Arithmetic::sub>},
-                           {"mul", binary<Arithmetic::mul>},
-                           {"div", binary<Arithmetic::div>},
-                           {"max_pool", pooling<Reduction::max>},
-                           {"average_pool", pooling<Reduction::average>},
-                           {"mean", read_mean},
-                           {"softmax", read_softmax},
-                           {"concat", read_concat},
-                           {"pad", read_pad},
-                           {"reshape", read_reshape},
-                           {"transpose", read_transpose},
-                           {"depth_to_space", read_depth_to_space},
-                           {"resize", read_resize}};
 
 struct Layout {
   size_t spatial_rank;
@@ -74,15 +32,18 @@ bool is_produced(const Field& input) {
 }
 
 LayerReader::LayerReader(Field layer, const Path& folder, std::vector<TensorInfo> produced,
-                         const HeldTensors* held)
-    : layer_(std::move(layer)), tensors_(folder, loaded_, held), produced_(std::move(produced)) {}
+                         bool is_first, const HeldTensors* held)
+    : layer_(std::move(layer)),
+      tensors_(folder, loaded_, held),
+      produced_(std::move(produced)),
+      is_first_(is_first) {}
 
 LoadedLayer LayerReader::read() && {
   try {
     if (!layer_.is_object())
       throw layer_.error("is not a layer", R"(Give an object with an "op".)");
-    if (!layer_["op"]) throw layer_["op"].error("missing", suggest("", kOps.all()));
-    loaded_.layer = layer_["op"].choice(kOps)(*this);
+    if (!layer_["op"]) throw layer_["op"].error("missing", suggest("", op_readers().all()));
+    loaded_.layer = layer_["op"].choice(op_readers())(*this);
     read_files();
   } catch (const Error& error) {
     throw layer_.fill_in_value(error);
@@ -135,7 +96,32 @@ void LayerReader::read_input(Request& request, ImageOptions image, DType default
                    {default_dtype, kInputSeed, {"scale", "zero_point"}, {}, image, kMaxElements});
 }
 
-std::vector<TensorInfo> LayerReader::read_inputs(Request& request) {
+Request LayerReader::read_request(std::vector<std::string_view> keys, size_t spatial_rank) {
+  const bool has_list = std::ranges::count(keys, "inputs") > 0;
+  allow_keys(std::move(keys));
+  Request request = start_request(spatial_rank);
+  if (has_list) {
+    read_inputs(request);
+  } else {
+    read_input(request);
+  }
+  return request;
+}
+
+Request LayerReader::read_spatial_request(std::vector<std::string_view> keys, const Field& sizes) {
+  Request request = read_request(std::move(keys));
+  if (request.spatial_rank != 0) return request;
+  request.spatial_rank = sizes.is_list() ? std::clamp<size_t>(sizes.items().size(), 1, 3)
+                                         : std::clamp<size_t>(request.input.shape.size(), 4, 5) - 2;
+  return request;
+}
+
+int64_t LayerReader::read_axis(const Request& request) const {
+  return layer_["axis"] ? layer_["axis"].integer(kAmounts)
+                        : static_cast<int64_t>(channel_axis_of(request));
+}
+
+void LayerReader::read_inputs(Request& request) {
   const Field list = layer_["inputs"];
   if (list.items().empty()) throw list.error("is empty", "List the tensors.");
   TensorRole role{DType::float32, kInputSeed,  {"scale", "zero_point"}, {},
@@ -150,7 +136,7 @@ std::vector<TensorInfo> LayerReader::read_inputs(Request& request) {
     ++role.default_seed;
   }
   request.input = inputs.front();
-  return inputs;
+  request.partners.assign(inputs.begin() + 1, inputs.end());
 }
 
 TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role) {
@@ -159,6 +145,9 @@ TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role)
     TensorSource source = tensors_.source(field, role);
     info = source.info;
     loaded_.operands.push_back(std::move(source.get));
+    const bool is_random = !file_of(field) && !field["values"];
+    loaded_.constants.push_back(!is_random &&
+                                (!produced_.empty() || (field["values"] && !is_first_)));
   } else {
     info = produced_[next_produced_++];
     if (field) field.allow_only({"from", "scale", "zero_point", "dtype", "shape"});
@@ -168,6 +157,7 @@ TensorInfo LayerReader::read_operand(const Field& field, const TensorRole& role)
                         "Remove dtype and shape here, or change that layer.");
     }
     loaded_.operands.emplace_back();
+    loaded_.constants.push_back(false);
   }
   if (is_float(info.dtype) && field["scale"]) {
     throw field["scale"].error(

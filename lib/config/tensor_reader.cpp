@@ -5,6 +5,7 @@
 #include "core/random.h"
 #include "io/image_file.h"
 #include "io/tensor_file.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {
@@ -148,17 +149,14 @@ std::optional<DType> read_dtype(const Field& tensor) {
   return tensor["dtype"].choice(dtype_names());
 }
 
-Shape read_shape(const Field& field) {
-  Shape shape;
-  for (const Field& size : field.items()) shape.push_back(size.integer({1, kMaxElements}));
-  return shape;
-}
+Shape read_shape(const Field& field) { return field.integers({1, kMaxElements}); }
 
 float checked_scale(const Field& field, double scale) {
-  const auto narrowed = static_cast<float>(scale);
-  if (narrowed > 0 && std::isnormal(narrowed)) return narrowed;
-  throw field.error(formatted("{} is no scale", scale),
-                    "Give a positive number that float32 holds.");
+  try {
+    return checked_scale(scale, field.key());
+  } catch (const Error& error) {
+    throw field.locate(error);
+  }
 }
 
 Quantization read_quantization(const Field& tensor, Quantization quantization) {

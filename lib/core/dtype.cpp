@@ -4,8 +4,9 @@
 
 namespace convrun {
 
-static_assert(std::ranges::all_of(
-    kDTypes, [](const DTypeTraits& traits) { return &traits_of(traits.dtype) == &traits; }));
+static_assert(std::ranges::all_of(kDTypes, [](const DTypeTraits& traits) {
+  return &traits_of(traits.dtype) == &traits;
+}));
 
 const Names<DType>& dtype_names() {
   static const Names<DType> names = Names<DType>::from(kDTypes, &DTypeTraits::dtype);

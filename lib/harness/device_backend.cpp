@@ -8,7 +8,7 @@
 #include "harness/timing.h"
 #include "harness/tuner.h"
 #include "io/cache_folder.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
 #include "runtime/device_choice.h"
 #include "runtime/fallback.h"
 #include "runtime/tuning_store.h"

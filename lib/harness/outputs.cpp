@@ -9,7 +9,7 @@
 #include "io/image_file.h"
 #include "io/picture.h"
 #include "io/tensor_file.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
 
 namespace convrun {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/stopwatch.h"
 #include "harness/backend.h"
 #include "harness/timing.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
 
 namespace convrun {
 namespace {

@@ -143,14 +143,16 @@ Tensor read_npy(const Path& path, std::optional<DType> dtype, int64_t most_eleme
   }
   const DType nearest = *dtype_for(header.code);
   const DType wanted = dtype.value_or(nearest);
-  if (traits_of(nearest).npy_code != header.code) return narrow(header, data, wanted).transposed(order);
+  if (traits_of(nearest).npy_code != header.code)
+    return narrow(header, data, wanted).transposed(order);
   return Tensor(nearest, header.shape, std::move(data)).transposed(order).converted(wanted);
 }
 
 void write_npy(const Path& path, const Tensor& tensor) {
-  std::string text = formatted("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                               is_8bit(tensor.dtype()) ? '|' : '<', traits_of(tensor.dtype()).npy_code,
-                               join(tensor.shape()), tensor.shape().size() == 1 ? "," : "");
+  std::string text =
+      formatted("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                is_8bit(tensor.dtype()) ? '|' : '<', traits_of(tensor.dtype()).npy_code,
+                join(tensor.shape()), tensor.shape().size() == 1 ? "," : "");
   constexpr int64_t kPrefixLength = 10;
   const int64_t length = round_up(kPrefixLength + std::ssize(text) + 1, 64) - kPrefixLength;
   text.resize(length - 1, ' ');

@@ -1,8 +1,53 @@
 #include <algorithm>
 
 #include "models/network.h"
+#include "models/network_config.h"
 
 namespace convrun {
+namespace {
+
+// --rounding is a setting too, but the importers have followed it already.
+bool changes_anything(const ConfigChanges& changes, const ModelOptions& options) {
+  const auto is_followed = [&](const Setting& setting) {
+    return options.rounding && setting.key == "rounding" &&
+           setting.value == kRoundingNames.of(*options.rounding);
+  };
+  return !std::ranges::all_of(changes.settings, is_followed) || !changes.sweep.front().empty();
+}
+
+void add_layers(Batch& batch, const Path& path, const Network& network) {
+  const size_t first = batch.size();
+  for (const ModelLayer& layer : network.layers) {
+    Entry& entry = batch.emplace_back();
+    entry.name = layer.name;
+    entry.op = layer.op.name;
+    entry.source = path.string();
+    entry.files.sources = {path};
+    for (const Operand& input : layer.inputs) {
+      if (input.origin == Origin::layer) entry.producers.push_back(first + input.index);
+    }
+    entry.load = [layer, source = entry.source](const std::vector<TensorInfo>& produced) {
+      try {
+        return layer.load(produced);
+      } catch (const Error& error) {
+        throw error.in(source + ", layer " + layer.name);
+      }
+    };
+  }
+}
+
+// A config cannot say which of its files are the model's constants.
+void keep_constants(Entry& entry, const ModelLayer& layer) {
+  entry.load = [load = entry.load, inputs = layer.inputs](const std::vector<TensorInfo>& produced) {
+    LoadedLayer loaded = load(produced);
+    for (size_t i = 0; i < std::min(inputs.size(), loaded.operands.size()); ++i) {
+      loaded.constants[i] = loaded.operands[i] && inputs[i].is_constant();
+    }
+    return loaded;
+  };
+}
+
+}  // namespace
 
 bool is_model_file(const Path& path) {
   return extension_of(path) == ".tflite" || extension_of(path) == ".onnx";
@@ -25,21 +70,25 @@ std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOp
     add_unreadable(batch, path, current_error());
     return {};
   }
-  Json document;
-  for (const ModelLayer& layer : network.layers)
-    document["layers"].push_back(network.config(layer));
   const size_t first = batch.size();
-  add_document(batch, path, document, {changes.settings, changes.sweep, {}},
-               std::make_shared<const HeldTensors>(std::move(network.tensors)));
+  const bool is_changed = changes_anything(changes, options);
+  if (is_changed) {
+    add_as_config(batch, path, network, changes);
+  } else {
+    add_layers(batch, path, network);
+  }
 
   // A sweep adds several copies of the layers.
   for (size_t position = first; position < batch.size(); ++position) {
     const size_t index = (position - first) % network.layers.size();
+    const ModelLayer& layer = network.layers[index];
     Entry& entry = batch[position];
     entry.in_model = true;
-    entry.tensor = network.layers[index].tensor;
-    entry.file_order = network.layers[index].file_order;
+    entry.tensor = layer.tensor;
+    entry.file_order = layer.file_order;
     entry.is_result = index == network.result;
+    entry.is_output = layer.is_output;
+    if (is_changed) keep_constants(entry, layer);
   }
   std::ranges::copy(network.files_read, std::back_inserter(batch[first].files.sources));
   return network.notes;

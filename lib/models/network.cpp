@@ -1,56 +1,56 @@
 #include "models/network.h"
 
-#include "config/layer_reader.h"
+#include "models/network_config.h"
+#include "ops/validation.h"
 
 namespace convrun {
+namespace {
 
-Json Network::input_config(const ModelLayer& layer, size_t input) const {
-  const Operand& operand = layer.inputs[input];
-  const TensorInfo& info = operand.info;
-  Json config;
-  if (operand.origin == Origin::layer) {
-    config["from"] = layers[operand.index].name;
-  } else if (operand.origin == Origin::random) {
-    config = {{"shape", info.shape}, {"dtype", name_of(info.dtype)}, {"seed", operand.seed()}};
-  } else {
-    config["file"] = layer.files[input];
-  }
-  if (info.quantization.has_scale()) {
-    config["scale"] = info.quantization.scale;
-    config["zero_point"] = info.quantization.zero_point;
-  }
-  return config;
+std::string input_key(const ModelLayer& layer, size_t place) {
+  return layer.lists_inputs() ? formatted("inputs[{}]", place) : "input";
 }
 
-Json Network::config_with(const ModelLayer& layer, const Json& inputs) {
-  Json config = layer.keys;
-  config["name"] = layer.name;
-  if (!layer.tensor.empty()) config["comment"] = "Gives the model's " + printable(layer.tensor);
-  if (inputs.size() > 1 || config["op"] == "concat") {
-    config["inputs"] = inputs;
-  } else {
-    config["input"] = inputs.front();
+}  // namespace
+
+Layer ModelLayer::make(const std::vector<TensorInfo>& produced) const {
+  try {
+    std::vector<TensorInfo> infos;
+    auto next = produced.begin();
+    for (const Operand& input : inputs) {
+      const bool is_produced = input.origin == Origin::layer && next != produced.end();
+      TensorInfo info = is_produced ? *next++ : input.info;
+      // A model may read a layer's stored values with a scale of its own.
+      if (const Quantization own = input.info.quantization; own.has_scale()) {
+        info.quantization = {checked_scale(own.scale, input_key(*this, infos.size()) + ".scale"),
+                             own.zero_point};
+      }
+      infos.push_back(info);
+    }
+    if (request.output_scale) checked_scale(*request.output_scale, "output.scale");
+    Request whole = request;
+    whole.input = infos.front();
+    whole.partners.assign(infos.begin() + 1, infos.end());
+    return op.make(whole);
+  } catch (const Error& error) {
+    throw with_stated_value(error, *this);
   }
-  return config;
 }
 
-Json Network::config(const ModelLayer& layer) const {
-  Json inputs;
-  for (size_t i = 0; i < layer.inputs.size(); ++i) inputs.push_back(input_config(layer, i));
-  return config_with(layer, inputs);
-}
-
-LoadedLayer Network::load(const ModelLayer& layer) const {
-  Json inputs;
-  std::vector<TensorInfo> produced;
-  for (size_t i = 0; i < layer.inputs.size(); ++i) {
-    // Random data is not worth making here, so it passes for another layer's output.
-    const bool is_held = layer.inputs[i].is_known();
-    inputs.push_back(is_held ? input_config(layer, i) : Json::object());
-    if (!is_held) produced.push_back(layer.inputs[i].info);
+LoadedLayer ModelLayer::load(const std::vector<TensorInfo>& produced) const {
+  LoadedLayer loaded;
+  loaded.layer = make(produced);
+  for (const Operand& input : inputs) {
+    if (input.origin == Origin::random) {
+      loaded.random_tensors.push_back(input_key(*this, loaded.operands.size()));
+    }
+    loaded.operands.emplace_back();
+    if (input.origin != Origin::layer) loaded.operands.back() = [input] { return input.fed(); };
+    loaded.constants.push_back(input.is_constant());
   }
-  const Json config = config_with(layer, inputs);
-  return LayerReader(Field(config), {}, produced, &tensors).read();
+  if (const std::string text = op.warning ? op.warning(loaded.layer) : ""; !text.empty()) {
+    loaded.notes.push_back(text);
+  }
+  return loaded;
 }
 
 }  // namespace convrun

@@ -1,23 +1,16 @@
 #include "models/network_builder.h"
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
 
 #include "models/constants.h"
 #include "ops/copy/reshape.h"
+#include "ops/copy/transpose.h"
 #include "ops/map/binary.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {
-
-// "/weights/file" of the layer 003_conv2d is tensors/003_conv2d.weights.npy.
-std::string path_for(const std::string& layer, std::string pointer) {
-  if (pointer.ends_with("/file")) pointer.resize(pointer.rfind('/'));
-  std::ranges::replace(pointer, '/', '.');
-  return tensor_path(layer + pointer);
-}
 
 // Whether the elements lie alike in both orders, as when only axes of size 1 move.
 bool lie_alike(const Shape& shape, Order first, Order second) {
@@ -38,54 +31,14 @@ std::string listed(const std::map<std::string, int64_t>& counts) {
 
 }  // namespace
 
-Json json_number(double value) {
-  return std::isfinite(value) ? Json(value) : Json(formatted("{}", value));
-}
-
-void Draft::set_output(DType dtype, Quantization quantization) {
-  Json& output = keys["output"];
-  output["dtype"] = name_of(dtype);
-  if (!quantization.has_scale()) return;
-  output["scale"] = quantization.scale;
-  output["zero_point"] = quantization.zero_point;
-}
-
-void Draft::set_weights(const Operand& weights, const Tensor& stored) {
-  files["/weights/file"] = stored;
-  if (!is_8bit(stored.dtype())) return;
-  std::vector<float> scales;
-  std::vector<int32_t> zero_points;
-  for (const Quantization& channel :
-       weights.channels.empty() ? std::vector{weights.info.quantization} : weights.channels) {
-    // A dead channel may have a subnormal scale, which rescales to 0 as the least normal one does.
-    scales.push_back(channel.has_scale() ? std::max(channel.scale, FLT_MIN) : 0);
-    zero_points.push_back(channel.zero_point);
+Request stored_as(DType dtype, Quantization quantization) {
+  Request request;
+  request.output_dtype = dtype;
+  if (quantization.has_scale()) {
+    request.output_scale = quantization.scale;
+    request.output_zero_point = quantization.zero_point;
   }
-  if (scales.size() > 1) {
-    files["/weights/scale"] = vector_of(DType::float32, scales);
-  } else if (scales.front() > 0) {
-    keys["weights"]["scale"] = scales.front();
-  }
-  if (std::ranges::count(zero_points, zero_points.front()) == std::ssize(zero_points)) {
-    keys["weights"]["zero_point"] = zero_points.front();
-  } else {
-    files["/weights/zero_point"] = vector_of(DType::int32, zero_points);
-  }
-}
-
-void Draft::set_slope(const Operand& slope) {
-  const Quantization quantization = slope.info.quantization;
-  keys["activation"] = {{"type", "prelu"}};
-  files["/activation/slope/file"] = slope.data;
-  if (!quantization.has_scale()) return;
-  keys["activation"]["slope"] = {{"scale", quantization.scale},
-                                 {"zero_point", quantization.zero_point}};
-}
-
-void Draft::add_transposed_axis(int64_t reached, int64_t pad_before, int64_t output) {
-  const int64_t missing = pad_before + output - reached;
-  keys["pads"].push_back({pad_before, std::max<int64_t>(-missing, 0)});
-  keys["output_padding"].push_back(std::max<int64_t>(missing, 0));
+  return request;
 }
 
 NetworkBuilder::NetworkBuilder(const ModelOptions& options, Rounding default_rounding)
@@ -150,30 +103,17 @@ std::string NetworkBuilder::next_name(const std::string& op) {
   return count == 1 ? name : formatted("{}_{}", name, count);
 }
 
-Operand NetworkBuilder::add(const std::string& op, const std::vector<Operand>& inputs,
-                            Draft draft) {
+Operand NetworkBuilder::add(Op op, const std::vector<Operand>& inputs, Request request) {
   if (inputs.empty()) throw damaged("an operator has no input");
-  ModelLayer layer{next_name(op), std::move(draft.keys), inputs, {}, {}, {}};
-  layer.keys["op"] = op;
-  layer.keys["rounding"] = kRoundingNames.of(rounding_);
-  HeldTensors held;
-  for (const auto& [pointer, tensor] : draft.files) {
-    held[path_for(layer.name, pointer)] = tensor;
-    layer.keys[Json::json_pointer(pointer)] = path_for(layer.name, pointer);
-  }
+  request.rounding = rounding_;
+  ModelLayer layer{next_name(op.name), std::move(op), request, inputs};
   std::vector<Tensor> constants;
   for (const Operand& input : inputs) {
     element_count(input.info.shape);  // throws past the limits
     if (!input.channels.empty()) throw Unsupported("on a tensor with a scale for each channel");
-    layer.files.push_back(
-        tensor_path(input.is_constant() ? formatted("{}.constant{}", layer.name, layer.files.size())
-                                        : formatted("input{}", input.index)));
-    if (input.is_known()) held[layer.files.back()] = input.data;
     if (input.is_constant()) constants.push_back(input.data);
   }
-  Network alone;
-  alone.tensors = held;
-  const Layer validated = alone.load(layer).layer;
+  const Layer validated = layer.make();
 
   Operand output;
   output.info = validated.output;
@@ -188,7 +128,6 @@ Operand NetworkBuilder::add(const std::string& op, const std::vector<Operand>& i
   } else {
     output.origin = Origin::layer;
     output.index = network_.layers.size();
-    network_.tensors.merge(held);
     network_.layers.push_back(std::move(layer));
   }
   return output;
@@ -212,9 +151,12 @@ Operand NetworkBuilder::arranged(const Operand& operand, const Order& order) {
   }
   const std::tuple key{operand.origin, operand.index, moves};
   if (!transposes_.contains(key)) {
-    Json keys{{"order", moves}};
-    if (moves == Order{0, 3, 1, 2}) keys["layout"] = "nchw";  // for a picture of it
-    const size_t layer = add("transpose", {operand}, keys).index;
+    Request request;
+    if (moves == Order{0, 3, 1, 2}) {  // for a picture of it
+      request.channels_first = true;
+      request.spatial_rank = 2;
+    }
+    const size_t layer = add(transpose_op({moves.begin(), moves.end()}), {operand}, request).index;
     transposes_[key] = layer;
   }
   result.origin = Origin::layer;
@@ -225,10 +167,11 @@ Operand NetworkBuilder::arranged(const Operand& operand, const Order& order) {
 }
 
 Operand NetworkBuilder::reshaped(const Operand& operand, const Shape& shape) {
+  const Op reshape = reshape_op(filled_shape(shape, operand.info.size()));
   const Order plain = plain_order(operand.rank());
-  const bool is_plain = lie_alike(operand.shape(), operand.order, plain);
-  Operand result = add("reshape", {is_plain ? operand : arranged(operand, plain)},
-                       Json{{"shape", filled_shape(shape, operand.info.size())}});
+  const Operand source =
+      lie_alike(operand.shape(), operand.order, plain) ? operand : arranged(operand, plain);
+  Operand result = add(reshape, {source});
   result.order = plain_order(result.rank());
   result.is_dequantized = operand.is_dequantized;
   return result;
@@ -257,6 +200,7 @@ void NetworkBuilder::add_output(const Operand& output, bool is_first) {
     plain = reshaped(plain, plain.shape());
     name(plain, output.name);
   }
+  network_.layers[plain.index].is_output = true;
   if (is_first) network_.result = plain.index;
 }
 
@@ -273,8 +217,24 @@ void NetworkBuilder::report_skipped() {
                  listed(skipped_)));
 }
 
+// They fed a skipped operator, and would be lost to a pass that keeps only what outputs need.
+void NetworkBuilder::keep_unread_layers() {
+  std::vector<bool> is_read(network_.layers.size());
+  for (const ModelLayer& layer : network_.layers) {
+    for (const Operand& input : layer.inputs) {
+      if (input.origin == Origin::layer) is_read[input.index] = true;
+    }
+  }
+  for (size_t index = 0; index < is_read.size(); ++index) {
+    if (!is_read[index]) network_.layers[index].is_output = true;
+  }
+}
+
 Network NetworkBuilder::finish() && {
-  if (!unsupported_.empty()) report_skipped();
+  if (!unsupported_.empty()) {
+    report_skipped();
+    keep_unread_layers();
+  }
   if (network_.layers.empty()) {
     throw Error("the model has no layer that convrun can run",
                 unsupported_.empty() ? "" : "Its operators are " + listed(unsupported_) + ".");

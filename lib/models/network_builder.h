@@ -11,21 +11,8 @@
 
 namespace convrun {
 
-// A layer's config while it is written, with the tensors that its files will hold.
-struct Draft {
-  Json keys = Json::object();
-  std::map<std::string, Tensor> files;  // by the JSON pointer of the key that names each
-
-  void set_output(DType dtype, Quantization quantization);
-  // Stored values, with their scales if they are 8-bit.
-  void set_weights(const Operand& weights, const Tensor& stored);
-  void set_slope(const Operand& slope);
-  // Cuts or extends one axis of a transposed convolution, whose taps reach `reached` cells.
-  void add_transposed_axis(int64_t reached, int64_t pad_before, int64_t output);
-};
-
-// Infinities and NaN as a config spells them.
-Json json_number(double value);
+// A request that states the output's type, and its scale if it has one.
+Request stored_as(DType dtype, Quantization quantization = {});
 
 // What the importers share: it turns operators into validated layers.
 class NetworkBuilder {
@@ -52,10 +39,7 @@ class NetworkBuilder {
 
   // A layer on the inputs as they are stored, or its result if they are all constants. An output
   // of the first input's rank has that input's order.
-  Operand add(const std::string& op, const std::vector<Operand>& inputs, Draft draft = {});
-  Operand add(const std::string& op, const std::vector<Operand>& inputs, const Json& keys) {
-    return add(op, inputs, Draft{keys, {}});
-  }
+  Operand add(Op op, const std::vector<Operand>& inputs, Request request = {});
   // Stored in this order, by a transpose if need be.
   Operand arranged(const Operand& operand, const Order& order);
   // Both shapes are the model's.
@@ -71,6 +55,7 @@ class NetworkBuilder {
  private:
   std::string next_name(const std::string& op);
   void report_skipped();
+  void keep_unread_layers();
 
   const ModelOptions& options_;
   Rounding rounding_;

@@ -1,14 +1,15 @@
 // What `convrun import` writes.
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
-#include "core/random.h"
+#include "config/key_writer.h"
 #include "io/file_claims.h"
 #include "io/staged_folder.h"
 #include "io/tensor_file.h"
 #include "models/multipliers.h"
-#include "models/network.h"
-#include "reference/reference.h"
+#include "models/network_config.h"
+#include "ops/reference.h"
 
 namespace convrun {
 namespace {
@@ -46,21 +47,17 @@ void add_entry(const Network& network, std::vector<Json>& configs) {
   const ModelLayer& first = network.layers[uses.front().first];
   const Json entry{{"name", "input"},
                    {"op", "reshape"},
-                   {"input", network.input_config(first, uses.front().second)},
+                   {"input", input_in(configs[uses.front().first], uses.front().second)},
                    {"shape", first.inputs[uses.front().second].info.shape}};
   for (const auto& [layer, place] : uses) {
-    Json& config = configs[layer];
-    Json& input = config.contains("inputs") ? config["inputs"][place] : config["input"];
+    Json& input = input_in(configs[layer], place);
     for (const char* key : {"file", "shape", "dtype", "seed"}) input.erase(key);
     input["from"] = "input";
   }
   configs.insert(configs.begin(), entry);
 }
 
-std::string network_text(const Network& network) {
-  std::vector<Json> configs;
-  configs.reserve(network.layers.size());
-  for (const ModelLayer& layer : network.layers) configs.push_back(network.config(layer));
+std::string network_text(const Network& network, std::vector<Json> configs) {
   add_entry(network, configs);
   // -o writes a config's last layer, which is to give the model's first output.
   if (network.result && *network.result + 1 != network.layers.size()) {
@@ -68,7 +65,7 @@ std::string network_text(const Network& network) {
     configs.push_back({{"name", "output"},
                        {"op", "reshape"},
                        {"input", {{"from", result.name}}},
-                       {"shape", network.load(result).layer.output.shape}});
+                       {"shape", result.make().output.shape}});
   }
   std::vector<std::string> layers;
   layers.reserve(configs.size());
@@ -96,6 +93,7 @@ class Writer {
         outputs_(network.layers.size()),
         uses_left_(network.layers.size()) {
     for (const ModelLayer& layer : network.layers) {
+      configs_.push_back(layer_config(network, layer, tensors_));
       for (const Operand& input : layer.inputs) {
         if (input.origin == Origin::layer) ++uses_left_[input.index];
       }
@@ -105,19 +103,18 @@ class Writer {
   ImportSummary write() {
     check_destinations();
     StagedFolder files(folder_);
-    for (const auto& [path, tensor] : network_.tensors)
-      write_tensor_file(files.stage(path), tensor);
+    for (const auto& [path, tensor] : tensors_) write_tensor_file(files.stage(path), tensor);
     std::string multipliers;
     for (size_t index = 0; index < network_.layers.size(); ++index) {
       const ModelLayer& layer = network_.layers[index];
-      const Layer validated = network_.load(layer).layer;
+      const Layer validated = layer.make();
       multipliers += multiplier_rows(layer.name, validated);
       if (with_goldens_)
         write_tensor_file(files.stage(golden_path(layer)), golden_of(index, validated));
-      write_file(files.stage(config_path(layer)), layer_text(config_alone(layer), "") + "\n");
+      write_file(files.stage(config_path(layer)), layer_text(config_alone(index), "") + "\n");
     }
     write_file(files.stage("multipliers.csv"), std::string(kMultiplierHeading) + multipliers);
-    write_file(files.stage("network.json"), network_text(network_));
+    write_file(files.stage("network.json"), network_text(network_, configs_));
     files.commit();
 
     ImportSummary summary{std::ssize(network_.layers), with_goldens_, !multipliers.empty(),
@@ -145,7 +142,7 @@ class Writer {
     const auto claim = [&claims](const Path& path) { claims.claim(path, "the import"); };
     claim(folder_ / "network.json");
     claim(folder_ / "multipliers.csv");
-    for (const auto& entry : network_.tensors) claim(folder_ / entry.first);
+    for (const auto& entry : tensors_) claim(folder_ / entry.first);
     for (const ModelLayer& layer : network_.layers) {
       claim(folder_ / config_path(layer));
       claim(folder_ / golden_path(layer));
@@ -160,9 +157,7 @@ class Writer {
         inputs.push_back(outputs_[input.index]);
         if (--uses_left_[input.index] == 0) outputs_[input.index] = {};
       } else {
-        inputs.push_back(input.is_known()
-                             ? input.data
-                             : random_tensor(input.info.dtype, input.info.shape, input.seed()));
+        inputs.push_back(input.fed());
       }
     }
     Tensor output = run_reference(validated, inputs);
@@ -171,19 +166,18 @@ class Writer {
   }
 
   // An earlier layer's output becomes its golden, or else random data.
-  [[nodiscard]] Json config_alone(const ModelLayer& layer) const {
-    Json inputs;
+  [[nodiscard]] Json config_alone(size_t index) const {
+    const ModelLayer& layer = network_.layers[index];
+    Json config = configs_[index];
     for (size_t i = 0; i < layer.inputs.size(); ++i) {
       const Operand& operand = layer.inputs[i];
-      Json input = network_.input_config(layer, i);
+      Json& input = input_in(config, i);
       if (input.erase("from") > 0) {
         input.update(with_goldens_ ? Json{{"file", golden_path(network_.layers[operand.index])}}
                                    : Json{{"shape", operand.info.shape},
                                           {"dtype", name_of(operand.info.dtype)}});
       }
-      inputs.push_back(input);
     }
-    Json config = Network::config_with(layer, inputs);
     config["version"] = kConfigVersion;
     if (with_goldens_) config["expect"] = golden_path(layer);
     rebase_paths(config);
@@ -193,6 +187,8 @@ class Writer {
   const Network& network_;
   Path folder_;
   bool with_goldens_;
+  std::vector<Json> configs_;
+  HeldTensors tensors_;
   std::vector<Tensor> outputs_;
   std::vector<int> uses_left_;
 };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/random.h"
 #include "ops/validation.h"
 
 namespace convrun {
@@ -32,6 +33,10 @@ Operand Operand::of(const Tensor& constant) {
   operand.info = {constant.dtype(), constant.shape(), {}};
   operand.order = plain_order(constant.shape().size());
   return operand;
+}
+
+Tensor Operand::fed() const {
+  return is_known() ? data : random_tensor(info.dtype, info.shape, seed());
 }
 
 Shape Operand::shape() const {

@@ -38,6 +38,8 @@ struct Operand {
   [[nodiscard]] bool is_constant() const { return origin == Origin::constant; }
   [[nodiscard]] bool is_known() const { return !data.empty(); }
   [[nodiscard]] uint64_t seed() const { return index + 1; }  // of random data
+  // As it is stored, unless it is a layer's.
+  [[nodiscard]] Tensor fed() const;
   [[nodiscard]] size_t rank() const { return order.size(); }
   // These two are in the model's order.
   [[nodiscard]] Shape shape() const;
@@ -50,6 +52,9 @@ struct Operand {
   [[nodiscard]] Operand permuted(const Order& axes) const;
   // Where one of the model's axes is stored. A negative one counts from the end.
   [[nodiscard]] size_t stored_axis(int64_t axis) const;
+  [[nodiscard]] int64_t place_of(int64_t axis) const {
+    return static_cast<int64_t>(stored_axis(axis));
+  }
   void set_quantization(std::vector<Quantization> list, int64_t axis);
 };
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/activation.h"
+#include "ops/map/activation.h"
 
 namespace convrun {
 

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include "ops/convolution.h"
+#include "ops/convolution/convolution.h"
 #include "ops/copy/copy.h"
 #include "ops/map/map.h"
 #include "ops/reduce/reduce.h"

@@ -1,6 +1,7 @@
 #include "ops/validation.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "numerics/conventions.h"
@@ -66,6 +67,32 @@ void inherit_quantization(const Request& request, TensorInfo& output) {
   const auto moved = static_cast<int32_t>(range_of(output.dtype).low - range_of(input.dtype).low);
   output.quantization = {input.quantization.scale,
                          request.output_zero_point.value_or(input.quantization.zero_point + moved)};
+}
+
+int64_t checked_integer(int64_t value, IntegerRange range, const std::string& key) {
+  if (range.clamp(value) == value) return value;
+  throw Error("not a valid value",
+              formatted("Give a whole number from {} to {}.", range.low, range.high))
+      .at(key, std::to_string(value));
+}
+
+void check_integers(const std::vector<int64_t>& values, IntegerRange range,
+                    const std::string& key) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    checked_integer(values[i], range, formatted("{}[{}]", key, i));
+  }
+}
+
+void require_finite(float value, const std::string& key) {
+  if (std::isfinite(value)) return;
+  throw Error("not a valid value", "Give a number that float32 holds.").at(key);
+}
+
+float checked_scale(double scale, const std::string& key) {
+  const auto narrowed = static_cast<float>(scale);
+  if (narrowed > 0 && std::isnormal(narrowed)) return narrowed;
+  throw Error(formatted("{} is no scale", scale), "Give a positive number that float32 holds.")
+      .at(key);
 }
 
 void check_per_channel(size_t count, int64_t channels, const std::string& key) {

@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <string>
 
-#include "ops/requests.h"
+#include "ops/request.h"
 
 namespace convrun {
 
@@ -19,6 +19,20 @@ void check_zero_point(int64_t zero_point, DType dtype, const std::string& key);
 // An 8-bit output without a scale of its own takes the input's quantization. Where only the
 // signedness changes, the zero point moves with the type, so that the real range stays.
 void inherit_quantization(const Request& request, TensorInfo& output);
+
+// These word their errors as a config's reader does, for the values that a model gives.
+int64_t checked_integer(int64_t value, IntegerRange range, const std::string& key);
+void check_integers(const std::vector<int64_t>& values, IntegerRange range, const std::string& key);
+void require_finite(float value, const std::string& key);
+float checked_scale(double scale, const std::string& key);
+template <typename Value>
+Value checked_name(const Names<Value>& names, const std::string& word, const std::string& key) {
+  try {
+    return names.parse(word);
+  } catch (const Error& error) {
+    throw error.at(key, '"' + word + '"');
+  }
+}
 
 // Checks a list that has one value, or one for each channel.
 void check_per_channel(size_t count, int64_t channels, const std::string& key);

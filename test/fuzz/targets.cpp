@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "core/random.h"
@@ -10,8 +11,8 @@
 #include "io/png_chunks.h"
 #include "io/pnm.h"
 #include "models/multipliers.h"
-#include "models/network.h"
-#include "reference/reference.h"
+#include "models/network_config.h"
+#include "ops/reference.h"
 #include "runtime/kernel_choice.h"
 #include "support/made_up.h"
 #include "support/program.h"
@@ -97,8 +98,9 @@ void import_layers(const Path& path, std::string_view bytes) {
   const Network network = read_model(path, options);
   for (const ModelLayer& layer : network.layers) {
     // Text that JSON cannot hold would fail `import` halfway.
-    require(!network.config(layer).dump().empty(), "a config");
-    multiplier_rows(layer.name, network.load(layer).layer);
+    HeldTensors files;
+    require(!layer_config(network, layer, files).dump().empty(), "a config");
+    multiplier_rows(layer.name, layer.make());
   }
 }
 

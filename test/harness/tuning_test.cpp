@@ -3,7 +3,7 @@
 #include "harness/timing.h"
 #include "harness/tuner.h"
 #include "io/cache_folder.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
 #include "runtime/tuning_store.h"
 #include "support/catch.h"
 #include "support/faulty_variant.h"

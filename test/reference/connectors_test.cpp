@@ -1,6 +1,6 @@
 // Connectors as configs state them. test/models holds their arithmetic to the frameworks'.
 
-#include "reference/reference.h"
+#include "ops/reference.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 

@@ -1,6 +1,6 @@
 // Weights of 1, 10 and 100 make each digit of an output show which input it came from.
 
-#include "reference/reference.h"
+#include "ops/reference.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 

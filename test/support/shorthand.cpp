@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/config_batch.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
 
 namespace convrun::test {
 

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "core/random.h"
+#include "ops/map/request.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 #include "support/variant_check.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compare/comparison.h"
-#include "reference/reference.h"
+#include "ops/reference.h"
 
 namespace convrun {
 namespace {

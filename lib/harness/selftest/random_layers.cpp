@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/random.h"
+#include "ops/convolution/request.h"
 
 namespace convrun {
 namespace {

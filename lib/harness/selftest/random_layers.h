@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/requests.h"
+#include "ops/request.h"
 
 namespace convrun {
 

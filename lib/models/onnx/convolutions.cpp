@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "models/onnx/weighted.h"
+#include "models/parameters.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {
@@ -11,12 +13,11 @@ void set_transposed_geometry(const OnnxNode& node, Weighted& layer) {
   const size_t rank = layer.spatial_rank;
   const std::string mode = node.text("auto_pad", "NOTSET");
   if (!node.has("output_shape") && !mode.starts_with("SAME")) {
-    if (node.has("output_padding")) {
-      layer.draft.keys["output_padding"] = node.attribute("output_padding").integers;
-    }
+    layer.conv.output_padding =
+        per_axis(node.attribute("output_padding").integers, rank, 0, "output_padding");
     return;
   }
-  layer.draft.keys.erase("pads");
+  layer.conv.padding = {};
   for (size_t axis = 0; axis < rank; ++axis) {
     // Counted from the end, since an output_shape may start with the batch and the channels.
     const auto given = [&](const std::string& name, int64_t otherwise) {
@@ -30,8 +31,8 @@ void set_transposed_geometry(const OnnxNode& node, Weighted& layer) {
     const int64_t reached = (input - 1) * stride + (taps - 1) * given("dilations", 1) + 1;
     const int64_t output = given("output_shape", input * stride);
     const int64_t pads = std::max<int64_t>(reached + given("output_padding", 0) - output, 0);
-    layer.draft.add_transposed_axis(reached, mode == "SAME_UPPER" ? pads / 2 : pads - pads / 2,
-                                    output);
+    set_transposed_axis(layer.conv, axis, reached,
+                        mode == "SAME_UPPER" ? pads / 2 : pads - pads / 2, output);
   }
 }
 
@@ -40,11 +41,12 @@ Operand convolution(OnnxImporter& onnx) {
   Weighted layer;
   layer.weights = onnx.input(1);
   if (onnx.has(2) && !gives_sums(node)) layer.bias = onnx.input(2);
-  if (node.type == "ConvTranspose") layer.kind = ConvolutionKind::transposed;
-  layer.groups = node.integer("group", 1);
+  if (node.type == "ConvTranspose") layer.conv.kind = ConvolutionKind::transposed;
+  layer.conv.groups = node.integer("group", 1);
   const Shape weights = layer.weights.shape();
   layer.output_rank = weights.size();
-  if (weights.size() < 3 || layer.groups < 1) throw damaged("its weights or its groups are wrong");
+  if (weights.size() < 3 || layer.conv.groups < 1)
+    throw damaged("its weights or its groups are wrong");
   if (weights.size() > 5) throw Unsupported("in more than three dimensions");
   layer.spatial_rank = weights.size() - 2;
 
@@ -54,32 +56,28 @@ Operand convolution(OnnxImporter& onnx) {
     shape.assign(weights.size(), kGuessedSize);
     shape[0] = 1;
   }
-  shape[1] = layer.is_transposed() ? weights[0] : weights[1] * layer.groups;
+  shape[1] = layer.is_transposed() ? weights[0] : weights[1] * layer.conv.groups;
   layer.data = corrected(onnx, onnx.input(0), shape);
   if (layer.data.shape() != shape) {
     throw Error(formatted("the weights {} do not fit the input {}", to_string(weights),
                           to_string(layer.data.shape())),
                 "Check the shape of the model's input.");
   }
-  set_window(node, layer.draft);
+  set_window(node, layer.spatial_rank, layer.conv);
   if (layer.is_transposed()) set_transposed_geometry(node, layer);
   return add_weighted(onnx, layer);
 }
 
 }  // namespace
 
-void set_window(const OnnxNode& node, Draft& draft) {
-  for (const char* name : {"strides", "dilations", "pads"}) {
-    if (!node.attribute(name).integers.empty()) draft.keys[name] = node.attribute(name).integers;
-  }
+Padding padding_of(const OnnxNode& node, size_t rank) {
   const std::string mode = node.text("auto_pad", "NOTSET");
-  if (mode != "NOTSET") draft.keys["pads"] = mode == "SAME_UPPER" ? "same" : lowercase(mode);
+  if (mode == "NOTSET") return given_padding(node.attribute("pads").integers, rank);
+  return {checked_name(kPadModeNames, lowercase(mode), "pads"), {}, {}};
 }
 
-std::optional<Operand> convert_convolution(OnnxImporter& onnx) {
-  static const OnnxConversions conversions{
-      {"Conv", convolution}, {"ConvTranspose", convolution}, {"ConvInteger", convolution}};
-  return convert_with(conversions, onnx);
+OnnxConversions onnx_convolutions() {
+  return {{"Conv", convolution}, {"ConvTranspose", convolution}, {"ConvInteger", convolution}};
 }
 
 }  // namespace convrun

@@ -152,12 +152,13 @@ std::optional<Operand> fold_constants(OnnxImporter& onnx) {
       node.integer("fmod", 0) == 0) {
     return onnx.builder().fold(values(onnx, 0), values(onnx, 1), kBinary.at(node.type));
   }
-  static const OnnxConversions conversions{
+  static const std::map<std::string_view, Operand (*)(OnnxImporter&)> others{
       {"Constant", constant}, {"ConstantOfShape", constant_of_shape},
       {"Cast", cast},         {"Gather", gather},
       {"Slice", slice},       {"Expand", expand},
       {"Where", where},       {"ReduceProd", product}};
-  return convert_with(conversions, onnx);
+  if (!others.contains(node.type)) return std::nullopt;
+  return others.at(node.type)(onnx);
 }
 
 }  // namespace convrun

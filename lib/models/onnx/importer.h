@@ -8,8 +8,17 @@
 
 #include "models/network_builder.h"
 #include "models/onnx/file.h"
+#include "ops/geometry.h"
 
 namespace convrun {
+
+enum class Fusing { nothing, clamp, activation };
+
+// What a layer takes from the operators after its own.
+struct Ending {
+  Activation activation;
+  Request output;
+};
 
 // Walks an ONNX graph, and is what each operator's conversion sees of it.
 //
@@ -47,14 +56,14 @@ class OnnxImporter {
   // The follower's one input that is not the output so far, if it is known.
   [[nodiscard]] std::optional<Operand> follower_partner() const;
 
-  enum class Fusing { nothing, clamp, activation };
   // If all these inputs are dequantized and the output is quantized, perhaps after a clamp, this
   // absorbs that end and returns true. Only a convolution or an activation may `change_type`.
   bool absorb_quantize(const std::vector<Operand>& inputs, Fusing fusing, bool change_type,
-                       Draft& draft);
-  void absorb_activation(Fusing fusing, Draft& draft);
+                       Ending& ending);
+  // The identity, if it absorbs none.
+  Activation absorb_activation(Fusing fusing);
   // Makes the inputs those of an 8-bit layer if it can, and else of a float one.
-  Draft prepare(std::vector<Operand>& inputs, Fusing fusing, bool change_type = false);
+  Ending prepare(std::vector<Operand>& inputs, Fusing fusing, bool change_type = false);
 
   // The type and scales that a QuantizeLinear or DequantizeLinear states.
   struct Scales {
@@ -64,6 +73,8 @@ class OnnxImporter {
   [[nodiscard]] Scales scales_of(const OnnxNode& node) const;
 
  private:
+  static constexpr size_t kModelOutput = SIZE_MAX;  // among the users
+
   [[nodiscard]] Operand operand_named(const std::string& name) const;
   [[nodiscard]] const std::string& output_so_far() const;
   [[nodiscard]] bool has_only_constants(const OnnxNode& node) const;
@@ -84,29 +95,44 @@ class OnnxImporter {
   std::vector<size_t> absorbed_;
 };
 
-// The conversions. Each gives the current operator's output, or nothing if it is none of theirs.
+struct OnnxConversion {
+  std::string_view type;
+  Operand (*convert)(OnnxImporter&);  // gives the current operator's first output
+};
+using OnnxConversions = std::vector<OnnxConversion>;
+OnnxConversions onnx_convolutions();
+OnnxConversions onnx_matrix_products();
+OnnxConversions onnx_quantizations();
+OnnxConversions onnx_maps();
+OnnxConversions onnx_reductions();
+OnnxConversions onnx_moves();
+OnnxConversions onnx_resizes();
+// Nothing, unless the current operator is one that is computed at once on constants.
 std::optional<Operand> fold_constants(OnnxImporter& onnx);
-std::optional<Operand> convert_convolution(OnnxImporter& onnx);
-std::optional<Operand> convert_matrix_product(OnnxImporter& onnx);
-std::optional<Operand> convert_quantization(OnnxImporter& onnx);
-std::optional<Operand> convert_elementwise(OnnxImporter& onnx);
-std::optional<Operand> convert_connector(OnnxImporter& onnx);
-
-using OnnxConversions = std::map<std::string_view, Operand (*)(OnnxImporter&)>;
-std::optional<Operand> convert_with(const OnnxConversions& conversions, OnnxImporter& onnx);
 
 // What the conversions share.
 
 // An operator that is one of convrun's activations, with parameters that are known.
-std::optional<Json> activation_of(const OnnxImporter& onnx, const OnnxNode& node);
+std::optional<Activation> activation_of(const OnnxImporter& onnx, const OnnxNode& node);
 // A BatchNormalization as a factor and an offset for each channel, if its inputs are known.
 std::optional<std::pair<Tensor, Tensor>> affine_of(const OnnxImporter& onnx, const OnnxNode& node);
 // The scales and zero points of its channels, as floats that broadcast to it.
 std::pair<Tensor, Tensor> channel_tensors(const Operand& operand);
-// add, sub, mul or div, with operands of any order.
-Operand combine(OnnxImporter& onnx, const std::string& op, std::vector<Operand> inputs,
-                const Draft& draft = {});
-// strides, dilations, pads and auto_pad.
-void set_window(const OnnxNode& node, Draft& draft);
+// With operands of any order.
+Operand combine(OnnxImporter& onnx, Arithmetic arithmetic, std::vector<Operand> inputs,
+                const Ending& ending = {});
+// A layer that gives the same whether it comes before or after dequantizing.
+Operand add_moving(OnnxImporter& onnx, Op op, const Operand& input);
+// The places in a list of per-axis parameters: `axes`, or else all of them.
+std::vector<size_t> listed_axes(const std::vector<int64_t>& axes, size_t rank);
+void require_spatial(const Operand& input);
+// From strides, dilations, pads and auto_pad.
+Padding padding_of(const OnnxNode& node, size_t rank);
+template <typename Windowed>
+void set_window(const OnnxNode& node, size_t rank, Windowed& request) {
+  request.strides = per_axis(node.attribute("strides").integers, rank, 1, "strides");
+  request.dilations = per_axis(node.attribute("dilations").integers, rank, 1, "dilations");
+  request.padding = padding_of(node, rank);
+}
 
 }  // namespace convrun

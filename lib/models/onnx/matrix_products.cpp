@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/onnx/weighted.h"
+#include "ops/map/keys.h"
 
 namespace convrun {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 Weighted rows_times(OnnxImporter& onnx, const Operand& data, const Operand& weights) {
   if (weights.rank() != 2 || data.rank() == 0) throw damaged("an operand is no matrix");
   Weighted layer;
-  layer.kind = ConvolutionKind::fully_connected;
+  layer.conv.kind = ConvolutionKind::fully_connected;
   layer.weights = weights;
   Shape shape = data.shape();
   shape.back() = weights.shape()[1];
@@ -56,10 +57,9 @@ Operand gemm(OnnxImporter& onnx) {
   const Operand product = add_weighted(onnx, layer);
   addend = onnx.real(addend);
   if (beta != 1) {
-    addend = onnx.builder().add("activation", {addend},
-                                Json{{"activation", {{"type", "linear"}, {"a", beta}}}});
+    addend = onnx.builder().add(activation_op(Activation::of(Function::linear, beta)), {addend});
   }
-  return combine(onnx, "add", {product, addend});
+  return combine(onnx, Arithmetic::add, {product, addend});
 }
 
 // A matrix for each item of a batch is a convolution with a group for each.
@@ -72,24 +72,24 @@ Operand batched_product(OnnxImporter& onnx, const Shape& left, const Shape& righ
   NetworkBuilder& builder = onnx.builder();
   Weighted layer;
   layer.spatial_rank = 1;
-  layer.groups = product_of(left, 0, rank - 2);
+  const int64_t groups = layer.conv.groups = product_of(left, 0, rank - 2);
   const int64_t rows = left[rank - 2];
   const int64_t columns = right.back();
   layer.weights = onnx.input(1);
   const Tensor weights = layer.weights.values()
-                             .reshaped({layer.groups, left.back(), columns})
+                             .reshaped({groups, left.back(), columns})
                              .transposed({0, 2, 1})
-                             .reshaped({layer.groups * columns, left.back(), 1});
+                             .reshaped({groups * columns, left.back(), 1});
   layer.weights.data = weights;
   layer.weights.info.shape = weights.shape();
   layer.weights.order = plain_order(3);
-  const Operand items = builder.reshaped(onnx.movable(0), {layer.groups, rows, -1});
+  const Operand items = builder.reshaped(onnx.movable(0), {groups, rows, -1});
   layer.data = builder.reshaped(items.permuted({1, 0, 2}), {1, rows, -1}).permuted({0, 2, 1});
   const Operand products = add_weighted(onnx, layer).permuted({0, 2, 1});
   Shape shape = left;
   shape.back() = columns;
-  return builder.reshaped(
-      builder.reshaped(products, {rows, layer.groups, columns}).permuted({1, 0, 2}), shape);
+  return builder.reshaped(builder.reshaped(products, {rows, groups, columns}).permuted({1, 0, 2}),
+                          shape);
 }
 
 Operand matmul(OnnxImporter& onnx) {
@@ -105,10 +105,8 @@ Operand matmul(OnnxImporter& onnx) {
 
 }  // namespace
 
-std::optional<Operand> convert_matrix_product(OnnxImporter& onnx) {
-  static const OnnxConversions conversions{
-      {"Gemm", gemm}, {"MatMul", matmul}, {"MatMulInteger", matmul}};
-  return convert_with(conversions, onnx);
+OnnxConversions onnx_matrix_products() {
+  return {{"Gemm", gemm}, {"MatMul", matmul}, {"MatMulInteger", matmul}};
 }
 
 }  // namespace convrun

@@ -3,6 +3,7 @@
 #include "models/constants.h"
 #include "models/onnx/importer.h"
 #include "numerics/conventions.h"
+#include "ops/map/keys.h"
 
 namespace convrun {
 namespace {
@@ -14,14 +15,11 @@ Operand cast(OnnxImporter& onnx) {
   if (!dtype || !is_float(*dtype) || input.info.dtype == DType::int32) {
     throw Unsupported("between these types");
   }
-  Draft draft;
-  draft.set_output(*dtype, {});
-  if (!is_float(input.info.dtype)) {
-    input.info.quantization = {1, 0};
-    return onnx.builder().add("dequantize", {input}, draft);
+  if (is_float(input.info.dtype)) {
+    return onnx.builder().add(activation_op({}), {input}, stored_as(*dtype));
   }
-  draft.keys["activation"] = "identity";
-  return onnx.builder().add("activation", {input}, draft);
+  input.info.quantization = {1, 0};
+  return onnx.builder().add(dequantize_op(), {input}, stored_as(*dtype));
 }
 
 Operand dequantize(OnnxImporter& onnx) {
@@ -58,13 +56,12 @@ Operand quantize(OnnxImporter& onnx) {
   target.set_quantization(scales.list, onnx.node().integer("axis", 1));
   if (input.is_constant()) return quantize_constant(onnx.real(input), target, scales.dtype);
 
-  Draft draft;
-  draft.set_output(scales.dtype, target.info.quantization);
+  Quantization quantization = target.info.quantization;
   if (!target.channels.empty()) {
     const auto [steps, zero_points] = channel_tensors(target);
-    input = combine(onnx, "div", {onnx.real(input), Operand::of(steps)});
-    input = combine(onnx, "add", {input, Operand::of(zero_points)});
-    draft.set_output(scales.dtype, {1, 0});
+    input = combine(onnx, Arithmetic::div, {onnx.real(input), Operand::of(steps)});
+    input = combine(onnx, Arithmetic::add, {input, Operand::of(zero_points)});
+    quantization = {1, 0};
   } else if (input.is_dequantized && input.info.dtype == scales.dtype &&
              input.info.quantization == target.info.quantization) {
     input.is_dequantized = false;
@@ -72,7 +69,7 @@ Operand quantize(OnnxImporter& onnx) {
   } else if (!is_8bit(input.info.dtype) || !is_8bit(scales.dtype)) {
     input = onnx.real(input);
   }
-  return onnx.builder().add("quantize", {input}, draft);
+  return onnx.builder().add(quantize_op(), {input}, stored_as(scales.dtype, quantization));
 }
 
 }  // namespace
@@ -88,10 +85,8 @@ std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
           along_axis(vector_of(DType::float32, zero_points), operand.channel_axis, operand.rank())};
 }
 
-std::optional<Operand> convert_quantization(OnnxImporter& onnx) {
-  static const OnnxConversions conversions{
-      {"Cast", cast}, {"DequantizeLinear", dequantize}, {"QuantizeLinear", quantize}};
-  return convert_with(conversions, onnx);
+OnnxConversions onnx_quantizations() {
+  return {{"Cast", cast}, {"DequantizeLinear", dequantize}, {"QuantizeLinear", quantize}};
 }
 
 }  // namespace convrun

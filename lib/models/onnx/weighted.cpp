@@ -5,11 +5,11 @@
 
 #include "core/integers.h"
 #include "models/constants.h"
+#include "models/parameters.h"
+#include "ops/convolution/keys.h"
 
 namespace convrun {
 namespace {
-
-using Fusing = OnnxImporter::Fusing;
 
 // One value for each output channel, if the tensor varies along no other axis.
 std::optional<Tensor> per_channel(const Tensor& tensor, size_t rank, size_t axis,
@@ -60,9 +60,9 @@ void set_float_arithmetic(OnnxImporter& onnx, Weighted& layer) {
     for (int64_t i = 0; i < scaled.size(); ++i) scaled.set(i, weights.at(i) * factors[i / run]);
     weights = scaled;
   }
-  if (layer.output_rank != 0) onnx.absorb_activation(Fusing::activation, layer.draft);
-  layer.draft.set_weights(layer.weights, weights);
-  layer.draft.files["/bias"] = bias;
+  if (layer.output_rank != 0) layer.conv.activation = onnx.absorb_activation(Fusing::activation);
+  set_weights(layer.conv, layer.weights, weights);
+  layer.conv.bias = bias;
 }
 
 // In steps of the sums. A quantizer's own is that already.
@@ -91,16 +91,12 @@ void set_summing_arithmetic(OnnxImporter& onnx, Weighted& layer) {
   std::vector<Quantization> channels;
   for (const int64_t zero_point : onnx.integers("", 3)) channels.push_back({1, wrap32(zero_point)});
   layer.weights.set_quantization(channels, 0);
-  layer.draft.set_weights(layer.weights, layer.canonical(layer.weights.values()));
-  layer.draft.set_output(DType::int32, {});
+  set_weights(layer.conv, layer.weights, layer.canonical(layer.weights.values()));
 }
 
-std::string op_of(const Weighted& layer) {
-  if (layer.kind == ConvolutionKind::fully_connected) return "fully_connected";
-  if (layer.is_transposed()) return formatted("transpose_conv{}d", layer.spatial_rank);
-  const bool is_depthwise =
-      layer.spatial_rank == 2 && layer.groups > 1 && layer.groups == layer.data.shape()[1];
-  return is_depthwise ? "depthwise_conv2d" : formatted("conv{}d", layer.spatial_rank);
+bool is_depthwise(const Weighted& layer) {
+  return layer.conv.kind == ConvolutionKind::ordinary && layer.spatial_rank == 2 &&
+         layer.conv.groups > 1 && layer.conv.groups == layer.data.shape()[1];
 }
 
 }  // namespace
@@ -109,25 +105,31 @@ bool gives_sums(const OnnxNode& node) { return node.type.ends_with("Integer"); }
 
 Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
   if (!layer.weights.is_dequantized) layer.weights.info.quantization = {};
+  Ending ending;
   if (gives_sums(onnx.node())) {
     set_summing_arithmetic(onnx, layer);
+    ending.output = stored_as(DType::int32);
   } else if (layer.has_8bit_weights() && layer.output_rank != 0 &&
-             onnx.absorb_quantize({layer.data}, Fusing::clamp, true, layer.draft)) {
+             onnx.absorb_quantize({layer.data}, Fusing::clamp, true, ending)) {
+    layer.conv.activation = ending.activation;
     const Tensor weights = layer.canonical(layer.weights.values());
-    layer.draft.set_weights(layer.weights, weights);
-    if (layer.bias) layer.draft.files["/bias"] = integer_bias(layer, weights.shape().front());
+    set_weights(layer.conv, layer.weights, weights);
+    if (layer.bias) layer.conv.bias = integer_bias(layer, weights.shape().front());
   } else if (layer.bias && !layer.bias->is_dequantized && !is_float(layer.bias->info.dtype)) {
     throw Unsupported("in this quantized form");
   } else {
     set_float_arithmetic(onnx, layer);
   }
-  const std::string op = op_of(layer);
-  if (layer.groups > 1 && op != "depthwise_conv2d") layer.draft.keys["groups"] = layer.groups;
-  layer.draft.keys["weights"]["layout"] =
-      "o" + std::string("dhw").substr(3 - layer.spatial_rank) + "i";
+  ConvolutionRequest conv = layer.conv;
+  if (is_depthwise(layer)) {
+    conv.kind = ConvolutionKind::depthwise;
+    conv.groups = 1;
+  }
+  conv.weight_layout = "o" + std::string("dhw").substr(3 - layer.spatial_rank) + "i";
   const size_t rank = layer.data.rank();
   const Order order = layer.spatial_rank > 0 ? channels_last_order(rank) : plain_order(rank);
-  return onnx.builder().add(op, {onnx.builder().arranged(layer.data, order)}, layer.draft);
+  return onnx.builder().add(convolution_op(conv, layer.spatial_rank),
+                            {onnx.builder().arranged(layer.data, order)}, ending.output);
 }
 
 Operand corrected(OnnxImporter& onnx, const Operand& data, const Shape& shape) {

@@ -4,7 +4,7 @@
 // be folded into them.
 
 #include "models/onnx/importer.h"
-#include "ops/weight_layout.h"
+#include "ops/convolution/weight_layout.h"
 
 namespace convrun {
 
@@ -12,32 +12,28 @@ namespace convrun {
 struct Weighted {
   Operand data, weights;
   std::optional<Operand> bias;
-  ConvolutionKind kind = ConvolutionKind::ordinary;
+  ConvolutionRequest conv;  // so far its kind and geometry
   size_t spatial_rank = 0;
-  int64_t groups = 1;
   // Of the operator's output. What follows it is folded in only where this is not 0.
   size_t output_rank = 0;
   size_t channel_axis = 1;
   float gain = 1;
-  Draft draft;
 
-  [[nodiscard]] bool is_transposed() const { return kind == ConvolutionKind::transposed; }
+  [[nodiscard]] bool is_transposed() const { return conv.kind == ConvolutionKind::transposed; }
 
   // As [output][spatial axes][input of the group].
   [[nodiscard]] Tensor canonical(const Tensor& values) const {
     Request request;
     request.channels_first = true;
     request.spatial_rank = spatial_rank;
-    ConvolutionRequest convolution;
-    convolution.kind = kind;
+    ConvolutionRequest convolution = conv;
     convolution.weights = values;
-    convolution.groups = groups;
     return canonical_weights(request, convolution);
   }
 
   [[nodiscard]] bool has_8bit_weights() const {
     const bool scales_outputs =
-        is_transposed() ? weights.channel_axis == 1 && groups == 1 : weights.channel_axis == 0;
+        is_transposed() ? weights.channel_axis == 1 && conv.groups == 1 : weights.channel_axis == 0;
     return weights.is_dequantized && is_8bit(weights.info.dtype) && gain == 1 &&
            (weights.channels.empty() || scales_outputs);
   }

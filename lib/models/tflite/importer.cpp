@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "models/tflite/operators.h"
+#include "models/tflite/operator.h"
 
 namespace convrun {
 namespace {
@@ -15,14 +15,16 @@ void add_operator(const TfliteFile& file, size_t index, NetworkBuilder& builder,
     return operands.contains(tensor) && operands.at(tensor).is_guess;
   });
   const bool is_converted = builder.convert(index, file.name_of(op), has_guess, [&] {
-    if (outputs.size() != 1) throw Unsupported();
-    Operand result = convert_operator(file, builder, operands, op);
-    const Operand stated = file.stated(outputs.front());
-    if (is_8bit(result.info.dtype) && stated.info.quantization.has_scale()) {
-      result.info.quantization = stated.info.quantization;
+    std::vector<Operand> results = TfliteOperator(file, builder, operands, op).convert();
+    for (size_t place = 0; place < outputs.size(); ++place) {
+      Operand& result = results[place];
+      const Operand stated = file.stated(outputs[place]);
+      if (is_8bit(result.info.dtype) && stated.info.quantization.has_scale()) {
+        result.info.quantization = stated.info.quantization;
+      }
+      builder.name(result, stated.name);
+      operands[outputs[place]] = result;
     }
-    builder.name(result, stated.name);
-    operands[outputs.front()] = result;
   });
   if (is_converted) return;
   for (const int64_t output : outputs)

@@ -1,5 +1,7 @@
 #include "ops/copy/concat.h"
 
+#include "config/key_writer.h"
+#include "config/layer_reader.h"
 #include "ops/validation.h"
 
 namespace convrun {
@@ -42,6 +44,21 @@ Layer make_concat(const Request& request, const std::vector<TensorInfo>& inputs,
   }
   layer.inputs = inputs;
   return finish_layer(layer, joining_copy(layer, joined), request);
+}
+
+Layer read_concat(LayerReader& reader) {
+  const Request request = reader.read_request({"inputs", "axis"});
+  return concat_op(reader.read_axis(request)).make(request);
+}
+
+Op concat_op(int64_t axis) {
+  return {"concat",
+          [=](const Request& request) {
+            std::vector<TensorInfo> inputs = request.partners;
+            inputs.insert(inputs.begin(), request.input);
+            return make_concat(request, inputs, axis);
+          },
+          [=](KeyWriter& keys) { keys.integer("axis", axis); }};
 }
 
 }  // namespace convrun

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "config/key_writer.h"
+#include "config/layer_reader.h"
 #include "ops/validation.h"
 
 namespace convrun {
 
 Layer make_depth_to_space(const Request& request, int64_t block, BlockOrder order) {
+  checked_integer(block, {1, kLargestAmount}, "block_size");
   Layer layer = start_keeping(request);
   Shape& shape = layer.output.shape;
   const size_t rows = first_spatial_axis(request);
@@ -36,6 +39,24 @@ Layer make_depth_to_space(const Request& request, int64_t block, BlockOrder orde
   shape[rows] *= block;
   shape[rows + 1] *= block;
   return finish_layer(layer, transposing_copy(view, axes), request);
+}
+
+Layer read_depth_to_space(LayerReader& reader) {
+  const Request request = reader.read_request({"block_size", "mode"}, 2);
+  return make_depth_to_space(request, reader["block_size"].integer({1, kLargestAmount}),
+                             reader["mode"].choice(kBlockOrderNames, BlockOrder::dcr));
+}
+
+Op depth_to_space_op(int64_t block, BlockOrder order) {
+  return {"depth_to_space",
+          [=](Request request) {
+            request.spatial_rank = 2;
+            return make_depth_to_space(request, block, order);
+          },
+          [=](KeyWriter& keys) {
+            keys.integer("block_size", block);
+            keys.text("mode", kBlockOrderNames.of(order));
+          }};
 }
 
 }  // namespace convrun

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/requests.h"
+#include "ops/op.h"
 
 namespace convrun {
 
@@ -9,5 +9,8 @@ enum class BlockOrder { dcr, crd };
 inline const Names<BlockOrder> kBlockOrderNames{{"dcr", BlockOrder::dcr}, {"crd", BlockOrder::crd}};
 
 Layer make_depth_to_space(const Request& request, int64_t block, BlockOrder order);
+
+Layer read_depth_to_space(LayerReader& reader);
+Op depth_to_space_op(int64_t block, BlockOrder order);
 
 }  // namespace convrun

@@ -2,7 +2,7 @@
 
 #include "core/parallel.h"
 #include "numerics/concat_table.h"
-#include "reference/operations.h"
+#include "ops/reference_parts.h"
 
 namespace convrun::reference {
 namespace {

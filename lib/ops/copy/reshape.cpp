@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "config/key_writer.h"
+#include "config/layer_reader.h"
 #include "ops/validation.h"
 
 namespace convrun {
@@ -23,6 +25,16 @@ Layer make_reshape(const Request& request, Shape shape) {
   Layer layer = start_keeping(request);
   layer.output.shape = filled_shape(std::move(shape), request.input.size());
   return finish_layer(layer, transposing_copy({request.input.size()}, {0}), request);
+}
+
+Layer read_reshape(LayerReader& reader) {
+  const Request request = reader.read_request({"shape"});
+  return make_reshape(request, reader["shape"].integers({-1, kMaxElements}));
+}
+
+Op reshape_op(const Shape& shape) {
+  return {"reshape", [=](const Request& request) { return make_reshape(request, shape); },
+          [=](KeyWriter& keys) { keys.integers("shape", shape); }};
 }
 
 }  // namespace convrun

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/requests.h"
+#include "ops/op.h"
 
 namespace convrun {
 
@@ -9,5 +9,8 @@ Layer make_reshape(const Request& request, Shape shape);
 
 // The shape with its -1, if any, worked out.
 Shape filled_shape(Shape shape, int64_t elements);
+
+Layer read_reshape(LayerReader& reader);
+Op reshape_op(const Shape& shape);
 
 }  // namespace convrun

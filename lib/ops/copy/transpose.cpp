@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "config/key_writer.h"
+#include "config/layer_reader.h"
 #include "ops/validation.h"
 
 namespace convrun {
@@ -24,6 +26,16 @@ Layer make_transpose(const Request& request, const std::vector<int64_t>& order) 
         .at("order");
   }
   return finish_layer(layer, transposing_copy(shape, axes), request);
+}
+
+Layer read_transpose(LayerReader& reader) {
+  const Request request = reader.read_request({"order"});
+  return make_transpose(request, reader["order"].integers(kAmounts));
+}
+
+Op transpose_op(const std::vector<int64_t>& order) {
+  return {"transpose", [=](const Request& request) { return make_transpose(request, order); },
+          [=](KeyWriter& keys) { keys.integers("order", order); }};
 }
 
 }  // namespace convrun

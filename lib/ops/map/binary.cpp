@@ -2,9 +2,19 @@
 
 #include <algorithm>
 
+#include "config/layer_reader.h"
+#include "ops/map/activation_keys.h"
 #include "ops/validation.h"
 
 namespace convrun {
+namespace {
+
+const Names<Arithmetic> kArithmeticNames{{"add", Arithmetic::add},
+                                         {"sub", Arithmetic::sub},
+                                         {"mul", Arithmetic::mul},
+                                         {"div", Arithmetic::div}};
+
+}  // namespace
 
 Shape broadcast_shape(Shape first, Shape second) {
   const std::string shapes = to_string(first) + " and " + to_string(second);
@@ -29,6 +39,20 @@ Layer make_binary(const Request& request, const TensorInfo& second, Binary binar
   layer.inputs.push_back(second);
   layer.output.shape = broadcast_shape(request.input.shape, second.shape);
   return map_layer(finish_layer(layer, Map(), request), std::move(binary));
+}
+
+Layer read_binary(LayerReader& reader, Arithmetic arithmetic) {
+  const Request request = reader.read_request({"inputs", "activation"});
+  if (request.partners.size() != 1) throw reader["inputs"].error("is not two tensors", "List two.");
+  const Activation clamp = read_activation(reader["activation"], reader.tensors(), /*fused=*/false);
+  return make_binary(request, request.partners.front(), {arithmetic, clamp});
+}
+
+Op binary_op(const Binary& binary) {
+  return {
+      std::string(kArithmeticNames.of(binary.arithmetic)),
+      [=](const Request& request) { return make_binary(request, request.partners.at(0), binary); },
+      [=](KeyWriter& keys) { write_fused_activation(keys, binary.clamp); }};
 }
 
 }  // namespace convrun

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/requests.h"
+#include "ops/op.h"
 
 namespace convrun {
 
@@ -8,5 +8,8 @@ namespace convrun {
 Layer make_binary(const Request& request, const TensorInfo& second, Binary binary);
 
 Shape broadcast_shape(Shape first, Shape second);
+
+Layer read_binary(LayerReader& reader, Arithmetic arithmetic);
+Op binary_op(const Binary& binary);
 
 }  // namespace convrun

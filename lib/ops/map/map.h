@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "ops/activation.h"
+#include "ops/map/activation.h"
 #include "ops/signature.h"
 
 namespace convrun {

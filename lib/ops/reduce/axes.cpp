@@ -39,4 +39,15 @@ Shape reduced_shape(const Shape& shape, const std::vector<int64_t>& axes, bool k
   return result;
 }
 
+std::vector<int64_t> read_axes(const Field& field, const Request& request) {
+  if (field) return field.integers(kAmounts);
+  const int64_t rank = std::ssize(request.input.shape);
+  const int64_t count = std::min<int64_t>(
+      request.spatial_rank != 0 ? static_cast<int64_t>(request.spatial_rank) : rank - 2, rank);
+  std::vector<int64_t> axes;
+  for (int64_t i = 0; i < count; ++i) axes.push_back(i - count - (request.channels_first ? 0 : 1));
+  if (axes.empty()) throw Error("missing", "This input has no spatial axes.").at("axes");
+  return axes;
+}
+
 }  // namespace convrun

@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "ops/requests.h"
+#include "config/field.h"
+#include "ops/request.h"
 
 namespace convrun {
 
@@ -12,5 +13,8 @@ Groups groups_along(const Shape& shape, const std::vector<int64_t>& axes, const 
 
 // With one element for each of those groups.
 Shape reduced_shape(const Shape& shape, const std::vector<int64_t>& axes, bool keep_axes);
+
+// An absent field gives all but the batch and the channels.
+std::vector<int64_t> read_axes(const Field& field, const Request& request);
 
 }  // namespace convrun

@@ -2,10 +2,13 @@
 
 #include <vector>
 
-#include "ops/requests.h"
+#include "ops/op.h"
 
 namespace convrun {
 
 Layer make_mean(const Request& request, const std::vector<int64_t>& axes, bool keep_axes);
+
+Layer read_mean(LayerReader& reader);
+Op mean_op(const std::vector<int64_t>& axes, bool keep_axes);
 
 }  // namespace convrun

@@ -4,8 +4,8 @@
 
 #include "numerics/average_rule.h"
 #include "numerics/softmax_rule.h"
-#include "reference/generate.h"
-#include "reference/operations.h"
+#include "ops/reference_loops.h"
+#include "ops/reference_parts.h"
 
 namespace convrun::reference {
 namespace {

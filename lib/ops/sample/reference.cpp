@@ -3,9 +3,9 @@
 
 #include "core/integers.h"
 #include "numerics/resize_taps.h"
-#include "reference/generate.h"
-#include "reference/operations.h"
-#include "reference/volume.h"
+#include "ops/reference_loops.h"
+#include "ops/reference_parts.h"
+#include "ops/reference_volume.h"
 
 namespace convrun::reference {
 namespace {

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "config/key_writer.h"
+#include "config/layer_reader.h"
 #include "core/integers.h"
+#include "ops/geometry_keys.h"
+#include "ops/map/activation_keys.h"
 #include "ops/set_volume.h"
 
 namespace convrun {
@@ -54,6 +58,39 @@ Layer make_pooling(const Request& request, const PoolingRequest& pooling) {
   set_volume<PoolAxis>(request, operation, layer,
                        [&](size_t i, int64_t input) { return make_pool_axis(pooling, i, input); });
   return finish_layer(layer, operation, request);
+}
+
+Layer read_pooling(LayerReader& reader, Reduction reduction) {
+  std::vector<std::string_view> keys{"kernel", "strides",   "dilations",
+                                     "pads",   "ceil_mode", "activation"};
+  if (reduction == Reduction::average) keys.emplace_back("count_pads");
+  const Field kernel = reader["kernel"];
+  const Request request = reader.read_spatial_request(keys, kernel);
+  if (!kernel) throw kernel.error("missing", "Give the window's size, such as 2 or [3, 3].");
+  const size_t rank = request.spatial_rank;
+  return make_pooling(
+      request,
+      {reduction, read_per_axis(kernel, rank, 1), read_per_axis(reader["strides"], rank, 1),
+       read_per_axis(reader["dilations"], rank, 1), read_padding(reader["pads"], rank),
+       reader["ceil_mode"].flag(), reader["count_pads"].flag(),
+       read_activation(reader["activation"], reader.tensors(), /*fused=*/false)});
+}
+
+Op pooling_op(const PoolingRequest& pooling, size_t spatial_rank) {
+  return {pooling.reduction == Reduction::max ? "max_pool" : "average_pool",
+          [=](Request request) {
+            request.spatial_rank = spatial_rank;
+            return make_pooling(request, pooling);
+          },
+          [=](KeyWriter& keys) {
+            write_per_axis(keys, "kernel", pooling.kernel, spatial_rank);
+            write_per_axis(keys, "strides", pooling.strides, spatial_rank);
+            write_per_axis(keys, "dilations", pooling.dilations, spatial_rank);
+            write_padding(keys, pooling.padding, spatial_rank);
+            if (pooling.ceil_mode) keys.flag("ceil_mode", true);
+            if (pooling.count_pads) keys.flag("count_pads", true);
+            write_fused_activation(keys, pooling.clamp);
+          }};
 }
 
 }  // namespace convrun

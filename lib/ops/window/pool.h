@@ -1,17 +1,14 @@
 #pragma once
 
-#include <array>
-
-#include "ops/requests.h"
+#include "ops/op.h"
 
 namespace convrun {
 
-// Lists use their first `spatial_rank` places.
 struct PoolingRequest {
   Reduction reduction = Reduction::max;
-  std::array<int64_t, 3> kernel{1, 1, 1};
-  std::array<int64_t, 3> strides{1, 1, 1};
-  std::array<int64_t, 3> dilations{1, 1, 1};
+  PerAxis kernel{1, 1, 1};
+  PerAxis strides{1, 1, 1};
+  PerAxis dilations{1, 1, 1};
   Padding padding;
   bool ceil_mode = false;
   bool count_pads = false;
@@ -19,5 +16,8 @@ struct PoolingRequest {
 };
 
 Layer make_pooling(const Request& request, const PoolingRequest& pooling);
+
+Layer read_pooling(LayerReader& reader, Reduction reduction);
+Op pooling_op(const PoolingRequest& pooling, size_t spatial_rank);
 
 }  // namespace convrun

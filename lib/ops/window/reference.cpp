@@ -5,9 +5,9 @@
 #include "numerics/average_rule.h"
 #include "numerics/conventions.h"
 #include "numerics/real_functions.h"
-#include "reference/generate.h"
-#include "reference/operations.h"
-#include "reference/volume.h"
+#include "ops/reference_loops.h"
+#include "ops/reference_parts.h"
+#include "ops/reference_volume.h"
 
 namespace convrun::reference {
 namespace {

@@ -2,8 +2,8 @@
 
 // The window: each output comes from a box of its own channel, which slides over the input.
 
-#include "ops/activation.h"
-#include "ops/convolution.h"
+#include "ops/convolution/convolution.h"
+#include "ops/map/activation.h"
 #include "ops/volume.h"
 
 namespace convrun {

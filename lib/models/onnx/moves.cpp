@@ -1,0 +1,113 @@
+// ONNX's operators that move elements.
+
+#include <algorithm>
+
+#include "models/constants.h"
+#include "models/onnx/importer.h"
+#include "ops/copy/concat.h"
+#include "ops/copy/depth_to_space.h"
+#include "ops/sample/pad.h"
+#include "ops/validation.h"
+
+namespace convrun {
+namespace {
+
+Operand concat(OnnxImporter& onnx) {
+  std::vector<Operand> inputs = onnx.inputs();
+  Ending ending;
+  if (!onnx.absorb_quantize(inputs, Fusing::nothing, false, ending)) {
+    for (Operand& input : inputs) input = onnx.real(input);
+  }
+  const auto computed = std::ranges::find(inputs, Origin::layer, &Operand::origin);
+  const Order order = (computed == inputs.end() ? inputs.front() : *computed).order;
+  for (Operand& input : inputs) {
+    if (input.rank() != order.size()) throw damaged("its inputs differ in rank");
+    input = onnx.builder().arranged(input, order);
+  }
+  const int64_t axis = inputs[0].place_of(onnx.node().integer("axis", 1));
+  return onnx.builder().add(concat_op(axis), inputs, ending.output);
+}
+
+Operand pad(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  const std::string mode = node.text("mode", "constant");
+  if (mode == "wrap") throw Unsupported("with wrapping");
+  const double value = onnx.has(2) ? onnx.input(2).real_values().at(0) : node.real("value", 0);
+  Operand input = onnx.movable(0);
+  if (value != 0 || !input.is_dequantized) input = onnx.real(input);
+  const std::vector<int64_t> amounts = onnx.integers(node.has("paddings") ? "paddings" : "pads", 1);
+  const std::vector<size_t> axes = listed_axes(onnx.integers("axes", 3), input.rank());
+  if (amounts.size() != 2 * axes.size()) throw damaged("its pads are not two for each axis");
+  PadRequest request{{}, checked_name(kBorderNames, mode, "mode"), value};
+  request.pads.resize(input.rank());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    request.pads[inverse_of(input.order)[axes[i]]] = {amounts[i], amounts[axes.size() + i]};
+  }
+  return add_moving(onnx, pad_op(request), input);
+}
+
+Operand reshape(OnnxImporter& onnx) {
+  const Operand input = onnx.movable(0);
+  Shape shape = onnx.integers("shape", 1);
+  for (size_t axis = 0; axis < std::min(shape.size(), input.rank()); ++axis) {
+    if (shape[axis] == 0) shape[axis] = input.shape()[axis];
+  }
+  return onnx.builder().reshaped(input, shape);
+}
+
+Operand flatten(OnnxImporter& onnx) {
+  const Operand input = onnx.movable(0);
+  const int64_t axis = onnx.node().integer("axis", 1);
+  const size_t end = checked_axis(axis, input.rank() + (axis < 0 ? 0 : 1));
+  return onnx.builder().reshaped(input, {product_of(input.shape(), 0, end), -1});
+}
+
+Operand squeeze(OnnxImporter& onnx) {
+  const Operand input = onnx.movable(0);
+  const auto change = onnx.node().type == "Squeeze" ? squeezed : unsqueezed;
+  return onnx.builder().reshaped(input, change(input.shape(), onnx.integers("axes", 1)));
+}
+
+Operand transpose(OnnxImporter& onnx) {
+  const Operand input = onnx.input(0);
+  Order axes = listed_axes(onnx.node().attribute("perm").integers, input.rank());
+  if (!onnx.node().has("perm")) std::ranges::reverse(axes);
+  return input.permuted(axes);
+}
+
+Operand depth_to_space(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  const BlockOrder order =
+      checked_name(kBlockOrderNames, lowercase(node.text("mode", "DCR")), "mode");
+  return add_moving(onnx, depth_to_space_op(node.integer("blocksize", 0), order),
+                    onnx.channels_last(onnx.movable(0)));
+}
+
+}  // namespace
+
+Operand add_moving(OnnxImporter& onnx, Op op, const Operand& input) {
+  Operand output = onnx.builder().add(std::move(op), {input});
+  output.is_dequantized = input.is_dequantized;
+  return output;
+}
+
+void require_spatial(const Operand& input) {
+  if (input.rank() < 3 || input.rank() > 5) throw Unsupported("on a tensor of this rank");
+}
+
+std::vector<size_t> listed_axes(const std::vector<int64_t>& axes, size_t rank) {
+  if (axes.empty()) return plain_order(rank);
+  std::vector<size_t> places;
+  places.reserve(axes.size());
+  for (const int64_t axis : axes) places.push_back(checked_axis(axis, rank));
+  return places;
+}
+
+OnnxConversions onnx_moves() {
+  return {{"Concat", concat},       {"Pad", pad},
+          {"Reshape", reshape},     {"Flatten", flatten},
+          {"Squeeze", squeeze},     {"Unsqueeze", squeeze},
+          {"Transpose", transpose}, {"DepthToSpace", depth_to_space}};
+}
+
+}  // namespace convrun

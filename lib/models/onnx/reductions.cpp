@@ -1,0 +1,95 @@
+// ONNX's pools, reductions and softmax.
+
+#include <algorithm>
+
+#include "models/onnx/importer.h"
+#include "ops/reduce/mean.h"
+#include "ops/reduce/softmax.h"
+#include "ops/validation.h"
+#include "ops/window/pool.h"
+
+namespace convrun {
+namespace {
+
+Op pool_of(const OnnxNode& node, const Operand& input, Reduction reduction) {
+  require_spatial(input);
+  const Shape shape = input.shape();
+  const Shape kernel = node.type.starts_with("Global") ? Shape(shape.begin() + 2, shape.end())
+                                                       : node.attribute("kernel_shape").integers;
+  if (kernel.size() + 2 != shape.size()) throw damaged("its kernel does not have the input's rank");
+  PoolingRequest pooling;
+  pooling.reduction = reduction;
+  pooling.kernel = per_axis(kernel, kernel.size(), 1, "kernel");
+  set_window(node, kernel.size(), pooling);
+  pooling.ceil_mode = node.integer("ceil_mode", 0) != 0;
+  pooling.count_pads = reduction == Reduction::average && node.integer("count_include_pad", 0) != 0;
+  return pooling_op(pooling, kernel.size());
+}
+
+Operand max_pool(OnnxImporter& onnx) {
+  Operand input = onnx.movable(0);
+  if (!input.is_dequantized || !is_8bit(input.info.dtype)) input = onnx.real(input);
+  const Op pool = pool_of(onnx.node(), input, Reduction::max);
+  return add_moving(onnx, pool, onnx.channels_last(input));
+}
+
+Operand average_pool(OnnxImporter& onnx) {
+  std::vector<Operand> inputs{onnx.input(0)};
+  const Ending ending = onnx.prepare(inputs, Fusing::nothing);
+  const Op pool = pool_of(onnx.node(), inputs[0], Reduction::average);
+  return onnx.builder().add(pool, {onnx.channels_last(inputs[0])}, ending.output);
+}
+
+Operand mean(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  std::vector<int64_t> axes = onnx.integers("axes", 1);
+  if (axes.empty() && node.integer("noop_with_empty_axes", 0) != 0) return onnx.input(0);
+  std::vector<Operand> inputs{onnx.input(0)};
+  const Ending ending = onnx.prepare(inputs, Fusing::nothing);
+  const Operand& input = inputs[0];
+  if (axes.empty()) {
+    const int64_t first = node.type == "GlobalAveragePool" ? 2 : 0;
+    for (int64_t axis = first; axis < std::ssize(input.order); ++axis) axes.push_back(axis);
+  }
+  std::vector<int64_t> stored;
+  stored.reserve(axes.size());
+  for (const int64_t axis : axes) stored.push_back(input.place_of(axis));
+  const bool keeps_axes = node.integer("keepdims", 1) != 0;
+  Operand output = onnx.builder().add(mean_op(stored, keeps_axes), inputs, ending.output);
+  if (keeps_axes) return output;
+  // The axes that are left keep their order.
+  Order left;
+  for (size_t axis = 0; axis < input.rank(); ++axis) {
+    if (std::ranges::count(stored, axis) == 0) left.push_back(input.order[axis]);
+  }
+  for (size_t i = 0; i < left.size(); ++i) {
+    output.order[i] = std::ranges::count_if(left, [&](size_t axis) { return axis < left[i]; });
+  }
+  return output;
+}
+
+Operand softmax(OnnxImporter& onnx) {
+  std::vector<Operand> inputs{onnx.input(0)};
+  const Ending ending = onnx.prepare(inputs, Fusing::nothing);
+  const Shape shape = inputs[0].shape();
+  // Before opset 13, it runs over its axis and all later ones together.
+  const bool flattens = onnx.opset() < 13;
+  const int64_t axis = onnx.node().integer("axis", flattens ? 1 : -1);
+  const size_t place = checked_axis(axis, shape.size());
+  const int64_t length = product_of(shape, place, shape.size());
+  if (!flattens || length == shape[place]) {
+    return onnx.builder().add(softmax_op(inputs[0].place_of(axis), 1), inputs, ending.output);
+  }
+  const Operand rows = onnx.builder().reshaped(inputs[0], {-1, length});
+  return onnx.builder().reshaped(onnx.builder().add(softmax_op(-1, 1), {rows}, ending.output),
+                                 shape);
+}
+
+}  // namespace
+
+OnnxConversions onnx_reductions() {
+  return {{"MaxPool", max_pool},       {"GlobalMaxPool", max_pool}, {"AveragePool", average_pool},
+          {"GlobalAveragePool", mean}, {"ReduceMean", mean},        {"Softmax", softmax}};
+}
+
+}  // namespace convrun

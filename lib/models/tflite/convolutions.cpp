@@ -1,0 +1,113 @@
+// TensorFlow Lite's operators with weights.
+
+#include <algorithm>
+
+#include "models/parameters.h"
+#include "models/tflite/operator.h"
+#include "ops/convolution/keys.h"
+#include "ops/copy/reshape.h"
+
+namespace convrun {
+namespace {
+
+using tflite::Code;
+
+// The input of a transposed convolution stands after its weights, and its bias after that.
+Operand weighted(TfliteOperator& op, ConvolutionRequest conv, const std::string& weight_layout) {
+  const size_t data_place = conv.kind == ConvolutionKind::transposed ? 2 : 0;
+  const size_t bias_place = conv.kind == ConvolutionKind::transposed ? 3 : 2;
+  const Operand data = op.input(data_place);
+  const Operand weights = op.input(1);
+  if (!weights.channels.empty() && weights.channel_axis != weight_layout.find('o')) {
+    throw Unsupported("with scales along another axis than the outputs'");
+  }
+  const bool is_hybrid = is_float(data.info.dtype) && is_8bit(weights.info.dtype);
+  if (is_hybrid) {
+    op.builder().note(
+        "warning: 8-bit weights with float inputs run in floats here. TensorFlow Lite quantizes "
+        "such inputs as it goes, so its results differ a little.");
+  }
+  set_weights(conv, weights, is_hybrid ? weights.real_values() : weights.values());
+  conv.weight_layout = weight_layout;
+  if (op.has_input(bias_place)) conv.bias = op.input(bias_place).values();
+  return op.computing(convolution_op(conv, weight_layout.size() - 2), {data});
+}
+
+template <typename Options>
+ConvolutionRequest convolution_of(const Options& options, ConvolutionKind kind) {
+  auto conv = windowed<ConvolutionRequest>(options);
+  conv.kind = kind;
+  conv.activation = fused_activation(options.fused());
+  return conv;
+}
+
+Shape shape_of_rank(const Operand& operand, size_t rank) {
+  element_count(operand.info.shape);  // throws for an empty one
+  if (operand.rank() == rank) return operand.info.shape;
+  throw damaged(formatted("tensor \"{}\" has {} axes, not {}", operand.name, operand.rank(), rank));
+}
+
+Operand conv2d(TfliteOperator& op) {
+  ConvolutionRequest conv = convolution_of(op.options<tflite::Conv>(), ConvolutionKind::ordinary);
+  conv.groups =
+      std::max<int64_t>(shape_of_rank(op.input(0), 4)[3] / shape_of_rank(op.input(1), 4)[3], 1);
+  return weighted(op, conv, "ohwi");
+}
+
+Operand depthwise_conv2d(TfliteOperator& op) {
+  return weighted(op, convolution_of(op.options<tflite::Depthwise>(), ConvolutionKind::depthwise),
+                  "ihwo");
+}
+
+Operand conv3d(TfliteOperator& op) {
+  const auto& given = op.options<tflite::Conv3d>();
+  ConvolutionRequest conv = convolution_of(given, ConvolutionKind::ordinary);
+  conv.strides = per_axis({given.stride_z(), given.stride_y(), given.stride_x()}, 3, 1, "strides");
+  conv.dilations =
+      per_axis({given.dilation_z(), given.dilation_y(), given.dilation_x()}, 3, 1, "dilations");
+  return weighted(op, conv, "dhwio");
+}
+
+// Its padding is that of the forward convolution, from the stated output back to the input.
+Operand transposed_conv2d(TfliteOperator& op) {
+  ConvolutionRequest conv =
+      convolution_of(op.options<tflite::TransposeConv>(), ConvolutionKind::transposed);
+  const bool is_padded = std::exchange(conv.padding.mode, PadMode::given) == PadMode::same;
+  const Shape output = op.input(0).integers();
+  if (output.size() != 4) throw damaged("the output's shape does not have 4 axes");
+  for (const size_t axis : {1, 2}) {
+    const int64_t stride = conv.strides[axis - 1];
+    const int64_t kernel = shape_of_rank(op.input(1), 4)[axis];
+    const int64_t pads =
+        is_padded ? (output[axis] - 1) / stride * stride + kernel - output[axis] : 0;
+    const int64_t cells = std::min<int64_t>(shape_of_rank(op.input(2), 4)[axis], INT32_MAX);
+    set_transposed_axis(conv, axis - 1, (cells - 1) * stride + kernel,
+                        std::max<int64_t>(pads, 0) / 2, output[axis]);
+  }
+  return weighted(op, conv, "ohwi");
+}
+
+Operand fully_connected(TfliteOperator& op) {
+  const auto& given = op.options<tflite::FullyConnected>();
+  if (given.weight_format() != 0) throw Unsupported("with shuffled weights");
+  ConvolutionRequest conv;
+  conv.kind = ConvolutionKind::fully_connected;
+  conv.activation = fused_activation(given.fused());
+  const Operand rows = weighted(op, conv, "oi");
+  Shape shape = given.keep_axes() && op.input(0).rank() > 0 ? op.input(0).shape() : Shape{-1, 0};
+  shape.back() = rows.info.shape.back();
+  shape = filled_shape(shape, rows.info.size());
+  return shape == rows.info.shape ? rows : op.builder().reshaped(rows, shape);
+}
+
+}  // namespace
+
+TfliteConversions tflite_convolutions() {
+  return {{Code::CONV_2D, conv2d},
+          {Code::DEPTHWISE_CONV_2D, depthwise_conv2d},
+          {Code::CONV_3D, conv3d},
+          {Code::TRANSPOSE_CONV, transposed_conv2d},
+          {Code::FULLY_CONNECTED, fully_connected}};
+}
+
+}  // namespace convrun

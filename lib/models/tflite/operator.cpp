@@ -1,0 +1,79 @@
+#include "models/tflite/operator.h"
+
+namespace convrun {
+namespace {
+
+auto all_conversions() {
+  std::map<tflite::Code, Operand (*)(TfliteOperator&)> all;
+  for (const auto family : {tflite_convolutions, tflite_maps, tflite_reductions, tflite_moves}) {
+    for (const auto& conversion : family()) all.insert(conversion);
+  }
+  return all;
+}
+
+}  // namespace
+
+TfliteOperator::TfliteOperator(const TfliteFile& file, NetworkBuilder& builder,
+                               const TfliteOperands& operands, const tflite::Operator& op)
+    : file_(file),
+      builder_(builder),
+      operands_(operands),
+      op_(op),
+      inputs_(list_of(op.inputs())),
+      outputs_(list_of(op.outputs())) {}
+
+std::vector<Operand> TfliteOperator::convert() {
+  static const auto conversions = all_conversions();
+  if (!conversions.contains(code()) || outputs_.size() != 1) throw Unsupported();
+  return {conversions.at(code())(*this)};
+}
+
+bool TfliteOperator::has_input(size_t place) const {
+  return place < inputs_.size() && inputs_[place] >= 0;
+}
+
+Operand TfliteOperator::input(size_t place) const {
+  if (!has_input(place)) throw damaged(formatted("input {} is missing", place));
+  if (!file_.has_usable_type(inputs_[place])) throw Unsupported("on this type of tensor");
+  if (const auto found = operands_.find(inputs_[place]); found != operands_.end()) {
+    return found->second;
+  }
+  Operand constant = file_.stated(inputs_[place]);
+  if (constant.is_known()) return constant;
+  throw damaged(formatted("tensor \"{}\" has no data, and no operator gives it", constant.name));
+}
+
+std::vector<Operand> TfliteOperator::inputs() const {
+  std::vector<Operand> operands;
+  for (size_t place = 0; place < inputs_.size(); ++place) operands.push_back(input(place));
+  return operands;
+}
+
+TensorInfo TfliteOperator::stated_input(size_t place) const {
+  return file_.stated(inputs_.at(place)).info;
+}
+
+TensorInfo TfliteOperator::stated_output() const { return file_.stated(outputs_.front()).info; }
+
+Operand TfliteOperator::computing(Op op, const std::vector<Operand>& inputs) {
+  const TensorInfo output = stated_output();
+  const bool converts = code() == tflite::Code::QUANTIZE || code() == tflite::Code::DEQUANTIZE;
+  if (!converts && !is_float(output.dtype) && !is_8bit(output.dtype)) {
+    throw Unsupported(formatted("on {}", name_of(output.dtype)));
+  }
+  return builder_.add(std::move(op), inputs, stored_as(output.dtype, output.quantization));
+}
+
+Operand TfliteOperator::moving(Op op) { return builder_.add(std::move(op), {input(0)}); }
+
+Activation fused_activation(tflite::Fused fused) {
+  switch (fused) {
+    case tflite::Fused::NONE: return {};
+    case tflite::Fused::RELU: return Activation::of(Function::relu);
+    case tflite::Fused::RELU_N1_TO_1: return Activation::of(Function::clip, -1, 1);
+    case tflite::Fused::RELU6: return Activation::of(Function::relu6);
+  }
+  throw Unsupported("with a fused activation that is no clamp");
+}
+
+}  // namespace convrun

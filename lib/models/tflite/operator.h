@@ -1,0 +1,80 @@
+#pragma once
+
+// TensorFlow Lite's operators as layers. Its layouts are convrun's defaults, so nothing moves.
+
+#include <map>
+
+#include "models/network_builder.h"
+#include "models/tflite/file.h"
+#include "ops/geometry.h"
+
+namespace convrun {
+
+// The tensors that inputs and operators have given so far, by their indices in the file.
+using TfliteOperands = std::map<int64_t, Operand>;
+
+// What an operator's conversion sees of the model.
+class TfliteOperator {
+ public:
+  TfliteOperator(const TfliteFile& file, NetworkBuilder& builder, const TfliteOperands& operands,
+                 const tflite::Operator& op);
+
+  // Adds its layers, and returns its outputs.
+  std::vector<Operand> convert();
+
+  [[nodiscard]] tflite::Code code() const { return file_.code_of(op_); }
+  NetworkBuilder& builder() { return builder_; }
+
+  [[nodiscard]] bool has_input(size_t place) const;
+  [[nodiscard]] Operand input(size_t place) const;
+  [[nodiscard]] std::vector<Operand> inputs() const;
+  // As the file states them.
+  [[nodiscard]] TensorInfo stated_input(size_t place) const;
+  [[nodiscard]] TensorInfo stated_output() const;
+
+  // The defaults, where the file has none.
+  template <typename Options>
+  [[nodiscard]] const Options& options() const {
+    // A list of no fields, and then a table that points back to it.
+    alignas(4) static constexpr std::array<uint8_t, 8> kEmpty{4, 0, 4, 0, 4, 0, 0, 0};
+    const bool is_there = op_.options_type() == tflite::OptionsTraits<Options>::enum_value &&
+                          op_.options() != nullptr;
+    return *static_cast<const Options*>(is_there ? op_.options() : &kEmpty[4]);
+  }
+
+  // A layer whose output has the type and scale that the file states.
+  Operand computing(Op op, const std::vector<Operand>& inputs);
+  // A layer on the first input. The interpreter keeps its stored values, whatever scale the output
+  // has.
+  Operand moving(Op op);
+
+ private:
+  const TfliteFile& file_;
+  NetworkBuilder& builder_;
+  const TfliteOperands& operands_;
+  const tflite::Operator& op_;
+  std::vector<int64_t> inputs_, outputs_;
+};
+
+// Each gives its operator's first output.
+using TfliteConversions = std::vector<std::pair<tflite::Code, Operand (*)(TfliteOperator&)>>;
+TfliteConversions tflite_convolutions();
+TfliteConversions tflite_maps();
+TfliteConversions tflite_reductions();
+TfliteConversions tflite_moves();
+
+Activation fused_activation(tflite::Fused fused);
+
+// What convolutions and pools share.
+template <typename Request, typename Options>
+Request windowed(const Options& options) {
+  Request request;
+  request.strides = per_axis({options.stride_y(), options.stride_x()}, 2, 1, "strides");
+  if (options.padding() == tflite::PadKind::SAME) request.padding.mode = PadMode::same;
+  if constexpr (requires { options.dilation_x(); }) {
+    request.dilations = per_axis({options.dilation_y(), options.dilation_x()}, 2, 1, "dilations");
+  }
+  return request;
+}
+
+}  // namespace convrun

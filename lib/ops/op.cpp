@@ -1,0 +1,59 @@
+#include "ops/op.h"
+
+#include "ops/convolution/keys.h"
+#include "ops/copy/concat.h"
+#include "ops/copy/depth_to_space.h"
+#include "ops/copy/reshape.h"
+#include "ops/copy/transpose.h"
+#include "ops/map/binary.h"
+#include "ops/map/keys.h"
+#include "ops/reduce/mean.h"
+#include "ops/reduce/softmax.h"
+#include "ops/sample/pad.h"
+#include "ops/sample/resize.h"
+#include "ops/window/pool.h"
+
+namespace convrun {
+namespace {
+
+// For a reader that serves several ops.
+template <auto kRead, auto... kArguments>
+Layer with(LayerReader& reader) {
+  return kRead(reader, kArguments...);
+}
+
+}  // namespace
+
+const Names<OpReader>& op_readers() {
+  using Kind = ConvolutionKind;
+  static const Names<OpReader> readers{
+      {"conv1d", with<read_convolution, Kind::ordinary, 1>},
+      {"conv2d", with<read_convolution, Kind::ordinary, 2>},
+      {"conv3d", with<read_convolution, Kind::ordinary, 3>},
+      {"depthwise_conv2d", with<read_convolution, Kind::depthwise, 2>},
+      {"transpose_conv1d", with<read_convolution, Kind::transposed, 1>},
+      {"transpose_conv2d", with<read_convolution, Kind::transposed, 2>},
+      {"transpose_conv3d", with<read_convolution, Kind::transposed, 3>},
+      {"fully_connected", with<read_convolution, Kind::fully_connected, 0>},
+      {"activation", read_activation_layer},
+      {"requantize", read_requantize},
+      {"quantize", read_quantize},
+      {"dequantize", read_dequantize},
+      {"add", with<read_binary, Arithmetic::add>},
+      {"sub", with<read_binary, Arithmetic::sub>},
+      {"mul", with<read_binary, Arithmetic::mul>},
+      {"div", with<read_binary, Arithmetic::div>},
+      {"max_pool", with<read_pooling, Reduction::max>},
+      {"average_pool", with<read_pooling, Reduction::average>},
+      {"mean", read_mean},
+      {"softmax", read_softmax},
+      {"concat", read_concat},
+      {"pad", read_pad},
+      {"reshape", read_reshape},
+      {"transpose", read_transpose},
+      {"depth_to_space", read_depth_to_space},
+      {"resize", read_resize}};
+  return readers;
+}
+
+}  // namespace convrun

@@ -1,0 +1,13 @@
+#include "ops/reference.h"
+
+#include "ops/reference_parts.h"
+
+namespace convrun {
+
+Tensor run_reference(const Layer& layer, const std::vector<Tensor>& inputs) {
+  return std::visit(
+      [&](const auto& operation) { return reference::compute(operation, layer, inputs); },
+      layer.operation);
+}
+
+}  // namespace convrun
