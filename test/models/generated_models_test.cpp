@@ -183,22 +183,26 @@ TEST_CASE("a model that is cut anywhere is refused", "[models]") {
 
 TEST_CASE("a damaged model loads or is refused, by a message of convrun's own", "[models]") {
   const Scratch scratch;
-  int64_t refused = 0;
   for (const char* name : {"int8.tflite", "float32.tflite", "qdq.onnx", "qlinear.onnx"}) {
     const Bytes whole = read_file(kData / name, 1 << 20);
     scratch.write("x.npy", random_tensor(DType::float32, {1, 3, 5, 6}, 1));
     ModelOptions options;
     if (extension_of(name) == ".onnx") options.inputs = {scratch / "x.npy"};
-    for (uint64_t trial = 0; trial < 150; ++trial) {
+    // Anything but an Error escapes, and fails the test.
+    const auto outcome_with = [&](size_t place, std::byte value) {
       Bytes bytes = whole;
-      bytes[random_bits(trial, 0) % bytes.size()] = static_cast<std::byte>(random_bits(trial, 1));
+      bytes[place] = value;
       scratch.write(name, as_text(bytes));
-      // Anything but an Error escapes, and fails the test.
-      const std::string message = error_of([&] { read_model(scratch / name, options); });
-      refused += message == "no error" ? 0 : 1;
+      return error_of([&] { read_model(scratch / name, options); });
+    };
+    CAPTURE(name);
+    CHECK(outcome_with(0, whole[0]) == "no error");
+    CHECK(outcome_with(0, std::byte{0xFF}) == Containing{"damaged"});
+    for (uint64_t trial = 0; trial < 150; ++trial) {
+      CHECK_NOTHROW(outcome_with(random_bits(trial, 0) % whole.size(),
+                                 static_cast<std::byte>(random_bits(trial, 1))));
     }
   }
-  CHECK(refused > 100);
 }
 
 }  // namespace convrun::test

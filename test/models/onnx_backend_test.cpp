@@ -1,6 +1,7 @@
 // ONNX's own tests, as Debian's libonnx-testdata has them, for every operator that convrun takes.
 
 #include <algorithm>
+#include <set>
 
 #include "models/onnx/file.h"
 #include "support/catch.h"
@@ -13,16 +14,18 @@ namespace fs = std::filesystem;
 
 const Path kTestData = "/usr/share/libonnx-testdata/data";
 
-bool has_only_known_operators(const OnnxModel& model) {
-  static const std::vector<std::string> known = split(
+// Each must have a case that passes.
+const std::vector<std::string> kOperators = split(
       "Conv ConvTranspose QLinearConv ConvInteger Gemm MatMul MatMulInteger QLinearMatMul "
       "BatchNormalization QuantizeLinear DequantizeLinear Relu LeakyRelu PRelu Elu Selu Celu Clip "
       "Sigmoid HardSigmoid HardSwish Tanh Softplus Softsign Abs Neg Sqrt Add Sub Mul Div Sum Mean "
       "MaxPool AveragePool GlobalMaxPool GlobalAveragePool ReduceMean Softmax Concat Pad Reshape "
       "Flatten Squeeze Unsqueeze Transpose DepthToSpace Resize Upsample Shape Constant",
       ' ');
+
+bool has_only_known_operators(const OnnxModel& model) {
   return std::ranges::all_of(
-      model.nodes, [](const OnnxNode& node) { return std::ranges::count(known, node.type) > 0; });
+      model.nodes, [](const OnnxNode& node) { return std::ranges::count(kOperators, node.type) > 0; });
 }
 
 // Cases with one of these in their names must be refused, and not computed wrongly.
@@ -45,11 +48,13 @@ bool is_among(const Path& folder, const std::vector<std::string_view>& parts) {
 struct Tally {
   int passed = 0;
   int refused = 0;
+  std::set<std::string> untried{kOperators.begin(), kOperators.end()};
 };
 
 void run_case(const Path& folder, const std::string& device, Tally& tally) {
   const OnnxModel model = read_onnx_file(folder / "model.onnx");
   if (!has_only_known_operators(model) || is_among(folder, kMistaken)) return;
+  INFO(folder.filename().string());
   const Scratch scratch;
   const auto copy = [&](const std::string& stem) {
     const Tensor tensor = read_onnx_tensor(folder / "test_data_set_0" / (stem + ".pb")).data;
@@ -67,33 +72,36 @@ void run_case(const Path& folder, const std::string& device, Tally& tally) {
     command += formatted(" --input input_{}.npy", i);
   }
   const Outcome outcome = scratch.shell(command);
-  INFO(folder.filename().string() << "\n" << outcome.out << outcome.err);
+  INFO(outcome.out << outcome.err);
   const bool is_refused = is_among(folder, kRefused);
   CHECK(outcome.status == (is_refused ? 2 : 0));
   ++(is_refused ? tally.refused : tally.passed);
+  if (is_refused) return;
+  for (const OnnxNode& node : model.nodes) tally.untried.erase(node.type);
 }
 
 void run_cases(const std::string& device) {
-  if (!fs::is_directory(kTestData)) {
-    WARN("skipped: libonnx-testdata is not installed");
-    return;
-  }
+  REQUIRE(fs::is_directory(kTestData));
   Tally tally;
   for (const char* suite : {"node", "pytorch-converted", "pytorch-operator"}) {
     for (const auto& entry : fs::directory_iterator(kTestData / suite)) {
       run_case(entry.path(), device, tally);
     }
   }
-  CHECK(tally.passed >= 300);
-  WARN(formatted("{} cases ran, and {} were refused", tally.passed, tally.refused));
+  INFO(join(tally.untried));
+  CHECK(tally.untried.empty());
+  // Each release of ONNX has more cases. This many are in Debian 12's, which is 1.12.
+  if (std::distance(fs::directory_iterator(kTestData / "node"), {}) != 932) return;
+  CHECK(tally.passed == 338);
+  CHECK(tally.refused == 5);
 }
 
 }  // namespace
 
-TEST_CASE("ONNX's backend tests pass on the reference", "[program][models]") {
+TEST_CASE("ONNX's backend tests pass on the reference", "[program][onnx_backend]") {
   run_cases("--device reference");
 }
 
-TEST_CASE("ONNX's backend tests pass on the device", "[program][models]") { run_cases(""); }
+TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") { run_cases(""); }
 
 }  // namespace convrun::test

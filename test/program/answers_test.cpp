@@ -2,9 +2,11 @@
 // the frameworks' goldens, and the kinds of mistake that other implementations have shipped.
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "support/catch.h"
 #include "support/program.h"
+#include "support/report_check.h"
 #include "support/shorthand.h"
 
 namespace convrun::test {
@@ -12,6 +14,13 @@ namespace {
 
 // No flag leaves it to CONVRUN_DEVICE, or the default.
 std::string each_device() { return GENERATE("--device reference", ""); }
+
+nlohmann::json layers_of(const std::string& arguments) {
+  const Outcome outcome = Scratch().shell("convrun run --json " + arguments);
+  INFO(outcome.err);
+  CHECK(outcome.status == 0);
+  return nlohmann::json::parse(outcome.out).at("layers");
+}
 
 // `keys` are those of a one-layer config.
 Numbers answer(const std::string& device, const std::string& keys) {
@@ -40,19 +49,29 @@ Numbers rescaled(const std::string& device, const std::string& op, const std::st
 }  // namespace
 
 TEST_CASE("the frameworks' goldens are met exactly", "[program]") {
-  const Outcome outcome =
-      Scratch().shell(R"(convrun run "$REPOSITORY/test/goldens" )" + each_device());
-  INFO(outcome.out << outcome.err);
-  CHECK(outcome.status == 0);
-  CHECK(occurrences(outcome.out, "(exact)") >= 105);
+  const std::vector<Path> configs = list_folder("test/goldens", {".json"});
+  REQUIRE(configs.size() == 105);
+  const nlohmann::json layers = layers_of(R"("$REPOSITORY/test/goldens" )" + each_device());
+  REQUIRE(layers.size() == configs.size());
+  for (size_t i = 0; i < configs.size(); ++i)
+    check_compared(layers[i], configs[i].stem().string() + ".expect.npy", Match::exact);
 }
 
 TEST_CASE("every example runs, and agrees with the reference", "[program]") {
-  const Outcome outcome = Scratch().shell(
-      R"(convrun run "$REPOSITORY/configs" --check --set output.file=null )" + each_device());
-  INFO(outcome.out << outcome.err);
-  CHECK(outcome.status == 0);
-  CHECK(occurrences(outcome.out, "matches reference") >= 19);
+  const nlohmann::json layers =
+      layers_of(R"("$REPOSITORY/configs" --check --set output.file=null )" + each_device());
+  std::vector<std::string> sources;
+  for (const nlohmann::json& layer : layers) {
+    check_compared(layer, "reference", Match::within_tolerance);
+    sources.push_back(Path(layer.value("source", "")).filename());
+  }
+  std::vector<std::string> examples;  // once for each layer
+  for (const Path& path : list_folder("configs", {".json"})) {
+    const auto config = nlohmann::json::parse(as_text(read_file(path, 1 << 20)));
+    examples.insert(examples.end(), config.contains("layers") ? config["layers"].size() : 1,
+                    path.filename());
+  }
+  CHECK(sources == examples);
 }
 
 TEST_CASE("the sample matches ONNX Runtime, and draws its feature maps", "[program]") {

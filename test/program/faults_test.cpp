@@ -13,12 +13,6 @@ namespace {
 const std::string kOnPocl =
     "unset OCL_ICD_FILENAMES CONVRUN_DEVICE; export OCL_ICD_VENDORS=pocl.icd; ";
 
-bool lacks_pocl(const Scratch& scratch) {
-  if (scratch.shell(kOnPocl + "convrun devices").status == 0) return false;
-  WARN("skipped without PoCL");
-  return true;
-}
-
 }  // namespace
 
 TEST_CASE("bad input gets one message, and leaves an existing output as it was", "[program]") {
@@ -137,7 +131,6 @@ TEST_CASE("bad usage is status 2, and an absent device 3", "[program]") {
 
 TEST_CASE("a driver without a device, and a failed build, are status 3", "[program]") {
   const Project project;
-  if (lacks_pocl(project)) return;
   const Outcome none = project.shell(kOnPocl + "POCL_DEVICES=none convrun run relu.json");
   CHECK(none.status == 3);
   CHECK(none.err == Containing{"(Portable Computing Language) list none. Check that"});
@@ -169,7 +162,6 @@ TEST_CASE("memory that the system refuses is status 3", "[program][plain_build]"
   project.write("large.json",
                 R"({"op": "add", "inputs": [{"shape": [20000, 1]}, {"shape": [20000]}]})");
   const std::string device = GENERATE("reference", "cpu");
-  if (device == "cpu" && lacks_pocl(project)) return;
   const Outcome outcome = project.shell(
       kOnPocl + "ulimit -v 1500000; POCL_MAX_PTHREAD_COUNT=2 convrun run large.json --device " +
       device);

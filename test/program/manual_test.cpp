@@ -1,5 +1,7 @@
 // The manual and the help stay true to the program.
 
+#include <set>
+
 #include "support/catch.h"
 #include "support/program.h"
 #include "support/shorthand.h"
@@ -49,10 +51,20 @@ std::vector<Example> examples_in(const std::string& text) {
 
 }  // namespace
 
+TEST_CASE("commands are found wherever the manual gives them", "[manual]") {
+  const std::vector<Example> found = examples_in(
+      "convrun is prose\n```sh\nconvrun a\nbuild/convrun b\n```\n| to | `convrun c` |\n"
+      "```console\n$ convrun d\n  shown\n```\n```text\nconvrun USAGE\n```\n");
+  std::string text;
+  for (const Example& example : found) text += example.command + join(example.shown_findings) + ";";
+  CHECK(text == "convrun a;build/convrun b;convrun c;convrun d  shown;");
+}
+
 TEST_CASE("the manual's commands work, and print what it shows", "[program][manual]") {
   std::vector<Path> pages = list_folder("docs", {".md"});
   pages.insert(pages.end(), {"README.md", "samples/README.md"});
-  int64_t count = 0;
+  std::set<Path> untried{"README.md",       "samples/README.md", "docs/ci.md",      "docs/command-line.md",
+"docs/configs.md", "docs/models.md",    "docs/numerics.md"};
   for (const Path& path : pages) {
     const Scratch scratch;
     REQUIRE(scratch.shell(kStandIns).status == 0);
@@ -65,10 +77,10 @@ TEST_CASE("the manual's commands work, and print what it shows", "[program][manu
       for (const std::string& line : example.shown_findings) {
         CHECK(outcome.out == Containing{line.substr(0, line.find(';'))});
       }
-      ++count;
+      untried.erase(path);
     }
   }
-  CHECK(count >= 20);
+  CHECK(untried.empty());
 }
 
 TEST_CASE("each command's help ends with an example, and its flags are in the manual",

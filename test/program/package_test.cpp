@@ -6,16 +6,12 @@
 
 namespace convrun::test {
 
-TEST_CASE("an installation, and each package, runs its examples", "[program][plain_build]") {
+TEST_CASE("an installation, and each package, runs its examples", "[program][packages]") {
   const std::string unpack = GENERATE(
       R"(cmake --install "$build" --prefix root)",
       R"(cpack -G TGZ --config "$build/CPackConfig.cmake" && tar -xzf *.tar.gz && mv convrun-*/ root)",
       R"(cpack -G DEB --config "$build/CPackConfig.cmake" && dpkg -x *.deb deb && mv deb/usr root)");
   const Scratch scratch;
-  if (occurrences(unpack, "dpkg") > 0 && scratch.shell("command -v dpkg-shlibdeps").status != 0) {
-    WARN("skipped without dpkg-dev");
-    return;
-  }
   const Outcome unpacked =
       scratch.shell(R"sh(build=$(dirname "$(command -v convrun)"); )sh" + unpack);
   INFO(unpack << unpacked.out << unpacked.err);

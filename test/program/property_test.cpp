@@ -8,6 +8,7 @@
 #include "ops/sample/sample.h"
 #include "support/catch.h"
 #include "support/program.h"
+#include "support/report_check.h"
 
 namespace convrun::test {
 namespace {
@@ -125,10 +126,9 @@ TEST_CASE("random layers of every kind agree with the reference", "[program][pro
   const Json report = parse_json(scratch.shell("convrun run random.json --check --json").out);
   REQUIRE(report["layers"].size() == kLayers);
   for (size_t i = 0; i < kLayers; ++i) {
-    const Json& result = report["layers"][i];
-    INFO(config["layers"][i] << '\n' << result);
-    CHECK(result["status"].get<std::string>() == "ok");
-    CHECK(result.contains("comparisons"));
+    INFO(config["layers"][i]);
+    CHECK(report["layers"][i]["op"] == config["layers"][i]["op"]);
+    check_compared(report["layers"][i], "reference", Match::within_tolerance);
   }
 }
 

@@ -99,13 +99,10 @@ TEST_CASE("names stay text in JUnit XML", "[program]") {
   CHECK(occurrences(xml, "\a") == 0);
 }
 
-TEST_CASE("a locale changes no result and no report", "[program]") {
+TEST_CASE("a locale changes no result and no report", "[program][locale]") {
   const Scratch scratch;
   // Turkish has a decimal comma, and its lower-case I has no dot.
-  if (scratch.shell("localedef -i tr_TR -f ISO-8859-9 ./own").status != 0) {
-    WARN("skipped without the sources of locales");
-    return;
-  }
+  REQUIRE(scratch.shell("localedef -i tr_TR -f ISO-8859-9 ./own").status == 0);
   const std::string turkish = "export LOCPATH=$PWD LC_ALL=own; ";
   REQUIRE(scratch.shell(turkish + "locale decimal_point").out == ",\n");
   scratch.write("layer.json", R"({"op": "ACTIVATION", "input": {"values": [1234.5, -0.25]},

@@ -2,6 +2,7 @@
 
 #include "release/fixtures.h"
 #include "support/catch.h"
+#include "support/report_check.h"
 #include "support/shorthand.h"
 
 namespace convrun::test {
@@ -16,11 +17,8 @@ void check_goldens(const Fixtures& fixtures, const std::string& arguments, size_
   const json report = fixtures.report("run " + arguments);
   CHECK(report.at("layers").size() == layers);
   for (const json& layer : report["layers"]) {
-    INFO(layer.dump());
-    CHECK(layer["status"] == "ok");
     if (arguments.starts_with("models/") && !layer.contains("tensor")) continue;
-    REQUIRE(layer.contains("comparisons"));
-    for (const json& comparison : layer["comparisons"]) CHECK(comparison["passed"] == true);
+    check_compared(layer, "", Match::within_tolerance);
   }
 }
 

@@ -37,12 +37,6 @@ const std::vector<const Variant*>& runnable_variants() {
   return variants;
 }
 
-bool is_skipped_without(const char* variable) {
-  if (!environment(variable).empty()) return false;
-  WARN(formatted("skipped without {}, which ctest sets", variable));
-  return true;
-}
-
 std::vector<Tuning> tunings_of(const std::vector<Offer>& offers) {
   std::vector<Tuning> tunings;
   tunings.reserve(offers.size());

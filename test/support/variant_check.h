@@ -13,9 +13,6 @@ Device& device();
 // CONVRUN_TEST_KERNEL to a name keeps only that one.
 const std::vector<const Variant*>& runnable_variants();
 
-// For a test that needs a tool, which its ctest group names in this variable.
-bool is_skipped_without(const char* variable);
-
 std::vector<Tuning> tunings_of(const std::vector<Offer>& offers);
 
 // None where the variant cannot serve the layer.

@@ -65,8 +65,8 @@ std::optional<Plan> plan_for_large_layer(const Variant& variant, DType dtype,
 
 }  // namespace
 
-TEST_CASE("NVIDIA's kernels assemble without spills or stalls", "[assembly]") {
-  if (is_skipped_without("PTXAS")) return;
+TEST_CASE("NVIDIA's kernels assemble without spills or stalls", "[.assembly]") {
+  REQUIRE(std::getenv("PTXAS") != nullptr);
   const int sm = GENERATE(80, 90);
   const DeviceInfo gpu = made_up_device(DeviceType::gpu, sm);
   std::set<Program> programs;

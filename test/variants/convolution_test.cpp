@@ -133,17 +133,20 @@ TEST_CASE("a CPU short of memory takes slabs of the input, and narrow weights",
   const DType dtype = GENERATE(DType::float32, DType::float16, DType::uint8, DType::int8);
   for (const Variant* variant : runnable_variants()) {
     if (variant->name() != "cpu_convolution") continue;
-    int64_t cut_up = 0;
     for (uint64_t seed = 0; seed < 24; ++seed) {
-      const Trial trial = convolution_trial(random_spec(dtype, seed));
+      ConvolutionSpec spec = random_spec(dtype, seed);
+      spec.batch = 5;  // more than a slab of two windows can hold
+      const Trial trial = convolution_trial(spec);
       const Tuning tuning = variant->offers(trial.layer, cramped).front().tuning;
       const Plan plan = variant->plan(trial.layer, cramped, tuning);
       INFO(trial.description);
       CHECK(fault_of(device(), plan, trial).empty());
       const Plan usual = variant->plan(trial.layer, device().info(), tuning);
-      cut_up += plan.launches.size() > usual.launches.size() ? 1 : 0;
+      // Only float32 that needs no padding is read in place.
+      const bool is_staged =
+          dtype != DType::float32 || std::ranges::count(usual.launches, "stage_input", &Launch::kernel) > 0;
+      CHECK((plan.launches.size() > usual.launches.size()) == is_staged);
     }
-    CHECK(cut_up >= 12);
   }
 }
 

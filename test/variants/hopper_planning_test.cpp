@@ -60,7 +60,6 @@ TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
 }
 
 TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[planning]") {
-  int64_t checked = 0;
   for (uint64_t seed = 0; seed < 60; ++seed) {
     const ConvolutionSpec spec = random_spec(seed % 2 == 0 ? DType::float16 : DType::uint8, seed);
     const Trial trial = convolution_trial(spec);
@@ -72,14 +71,14 @@ TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[plann
     // Few compute units give each work-group many tiles.
     DeviceInfo gpu = nvidia(90);
     const int64_t units = gpu.compute_units = seed % 3 == 0 ? 132 : 3;
-    for (const Tuning& tuning : tunings_of(wgmma::search(problems, gpu))) {
+    const std::vector<Tuning> tunings = tunings_of(wgmma::search(problems, gpu));
+    CHECK_FALSE(tunings.empty());
+    for (const Tuning& tuning : tunings) {
       INFO(to_string(tuning));
       check_tiling(problems.back(),
                    wgmma::tile(problems.back(), wgmma::shape_of(tuning), units).value());
-      ++checked;
     }
   }
-  CHECK(checked > 500);
 }
 
 TEST_CASE("the benchmark layers take at most twice their tensors in device memory", "[planning]") {

@@ -95,8 +95,7 @@ int64_t check_simulated(Simulator& simulator, const Variant& variant, const Tria
 
 }  // namespace
 
-TEST_CASE("the simulator's findings are noticed", "[oclgrind]") {
-  if (is_skipped_without("OCLGRIND_LOG")) return;
+TEST_CASE("the simulator's findings are noticed", "[.oclgrind]") {
   Trial trial = json_trial(R"({"op": "softmax", "input": {"shape": [2,3]}})");
   const Variant& variant = **std::ranges::find_if(
       all_variants(), [&](const Variant* it) { return !it->cannot_serve(trial.layer); });
@@ -107,8 +106,7 @@ TEST_CASE("the simulator's findings are noticed", "[oclgrind]") {
   CHECK(simulator.new_findings() == Containing{"Invalid read"});
 }
 
-TEST_CASE("portable variants have no races, and keep within bounds", "[oclgrind]") {
-  if (is_skipped_without("OCLGRIND_LOG")) return;
+TEST_CASE("portable variants have no races, and keep within bounds", "[.oclgrind]") {
   std::vector<Trial> trials = trials_of_other_ops();
   for (const DType dtype : {DType::float32, DType::int8}) {
     for (const Trial& trial : convolutions(dtype)) trials.push_back(trial);
