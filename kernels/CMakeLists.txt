@@ -11,4 +11,5 @@ add_custom_command(
   VERBATIM)
 
 add_library(convrun_kernels STATIC kernel_files.cpp)
+set_target_properties(convrun_kernels PROPERTIES UNITY_BUILD OFF)
 target_include_directories(convrun_kernels PUBLIC . PRIVATE ../lib)

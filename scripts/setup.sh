@@ -37,18 +37,33 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Arguments name further packages.
+# shellcheck disable=SC2120
+install_build_tools() {
+  local packages
+  mapfile -t packages < <(grep -Ev '^(#|$)' scripts/packages.txt)
+  install_packages "${packages[@]}" "$@"
+}
+
 # Takes a build folder and a target. Further arguments go to CMake.
 build_target() {
-  local folder=$1 target=$2 packages
+  local folder=$1 target=$2
   shift 2
-  mapfile -t packages < <(grep -Ev '^(#|$)' scripts/packages.txt)
-  install_packages "${packages[@]}"
+  install_build_tools
+  # Unlike make, it compiles the program and the tests without waiting for the library.
+  if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   cmake -S . -B "$folder" "$@"
   cmake --build "$folder" --target "$target" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 }
 
-# The tests that need these are skipped without them.
-install_test_tools() { install_packages --optional dpkg-dev file libonnx-testdata locales oclgrind; }
+# The groups of tests that need these are skipped without them.
+test_tools=(dpkg-dev file libonnx-testdata locales oclgrind)
+
+# The tests use PoCL even where there is a GPU.
+install_test_tools() {
+  install_build_tools pocl-opencl-icd
+  install_packages --optional "${test_tools[@]}"
+}
 
 # As build_target, and leaves the machine with an OpenCL device.
 set_up() {

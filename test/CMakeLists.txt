@@ -9,13 +9,18 @@ target_include_directories(convrun_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_compile_options(convrun_tests PRIVATE -O0)
 target_link_libraries(convrun_tests PRIVATE convrun_lib Catch2::Catch2)
 add_dependencies(convrun_tests convrun)
+compile_by_folder(convrun_tests)
+# It has Catch2 compile its own code.
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Always compiled, so that the compiler and the linter see it.
 add_library(convrun_fuzz_entry OBJECT fuzz/main.cpp)
+set_target_properties(convrun_fuzz_entry PROPERTIES UNITY_BUILD OFF)
 target_include_directories(convrun_fuzz_entry PUBLIC .)
 target_link_libraries(convrun_fuzz_entry PUBLIC convrun_lib)
 if(CONVRUN_FUZZ)
   add_executable(convrun_fuzz fuzz/json_mutator.cpp fuzz/targets.cpp support/program.cpp)
+  set_target_properties(convrun_fuzz PROPERTIES UNITY_BUILD OFF)
   target_link_libraries(convrun_fuzz PRIVATE convrun_fuzz_entry -fsanitize=fuzzer)
 endif()
 
@@ -26,6 +31,24 @@ function(add_test_group name filter)
   add_test(NAME ${name} COMMAND convrun_tests "${filter}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()
 
+# Stands in for a group whose tools are absent.
+function(add_skipped_group name needs)
+  if(CONVRUN_SKIP_NO_TESTS)
+    message(SEND_ERROR "The test group ${name} needs ${needs}.")
+  endif()
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: it needs ${needs}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+endfunction()
+
+# The group of the tests with that tag. Further arguments are the results of searches for its tools.
+function(add_group_needing tag needs)
+  if(ARGN MATCHES "-NOTFOUND")
+    add_skipped_group(${tag} "${needs}")
+  else()
+    add_test_group(${tag} "[${tag}]")
+  endif()
+endfunction()
+
 # Compiling kernels takes most of the time, so their tests are split for `ctest --parallel`.
 set(remaining_variants "[variants]")
 foreach(tag edges random shapes epilogue)
@@ -34,37 +57,43 @@ foreach(tag edges random shapes epilogue)
 endforeach()
 add_test_group(variants_others "${remaining_variants}")
 add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]")
-add_test_group(program "[program]~[plain_build]~[property]")
+add_test_group(program
+  "[program]~[property]~[release]~[plain_build]~[onnx_backend]~[locale]~[packages]")
 add_test_group(property "[property]")
-# These limit the address space or package the program, which a sanitized build cannot bear.
+add_test_group(release "[release]")
 add_test_group(plain_build "[plain_build]")
-set_tests_properties(host program property PROPERTIES LABELS sanitized)
-# OpenCL drivers keep their memory to the end.
-set_tests_properties(program property PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
-# For a group that needs tools which may be absent.
-function(add_skipped_group name reason)
-  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E echo "skipped: ${reason}")
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
-endfunction()
+find_path(ONNX_TEST_DATA node PATHS /usr/share/libonnx-testdata/data NO_DEFAULT_PATH)
+add_group_needing(onnx_backend "libonnx-testdata" ${ONNX_TEST_DATA})
+
+find_file(TURKISH_LOCALE tr_TR PATHS /usr/share/i18n/locales NO_DEFAULT_PATH)
+add_group_needing(locale "the sources of locales" ${TURKISH_LOCALE})
+
+find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
+find_program(FILE_PROGRAM file)
+add_group_needing(packages "dpkg-dev and file" ${DPKG_SHLIBDEPS} ${FILE_PROGRAM})
+
+find_program(PTXAS ptxas PATHS /usr/local/cuda/bin)
+find_program(CLANG clang)
+find_file(LIBCLC nvptx64--nvidiacl.bc PATHS /usr/lib/clc /usr/share/clc)
+add_group_needing(assembly "ptxas, clang and libclc" ${PTXAS} ${CLANG} ${LIBCLC})
+set_tests_properties(assembly PROPERTIES
+  ENVIRONMENT "PTXAS=${PTXAS};CLANG=${CLANG};LIBCLC=${LIBCLC}")
 
 find_program(OCLGRIND oclgrind)
 if(OCLGRIND)
   add_test(NAME oclgrind
     COMMAND "${OCLGRIND}" --check-api --data-races --uniform-writes
             --log "${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log" $<TARGET_FILE:convrun_tests> "[oclgrind]")
-  set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "skipped")
 else()
-  add_skipped_group(oclgrind "it needs oclgrind")
+  add_skipped_group(oclgrind "oclgrind")
 endif()
 
-find_program(PTXAS ptxas PATHS /usr/local/cuda/bin)
-find_program(CLANG clang)
-find_file(LIBCLC nvptx64--nvidiacl.bc PATHS /usr/lib/clc /usr/share/clc)
-if(PTXAS AND CLANG AND LIBCLC)
-  add_test_group(assembly "[assembly]")
-  set_tests_properties(assembly PROPERTIES
-    ENVIRONMENT "PTXAS=${PTXAS};CLANG=${CLANG};LIBCLC=${LIBCLC}")
-else()
-  add_skipped_group(assembly "it needs ptxas, clang and libclc")
-endif()
+# A sanitized build cannot bear plain_build's limit on the address space, nor being packaged.
+set(program_groups program property release onnx_backend locale)
+set_tests_properties(host ${program_groups} PROPERTIES LABELS sanitized)
+# OpenCL drivers keep their memory to the end.
+set_tests_properties(${program_groups} PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
+# The longest start first.
+set_tests_properties(program PROPERTIES COST 2)
+set_tests_properties(onnx_backend property variants_others PROPERTIES COST 1)

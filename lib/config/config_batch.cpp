@@ -15,7 +15,7 @@ auto failing_with(const Error& error) {
       [error](const std::vector<TensorInfo>& /*produced*/) -> LoadedLayer { throw Error(error); };
 }
 
-std::string source_of(const Path& path) { return path == "-" ? "standard input" : path.string(); }
+std::string source_name(const Path& path) { return path == "-" ? "standard input" : path.string(); }
 
 std::string stem_of(const Path& path) {
   return path == "-" ? "stdin" : (path.has_stem() ? path : path.parent_path()).stem().string();
@@ -52,7 +52,7 @@ class ConfigLayers {
   void add(const Json& layer, const std::string& default_name, bool in_list) {
     Entry entry;
     entry.name = default_name;
-    entry.source = source_of(path_);
+    entry.source = source_name(path_);
     const auto changed = std::make_shared<Json>(layer);
     const auto place = [&] {
       return in_list ? entry.source + ", layer " + entry.name : entry.source;
@@ -173,7 +173,7 @@ void check_list(const Field& root) {
 void add_unreadable(Batch& batch, const Path& path, const Error& error) {
   Entry entry;
   entry.name = stem_of(path);
-  entry.source = source_of(path);
+  entry.source = source_name(path);
   entry.files.sources = {path};
   entry.is_result = entry.hides_layers = true;
   entry.load = failing_with(error.in(entry.source));

@@ -7,7 +7,7 @@ namespace convrun {
 namespace {
 
 // Reports give a model's tensors in its own layout.
-TensorInfo in_order(const TensorInfo& stored, const std::vector<size_t>& order) {
+TensorInfo info_in_order(const TensorInfo& stored, const std::vector<size_t>& order) {
   TensorInfo shown = stored;
   if (order.size() != stored.shape.size()) return shown;
   for (size_t axis = 0; axis < order.size(); ++axis) shown.shape[axis] = stored.shape[order[axis]];
@@ -109,9 +109,10 @@ class Runner {
       throw Error("a setting changed the rank of this layer's output", "Remove it.").in(entry.name);
     }
     for (const TensorInfo& input : layer.inputs) {
-      result.inputs.push_back(entry.op == "transpose" ? input : in_order(input, entry.file_order));
+      result.inputs.push_back(entry.op == "transpose" ? input
+                                                      : info_in_order(input, entry.file_order));
     }
-    result.output = in_order(layer.output, entry.file_order);
+    result.output = info_in_order(layer.output, entry.file_order);
     result.operations = operation_count(layer);
     result.bytes = byte_count(layer);
     result.random_tensors = loaded.random_tensors;

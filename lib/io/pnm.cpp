@@ -8,7 +8,7 @@
 namespace convrun {
 namespace {
 
-Error damaged(std::string_view reason) {
+Error damaged_pnm(std::string_view reason) {
   return Error(formatted("is not a readable PGM or PPM image ({})", reason), "Save it again.");
 }
 
@@ -20,11 +20,11 @@ int64_t take_number(std::string_view& text, IntegerRange allowed) {
        skip_to(text.find_first_not_of(kBlanks))) {
     skip_to(text.find_first_of("\r\n"));
   }
-  if (text.empty()) throw damaged("cut short");
+  if (text.empty()) throw damaged_pnm("cut short");
   int64_t number = 0;
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (failure != std::errc() || allowed.clamp(number) != number) {
-    throw damaged(formatted("a number from {} to {} is missing", allowed.low, allowed.high));
+    throw damaged_pnm(formatted("a number from {} to {} is missing", allowed.low, allowed.high));
   }
   skip_to(end - text.data());
   return number;
@@ -44,7 +44,7 @@ Tensor decode_pnm(std::string_view file) {
   // One blank ends the header, and one comes before each further plain sample.
   const int64_t least_bytes =
       is_plain ? 2 * element_count(shape) : 1 + element_count(shape) * (is_wide ? 2 : 1);
-  if (std::ssize(file) < least_bytes) throw damaged("cut short");
+  if (std::ssize(file) < least_bytes) throw damaged_pnm("cut short");
 
   Tensor pixels(is_wide ? DType::int32 : DType::uint8, shape);
   const auto byte = [&file](int64_t at) { return static_cast<uint8_t>(file[1 + at]); };

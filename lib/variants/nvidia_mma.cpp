@@ -24,21 +24,21 @@ struct WarpTile {
   }
 };
 
-constexpr std::array<WarpTile, 6> kShapes{{{128, 128, 64, 64},
-                                           {128, 128, 64, 32},
-                                           {128, 64, 64, 32},
-                                           {64, 64, 32, 32},
-                                           {128, 32, 32, 32},
-                                           {32, 32, 16, 32}}};
+constexpr std::array<WarpTile, 6> kWarpTiles{{{128, 128, 64, 64},
+                                              {128, 128, 64, 32},
+                                              {128, 64, 64, 32},
+                                              {64, 64, 32, 32},
+                                              {128, 32, 32, 32},
+                                              {32, 32, 16, 32}}};
 
-int64_t steps_of(const Pass& pass, int64_t planes, DType dtype) {
+int64_t mma_steps(const Pass& pass, int64_t planes, DType dtype) {
   return ceil_div(planes * std::ssize(pass.taps) * pass.geometry.group_inputs * size_of(dtype),
                   kStepBytes);
 }
 
 // Clock cycles. A step is bound by the tensor cores, by local memory or by its copies' latency.
-double estimate(const Geometry& geometry, int64_t steps, const WarpTile& shape,
-                const GemmTile& tile, const DeviceInfo& device) {
+double mma_cycles(const Geometry& geometry, int64_t steps, const WarpTile& shape,
+                  const GemmTile& tile, const DeviceInfo& device) {
   const auto products = static_cast<double>(shape.pixels * shape.channels);
   const double local_rows = static_cast<double>(shape.pixels + shape.channels) +
                             products / static_cast<double>(shape.warp_pixels) +
@@ -55,8 +55,8 @@ int64_t row_of_channel(int64_t channel) {
   return channel / 32 * 32 + channel % 8 / 2 * 8 + channel % 32 / 8 * 2 + channel % 2;
 }
 
-Tensor pack_weights(const TensorCoreWeights& weights, const Pass& pass,
-                    const std::vector<int64_t>& order, int64_t block, int64_t steps) {
+Tensor pack_fragments(const TensorCoreWeights& weights, const Pass& pass,
+                      const std::vector<int64_t>& order, int64_t block, int64_t steps) {
   const int64_t step = kStepBytes / size_of(weights.dtype());
   const int64_t piece = kPieceBytes / size_of(weights.dtype());
   Tensor packed(weights.dtype(), {std::ssize(order), steps, step});
@@ -95,14 +95,14 @@ class NvidiaMma : public Variant {
                                           const DeviceInfo& device) const override {
     const ChannelPacking packing = tensor_core_packing(layer, kNarrowestTile);
     const std::vector<Pass> passes = packed_passes(layer, packing);
-    const int64_t steps = steps_of(passes.front(), weight_planes(layer), layer.input().dtype);
+    const int64_t steps = mma_steps(passes.front(), weight_planes(layer), layer.input().dtype);
     std::vector<Offer> offers;
-    for (const WarpTile& shape : kShapes) {
+    for (const WarpTile& shape : kWarpTiles) {
       GemmTile tile{shape.pixels, shape.channels, 1};
       for (const int64_t splits : split_choices(passes, tile, steps, device)) {
         tile.splits = splits;
         const double cycles = static_cast<double>(passes.size()) *
-                              estimate(passes.front().geometry, steps, shape, tile, device);
+                              mma_cycles(passes.front().geometry, steps, shape, tile, device);
         offers.push_back(
             {{{"pixels", shape.pixels},
               {"channels", shape.channels},
@@ -136,7 +136,7 @@ class NvidiaMma : public Variant {
     for (const Pass& pass : frame.passes()) {
       const Geometry& geometry = pass.geometry;
       const auto order = blocked_order(geometry.groups, geometry.group_outputs, tile.channels);
-      const int64_t steps = steps_of(pass, weights.planes(), dtype);
+      const int64_t steps = mma_steps(pass, weights.planes(), dtype);
       std::vector<Tap> taps;
       for (int64_t plane = 0; plane < weights.planes(); ++plane) {
         taps.insert(taps.end(), pass.taps.begin(), pass.taps.end());
@@ -144,7 +144,7 @@ class NvidiaMma : public Variant {
       const BufferRef table =
           plan.add_constant(piece_table(geometry, taps, piece, kStepBytes / kPieceBytes));
       const BufferRef packed =
-          plan.add_constant(pack_weights(weights, pass, order, tile.channels, steps));
+          plan.add_constant(pack_fragments(weights, pass, order, tile.channels, steps));
       add_gemm(
           frame, device, geometry, tile, packed,
           frame.epilogue().place(plan, order, frame.zero_point_corrections(pass, order)),

@@ -20,8 +20,8 @@ int64_t item_count(const Convolution& conv, const SlidingTile& window) {
 }
 
 // Clock cycles on a compute unit of 128 lanes and 64 Ki registers, or nothing if it would spill.
-std::optional<double> estimate(const Layer& layer, const SlidingTile& window,
-                               const DeviceInfo& device) {
+std::optional<double> sliding_cycles(const Layer& layer, const SlidingTile& window,
+                                     const DeviceInfo& device) {
   const Convolution& conv = *layer.convolution();
   const Axis& y = conv.axes[1];
   const Axis& x = conv.axes[2];
@@ -103,7 +103,7 @@ class PortableDepthwiseWindow : public Variant {
       for (const int64_t columns : {1, 2, 4, 7}) {
         for (const int64_t rows : row_choices(conv.axes[1].output)) {
           for (const int64_t ahead : {1, 2, 4}) {
-            const auto cycles = estimate(layer, {lanes, columns, rows, ahead}, device);
+            const auto cycles = sliding_cycles(layer, {lanes, columns, rows, ahead}, device);
             if (!cycles) continue;
             offers.push_back(
                 {{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}},

@@ -24,7 +24,7 @@ Tensor read(const std::string& bytes, const Path& name = "x.npy", const TensorHi
   return read_tensor_file(scratch / name, hint);
 }
 
-std::string refusal(const std::string& bytes) {
+std::string npy_refusal(const std::string& bytes) {
   return error_of([&] { read(bytes); });
 }
 
@@ -71,22 +71,23 @@ TEST_CASE(".npy is read in every version, order and plain type", "[io]") {
 }
 
 TEST_CASE("a file that holds no plain tensor is refused by name", "[io]") {
-  CHECK(refusal(npy("'|O'", "(1,)", "")) == Containing{"x.npy: is an array of Python objects"});
-  CHECK(refusal(npy("[('a', '<i4')]", "(1,)", "")) == Containing{"structured array"});
-  CHECK(refusal(npy("'<c8'", "(1,)", "")) == Containing{"NumPy type 'c8'"});
-  CHECK(refusal(npy("'<f4'", "(0, 3)", "")) == Containing{"empty tensor"});
-  CHECK(refusal(npy("'<f4'", "(1000000, 60000)", "abcd")) == Containing{"and 4 are there"});
-  CHECK(refusal(npy("'<i8'", "(1,)", "\0\0\0\0\1\0\0\0"s)) == Containing{"does not fit int32"});
-  CHECK(refusal(npy("'>f8'", "(1,)", "\x7E\0\0\0\0\0\0\0"s)) == Containing{"does not fit float32"});
-  CHECK(refusal("PK\3\4") == Containing{".npz"});
-  CHECK(refusal("version https://git-lfs") == Containing{"git lfs pull"});
-  CHECK(refusal("") == Containing{"is not an .npy file"});
+  CHECK(npy_refusal(npy("'|O'", "(1,)", "")) == Containing{"x.npy: is an array of Python objects"});
+  CHECK(npy_refusal(npy("[('a', '<i4')]", "(1,)", "")) == Containing{"structured array"});
+  CHECK(npy_refusal(npy("'<c8'", "(1,)", "")) == Containing{"NumPy type 'c8'"});
+  CHECK(npy_refusal(npy("'<f4'", "(0, 3)", "")) == Containing{"empty tensor"});
+  CHECK(npy_refusal(npy("'<f4'", "(1000000, 60000)", "abcd")) == Containing{"and 4 are there"});
+  CHECK(npy_refusal(npy("'<i8'", "(1,)", "\0\0\0\0\1\0\0\0"s)) == Containing{"does not fit int32"});
+  CHECK(npy_refusal(npy("'>f8'", "(1,)", "\x7E\0\0\0\0\0\0\0"s)) ==
+        Containing{"does not fit float32"});
+  CHECK(npy_refusal("PK\3\4") == Containing{".npz"});
+  CHECK(npy_refusal("version https://git-lfs") == Containing{"git lfs pull"});
+  CHECK(npy_refusal("") == Containing{"is not an .npy file"});
 }
 
 TEST_CASE("an .npy file cut anywhere is refused", "[io]") {
   const std::string whole = npy("'<i2'", "(2,)", "abcd");
   for (size_t length = 0; length < whole.size(); ++length) {
-    CHECK(refusal(whole.substr(0, length)) == Containing{"x.npy: "});
+    CHECK(npy_refusal(whole.substr(0, length)) == Containing{"x.npy: "});
   }
 }
 

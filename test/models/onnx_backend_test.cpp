@@ -16,16 +16,17 @@ const Path kTestData = "/usr/share/libonnx-testdata/data";
 
 // Each must have a case that passes.
 const std::vector<std::string> kOperators = split(
-      "Conv ConvTranspose QLinearConv ConvInteger Gemm MatMul MatMulInteger QLinearMatMul "
-      "BatchNormalization QuantizeLinear DequantizeLinear Relu LeakyRelu PRelu Elu Selu Celu Clip "
-      "Sigmoid HardSigmoid HardSwish Tanh Softplus Softsign Abs Neg Sqrt Add Sub Mul Div Sum Mean "
-      "MaxPool AveragePool GlobalMaxPool GlobalAveragePool ReduceMean Softmax Concat Pad Reshape "
-      "Flatten Squeeze Unsqueeze Transpose DepthToSpace Resize Upsample Shape Constant",
-      ' ');
+    "Conv ConvTranspose QLinearConv ConvInteger Gemm MatMul MatMulInteger QLinearMatMul "
+    "BatchNormalization QuantizeLinear DequantizeLinear Relu LeakyRelu PRelu Elu Selu Celu Clip "
+    "Sigmoid HardSigmoid HardSwish Tanh Softplus Softsign Abs Neg Sqrt Add Sub Mul Div Sum Mean "
+    "MaxPool AveragePool GlobalMaxPool GlobalAveragePool ReduceMean Softmax Concat Pad Reshape "
+    "Flatten Squeeze Unsqueeze Transpose DepthToSpace Resize Upsample Shape Constant",
+    ' ');
 
 bool has_only_known_operators(const OnnxModel& model) {
-  return std::ranges::all_of(
-      model.nodes, [](const OnnxNode& node) { return std::ranges::count(kOperators, node.type) > 0; });
+  return std::ranges::all_of(model.nodes, [](const OnnxNode& node) {
+    return std::ranges::count(kOperators, node.type) > 0;
+  });
 }
 
 // Cases with one of these in their names must be refused, and not computed wrongly.

@@ -63,8 +63,9 @@ TEST_CASE("commands are found wherever the manual gives them", "[manual]") {
 TEST_CASE("the manual's commands work, and print what it shows", "[program][manual]") {
   std::vector<Path> pages = list_folder("docs", {".md"});
   pages.insert(pages.end(), {"README.md", "samples/README.md"});
-  std::set<Path> untried{"README.md",       "samples/README.md", "docs/ci.md",      "docs/command-line.md",
-"docs/configs.md", "docs/models.md",    "docs/numerics.md"};
+  std::set<Path> untried{
+      "README.md",       "samples/README.md", "docs/ci.md",      "docs/command-line.md",
+      "docs/configs.md", "docs/models.md",    "docs/numerics.md"};
   for (const Path& path : pages) {
     const Scratch scratch;
     REQUIRE(scratch.shell(kStandIns).status == 0);

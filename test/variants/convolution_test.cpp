@@ -143,8 +143,8 @@ TEST_CASE("a CPU short of memory takes slabs of the input, and narrow weights",
       CHECK(fault_of(device(), plan, trial).empty());
       const Plan usual = variant->plan(trial.layer, device().info(), tuning);
       // Only float32 that needs no padding is read in place.
-      const bool is_staged =
-          dtype != DType::float32 || std::ranges::count(usual.launches, "stage_input", &Launch::kernel) > 0;
+      const bool is_staged = dtype != DType::float32 ||
+                             std::ranges::count(usual.launches, "stage_input", &Launch::kernel) > 0;
       CHECK((plan.launches.size() > usual.launches.size()) == is_staged);
     }
   }

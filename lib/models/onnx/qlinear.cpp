@@ -36,7 +36,7 @@ std::optional<Form> form_of(const OnnxNode& node) {
   return form;
 }
 
-void expand(const OnnxNode& node, const Form& form, std::vector<OnnxNode>& nodes) {
+void spell_out(const OnnxNode& node, const Form& form, std::vector<OnnxNode>& nodes) {
   // The null character keeps these apart from the model's own names.
   const auto inner_name = [&](size_t place) {
     return formatted("{}{}{}", node.index, '\0', place);
@@ -72,7 +72,7 @@ void expand_quantized_operators(OnnxModel& model) {
       if (node.type == std::string("com.microsoft.") + type) node.type = type;
     }
     if (const std::optional<Form> form = form_of(node)) {
-      expand(node, *form, nodes);
+      spell_out(node, *form, nodes);
     } else {
       nodes.push_back(std::move(node));
     }

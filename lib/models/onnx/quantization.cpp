@@ -8,7 +8,7 @@
 namespace convrun {
 namespace {
 
-Operand cast(OnnxImporter& onnx) {
+Operand cast_computed(OnnxImporter& onnx) {
   Operand input = onnx.real(onnx.input(0));
   const std::optional<DType> dtype = onnx_dtype(onnx.node().integer("to", 0));
   if (dtype == input.info.dtype) return input;
@@ -86,7 +86,7 @@ std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
 }
 
 OnnxConversions onnx_quantizations() {
-  return {{"Cast", cast}, {"DequantizeLinear", dequantize}, {"QuantizeLinear", quantize}};
+  return {{"Cast", cast_computed}, {"DequantizeLinear", dequantize}, {"QuantizeLinear", quantize}};
 }
 
 }  // namespace convrun
