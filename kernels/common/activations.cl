@@ -1,5 +1,4 @@
-// Float activations. The host defines ACTIVATION as the whole name of one of these functions:
-// a bare tanh or abs would be expanded, since PoCL makes macros of the built-ins.
+// Float activations. Their names have a prefix, since PoCL makes macros of the built-ins.
 // Each stays finite wherever its true value is, and lets NaN through.
 
 #pragma once
@@ -31,8 +30,6 @@ INLINE floatv soft_relu(floatv x) { return fmax(x, 0.0f) + log1p(exp(-fabs(x)));
 #define DEFINE(name, value) \
   INLINE floatv activate_##name(floatv x, float a, float b, floatv slope) { return value; }
 
-DEFINE(clip, bounded(x, a, b))
-DEFINE(identity, x)
 DEFINE(leaky_relu, x < 0.0f ? a * x : x)
 DEFINE(prelu, x < 0.0f ? slope * x : x)
 DEFINE(elu, x < 0.0f ? a * expm1(x) : x)

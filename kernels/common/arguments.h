@@ -17,19 +17,23 @@ struct Geometry {
   int groups, group_inputs, group_outputs;
   // A stored byte x stands for (x ^ input_flip) - input_zero, whatever its signedness.
   int input_flip, input_zero;
+  // In elements: from one pixel to the next, and from the buffer's start to the first.
+  int input_pitch, output_pitch, operand_pitch;
+  long input_start, output_start, operand_start;
 };
 
-struct Epilogue {
-  float a, b;  // the activation's parameters
+// Of a quantized result, as stored values.
+struct Bounds {
   int zero_point, low, high;
-  int row_length;  // of the constants: rows of one value for each channel, then a byte table
 };
 
-// Vector v of an elementwise layer takes the constants in slot v / run % slots.
-struct Elementwise {
-  long size, run, slots;
-  int input_flip, input_zero;
-  float scale, reciprocal, prescale;
+enum { STEP_PARAMETERS = 24 };
+
+// Of a convolution's epilogue. A map has only the parameters.
+struct Epilogue {
+  struct Bounds bounds;  // of the rescale
+  int row_length;        // of the constants: rows of one value for each channel, then byte tables
+  int parameters[STEP_PARAMETERS];
 };
 
 // A tensor as Hopper's copy engine sees it. Its axes are a pixel's bytes, x, y, z and the image.

@@ -59,14 +59,15 @@ typedef output_t destination_t;
 typedef sum_t destination_t;  // [split][pixel][block][TILE_CHANNELS]
 #endif
 
-INLINE void store_sums(global destination_t* destination, struct Geometry g, Tile tile, int row,
-                       int column, sumv sums, Channels channels, struct Epilogue epilogue,
-                       global const int* constants) {
+INLINE void store_sums(global destination_t* destination, global const operand_t* operand,
+                       struct Geometry g, Tile tile, int row, int column, sumv sums,
+                       Channels channels, struct Epilogue epilogue, global const int* constants) {
   const index_t pixel = tile.first_pixel + row;
   if (pixel >= g.pixels) return;
 #if SPLITS == 1
-  store_channels(destination + output_offset(g, pixel), g, tile.group, tile.first_channel + column,
-                 finish(sums, channels, epilogue, constants));
+  const Ends ends = {destination, operand};
+  store_channels(ends, g, pixel, tile.group, tile.first_channel + column, sums, channels, epilogue,
+                 constants);
 #else
   const index_t start = (tile.split * (index_t)g.pixels + pixel) * epilogue.row_length;
   *(global sumv*)(destination + start + tile.block * TILE_CHANNELS + column) = sums;
@@ -75,8 +76,8 @@ INLINE void store_sums(global destination_t* destination, struct Geometry g, Til
 
 #if SPLITS > 1
 kernel void sum_splits(global const sumv* restrict partial, global const int* restrict constants,
-                       global output_t* restrict output, struct Geometry g,
-                       struct Epilogue epilogue) {
+                       global output_t* restrict output, global const operand_t* restrict operand,
+                       struct Geometry g, struct Epilogue epilogue) {
   const int row_vectors = epilogue.row_length / LANES;
   const index_t vectors = (index_t)g.pixels * row_vectors;
   const index_t item = get_global_id(0);
@@ -85,8 +86,8 @@ kernel void sum_splits(global const sumv* restrict partial, global const int* re
   UNROLL for (int split = 1; split < SPLITS; ++split) sums += partial[split * vectors + item];
   const int column = item % row_vectors * LANES;
   const int group_columns = blocks_per_group(g) * TILE_CHANNELS;
-  store_channels(output + output_offset(g, item / row_vectors), g, column / group_columns,
-                 column % group_columns,
-                 finish(sums, load_channels(constants, epilogue, column), epilogue, constants));
+  const Ends ends = {output, operand};
+  store_channels(ends, g, item / row_vectors, column / group_columns, column % group_columns, sums,
+                 load_channels(constants, epilogue, column), epilogue, constants);
 }
 #endif

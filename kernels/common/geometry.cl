@@ -32,23 +32,49 @@ INLINE bool is_inside(struct Geometry g, int z, int y, int x) {
 
 // In elements, to the cell's first channel.
 INLINE index_t input_offset(struct Geometry g, index_t image, int z, int y, int x) {
-  return (((image * g.z.input + z) * g.y.input + y) * g.x.input + x) * (g.groups * g.group_inputs);
+  return (((image * g.z.input + z) * g.y.input + y) * g.x.input + x) * g.input_pitch +
+         (index_t)g.input_start;
 }
 
-INLINE index_t output_offset(struct Geometry g, index_t pixel) {
+// Where an output of the pass lies among the output tensor's pixels.
+INLINE index_t output_pixel(struct Geometry g, index_t pixel) {
   if (g.scattered) {
     const Position p = position_of(g, pixel);
     const index_t plane = p.image * g.z.extent + g.z.first + p.z * g.z.step;
     pixel =
         (plane * g.y.extent + g.y.first + p.y * g.y.step) * g.x.extent + g.x.first + p.x * g.x.step;
   }
-  return pixel * (g.groups * g.group_outputs);
+  return pixel;
 }
 
-// Stores the results from `channel` of a group on, as far as the group has them.
-INLINE void store_channels(global output_t* pixel, struct Geometry g, int group, int channel,
-                           resultv result) {
-  if (channel >= g.group_outputs) return;
-  store_lanes(pixel + group * g.group_outputs + channel, result, g.group_outputs - channel,
-              g.group_outputs % LANES == 0);
+// The tensors that a kernel's epilogue writes and reads.
+typedef struct {
+  global output_t* output;
+  global const operand_t* operand;
+} Ends;
+
+INLINE Ends ends_at(Ends ends, struct Geometry g, index_t pixel, int channel) {
+  ends.output += pixel * g.output_pitch + (index_t)g.output_start + channel;
+  ends.operand += pixel * g.operand_pitch + (index_t)g.operand_start + channel;
+  return ends;
+}
+
+// Finishes and stores the sums from `channel` of a group on, as far as the group has them.
+INLINE void store_channels(Ends ends, struct Geometry g, index_t pixel, int group, int channel,
+                           sumv sums, Channels channels, struct Epilogue epilogue,
+                           global const int* constants) {
+  const int count = g.group_outputs - channel;
+  if (count <= 0) return;
+  ends = ends_at(ends, g, output_pixel(g, pixel), group * g.group_outputs + channel);
+  const bool aligned = ((g.group_outputs | g.output_pitch | g.operand_pitch | (int)g.output_start |
+                         (int)g.operand_start) &
+                        (LANES - 1)) == 0;
+  LANES_OF(operandv, operand_t) operand = {0};
+  if (READS_OPERAND && aligned) {
+    operand.all = *(global const operandv*)ends.operand;
+  } else if (READS_OPERAND) {
+    UNROLL for (int i = 0; i < LANES; ++i) operand.lane[i] = ends.operand[min(i, count - 1)];
+  }
+  store_lanes(ends.output, finish_with(operand.all, sums, channels, epilogue, constants), count,
+              aligned);
 }

@@ -67,6 +67,27 @@ typedef floatv resultv;
 typedef intv resultv;
 #endif
 
+// Between each storage type and the values of steps. Integers are already within their range.
+typedef floatv value_float;
+typedef floatv value_ushort;
+INLINE floatv widen_float(floatv stored) { return stored; }
+INLINE floatv narrow_float(floatv value) { return value; }
+INLINE floatv widen_ushort(VECTOR(ushort) stored) {
+  return VECTOR(vload_half)(0, (const half*)&stored);
+}
+INLINE VECTOR(ushort) narrow_ushort(floatv value) {
+  VECTOR(ushort) stored;
+  PASTE(VECTOR(vstore_half), _rte)(value, 0, (half*)&stored);
+  return stored;
+}
+#define INTEGER_STORAGE(type)                                                    \
+  typedef intv value_##type;                                                     \
+  INLINE intv widen_##type(VECTOR(type) stored) { return convert_intv(stored); } \
+  INLINE VECTOR(type) narrow_##type(intv value) { return VECTOR(convert_##type)(value); }
+INTEGER_STORAGE(uchar)
+INTEGER_STORAGE(short)
+INTEGER_STORAGE(int)
+
 // The value of a stored input. Bytes lose their zero point.
 INLINE sum_t widen_one(input_t stored, int flip, int zero) {
 #if INPUT == FLOAT16
@@ -80,7 +101,7 @@ INLINE sum_t widen_one(input_t stored, int flip, int zero) {
 
 INLINE sumv widen(inputv stored, int flip, int zero) {
 #if INPUT == FLOAT16
-  return VECTOR(vload_half)(0, (const half*)&stored);
+  return widen_ushort(stored);
 #elif INPUT == BYTE || INPUT == INT16
   return (convert_intv(stored) ^ flip) - zero;
 #else
@@ -88,16 +109,7 @@ INLINE sumv widen(inputv stored, int flip, int zero) {
 #endif
 }
 
-// Integers are already within the output's range.
-INLINE outputv narrow(resultv result) {
-#if OUTPUT == FLOAT16
-  outputv stored;
-  PASTE(VECTOR(vstore_half), _rte)(result, 0, (half*)&stored);
-  return stored;
-#else
-  return PASTE(convert_, VECTOR(PASTE(STORAGE_, OUTPUT)))(result);
-#endif
-}
+INLINE outputv narrow(resultv result) { return PASTE(narrow_, PASTE(STORAGE_, OUTPUT))(result); }
 
 // A vector whose lanes can be reached by index.
 #define LANES_OF(vector_type, element_type) \

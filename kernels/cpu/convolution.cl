@@ -26,12 +26,18 @@ kernel void stage_input(global const input_t* restrict input, global float* rest
   int done = 0;
   if (is_inside(g, p.z, p.y, 0)) {
     for (; done < g.x.pad * channels; ++done) staged[done] = 0;
-    global const input_t* from = input + input_offset(g, p.image, p.z, p.y, 0);
-    const int end = done + g.x.input * channels;
-    for (; done + LANES <= end; done += LANES, from += LANES) {
-      VECTOR(vstore)(load_floats(from, g.input_flip, g.input_zero), 0, staged + done);
+    // Pixels that touch are one run.
+    const int run = g.input_pitch == channels ? g.x.input : 1;
+    for (int x = 0; x < g.x.input; x += run) {
+      global const input_t* from = input + input_offset(g, p.image, p.z, p.y, x);
+      const int end = done + run * channels;
+      for (; done + LANES <= end; done += LANES, from += LANES) {
+        VECTOR(vstore)(load_floats(from, g.input_flip, g.input_zero), 0, staged + done);
+      }
+      ROLLED for (; done < end; ++done) {
+        staged[done] = widen_one(*from++, g.input_flip, g.input_zero);
+      }
     }
-    ROLLED for (; done < end; ++done) staged[done] = widen_one(*from++, g.input_flip, g.input_zero);
   }
   for (; done < length; ++done) staged[done] = 0;
 }
@@ -89,9 +95,9 @@ INLINE void sum_tile(global const float* windows[PIXELS], global const weightv* 
 kernel void convolve_strip(global const float* restrict input,
                            global const weightv* restrict weights,
                            global const int* restrict constants, global output_t* restrict output,
-                           struct Geometry g, struct Epilogue epilogue,
-                           global const int4* restrict runs, int run_count, int depth, int strip,
-                           long first_pixel, long skipped) {
+                           global const operand_t* restrict operand, struct Geometry g,
+                           struct Epilogue epilogue, global const int4* restrict runs,
+                           int run_count, int depth, int strip, long first_pixel, long skipped) {
   const int group_blocks = (g.group_outputs + BLOCK - 1) / BLOCK;
   const int block = get_global_id(0) % (g.groups * group_blocks);
   const int group = block / group_blocks;
@@ -101,6 +107,7 @@ kernel void convolve_strip(global const float* restrict input,
   weights += (size_t)block * (depth + NARROW_WEIGHTS) * VECTORS;
   input += group * g.group_inputs;
 
+  const Ends ends = {output, operand};
   Position at = position_of(g, start);
   for (index_t first = start; first < end; first += PIXELS) {
     // Pixels past the strip's end repeat its last.
@@ -117,8 +124,8 @@ kernel void convolve_strip(global const float* restrict input,
     ROLLED for (int v = 0; v < VECTORS; ++v) {
       const Channels channels = load_channels(constants, epilogue, block * BLOCK + v * LANES);
       ROLLED for (int p = 0; p < min(end - first, (index_t)PIXELS); ++p) {
-        store_channels(output + output_offset(g, first + p), g, group, channel + v * LANES,
-                       finish(totals[p][v], channels, epilogue, constants));
+        store_channels(ends, g, first + p, group, channel + v * LANES, totals[p][v], channels,
+                       epilogue, constants);
       }
     }
   }

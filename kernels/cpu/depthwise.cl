@@ -8,9 +8,9 @@
 // no tap of the tile falls on padding.
 INLINE void add_taps(global const input_t* row, global const floatv* weights, struct Geometry g,
                      int x, bool is_clear, floatv sums[PIXELS][VECTORS]) {
-  const ptrdiff_t pitch = (ptrdiff_t)g.x.stride * g.groups;
+  const ptrdiff_t pitch = (ptrdiff_t)g.x.stride * g.input_pitch;
   ROLLED for (int kx = 0; kx < g.x.taps; ++kx, x += g.x.dilation, weights += VECTORS) {
-    global const input_t* cell = row + (ptrdiff_t)x * g.groups;
+    global const input_t* cell = row + (ptrdiff_t)x * g.input_pitch;
     UNROLL for (int p = 0; p < PIXELS; ++p) {
       if (!is_clear && (uint)(x + p * g.x.stride) >= (uint)g.x.input) continue;
       UNROLL for (int v = 0; v < VECTORS; ++v) {
@@ -52,11 +52,13 @@ INLINE void sum_tile(global const input_t* input, global const floatv* weights, 
 kernel void convolve_row(global const input_t* restrict input,
                          global const floatv* restrict weights,
                          global const int* restrict constants, global output_t* restrict output,
-                         struct Geometry g, struct Epilogue epilogue) {
+                         global const operand_t* restrict operand, struct Geometry g,
+                         struct Epilogue epilogue) {
   const index_t first_pixel = get_global_id(0) * g.x.output;
   const int taps = g.z.taps * g.y.taps * g.x.taps;
   Position window = window_of(g, first_pixel);
-  output += output_offset(g, first_pixel);
+  const Ends ends = {output, operand};
+  const index_t row = output_pixel(g, first_pixel);
 
   for (int x = 0; x < g.x.output; x += PIXELS, window.x += PIXELS * g.x.stride) {
     for (int column = 0; column < g.groups; column += BLOCK) {
@@ -67,9 +69,10 @@ kernel void convolve_row(global const input_t* restrict input,
       ROLLED for (int v = 0; v < VECTORS; ++v) {
         const Channels channels = load_channels(constants, epilogue, column + v * LANES);
         ROLLED for (int p = 0; p < min(g.x.output - x, PIXELS); ++p) {
-          const resultv result = finish(convert_sumv(totals[p][v]), channels, epilogue, constants);
-          global output_t* pixel = output + (index_t)(x + p) * g.x.step * g.groups;
-          store_results(pixel + channel + v * LANES, result);
+          const Ends at = ends_at(ends, g, row + (index_t)(x + p) * g.x.step, channel + v * LANES);
+          const operandv own = READS_OPERAND ? VECTOR(vload)(0, at.operand) : (operandv)0;
+          store_results(at.output, finish_with(own, convert_sumv(totals[p][v]), channels, epilogue,
+                                               constants));
         }
       }
     }

@@ -45,9 +45,9 @@ INLINE void multiply_step(uint inputs, uint weights, int lane,
 // weights: [block][step], each as it lies in local memory. padding: 16 bytes of real zeros.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_mma(
     global const input_t* restrict input, global const uint4* restrict weights,
-    global const int* restrict constants, global destination_t* restrict output, struct Geometry g,
-    struct Epilogue epilogue, global const int4* restrict table, int steps,
-    global const input_t* restrict padding) {
+    global const int* restrict constants, global destination_t* restrict output,
+    global const operand_t* restrict operand, struct Geometry g, struct Epilogue epilogue,
+    global const int4* restrict table, int steps, global const input_t* restrict padding) {
   local uint4 memory[STAGES * STAGE_BYTES / 16];
   const uint ring = local_address(memory);
   const int item = get_local_id(0);
@@ -103,8 +103,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_mma(
       UNROLL for (int i = 0; i < 8; ++i) {
         own.lane[i] = sums[eighth / 2][n + i / 2][eighth % 2 * 2 + i % 2];
       }
-      store_sums(output, g, tile, warp_row + eighth * 8 + lane / 4, column, own.all, channels,
-                 epilogue, constants);
+      store_sums(output, operand, g, tile, warp_row + eighth * 8 + lane / 4, column, own.all,
+                 channels, epilogue, constants);
     }
   }
 }

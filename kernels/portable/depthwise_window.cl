@@ -57,10 +57,10 @@ INLINE void load_turn(Cell cells[STRIDE_Y][WINDOW_WIDTH], global const packed_t*
   UNROLL for (int j = 0; j < STRIDE_Y; ++j) {
     const int line = turn * STRIDE_Y + j;
     const bool has_line = ((uint)(y + line) < INPUT_HEIGHT) & (line < WINDOW_HEIGHT);
-    global const packed_t* row = corner + (index_t)line * INPUT_WIDTH * VECTORS;
+    global const packed_t* row = corner + (index_t)line * INPUT_WIDTH * INPUT_PITCH;
     UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) {
       cells[j][i].packed =
-          has_line & ((uint)(x + i) < INPUT_WIDTH) ? row[i * VECTORS] : padding.packed;
+          has_line & ((uint)(x + i) < INPUT_WIDTH) ? row[i * INPUT_PITCH] : padding.packed;
     }
   }
 }
@@ -84,11 +84,11 @@ INLINE void multiply_turn(floatv sums[OPEN_ROWS][COLUMNS], floatv values[STRIDE_
   }
 }
 
-// weights: [tap][channel].
+// weights: [tap][channel]. The pitches and starts of tensors are counted in vectors.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwise(
     global const packed_t* restrict input, global const floatv* restrict weights,
-    global const int* restrict constants, global outputv* restrict output, struct Geometry g,
-    struct Epilogue epilogue) {
+    global const int* restrict constants, global outputv* restrict output,
+    global const operandv* restrict operand, struct Geometry g, struct Epilogue epilogue) {
   const uint item = get_global_id(0);
   const int vector = item % VECTORS;
   const int left = item / VECTORS % TILES_X * COLUMNS;
@@ -97,8 +97,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
   if (image >= IMAGES) return;
   const int x = left * STRIDE_X - g.x.pad;
   const int y = top * STRIDE_Y - g.y.pad;
-  input += ((image * INPUT_HEIGHT + y) * INPUT_WIDTH + x) * VECTORS + vector;
-  output += ((image * OUTPUT_HEIGHT + top) * OUTPUT_WIDTH + left) * VECTORS + vector;
+  input += ((image * INPUT_HEIGHT + y) * INPUT_WIDTH + x) * INPUT_PITCH + INPUT_START + vector;
+  const index_t corner = (image * OUTPUT_HEIGHT + top) * OUTPUT_WIDTH + left;
+  output += corner * OUTPUT_PITCH + OUTPUT_START + vector;
+  operand += corner * OPERAND_PITCH + OPERAND_START + vector;
 
   Cell cells[AHEAD][STRIDE_Y][WINDOW_WIDTH];
   UNROLL for (int turn = 0; turn < AHEAD; ++turn) load_turn(cells[turn], input, x, y, turn, g);
@@ -125,8 +127,9 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
       UNROLL for (int column = 0; column < COLUMNS; ++column) {
         if (OUTPUT_WIDTH % COLUMNS != 0 && left + column >= OUTPUT_WIDTH) continue;
         const sumv sum = convert_sumv(sums[OPEN_ROWS - 1][column]);
-        output[((index_t)row * OUTPUT_WIDTH + column) * VECTORS] =
-            narrow(finish(sum, channels, epilogue, constants));
+        const index_t pixel = (index_t)row * OUTPUT_WIDTH + column;
+        const operandv own = READS_OPERAND ? operand[pixel * OPERAND_PITCH] : (operandv)0;
+        output[pixel * OUTPUT_PITCH] = narrow(finish_with(own, sum, channels, epilogue, constants));
       }
     }
   }

@@ -33,8 +33,8 @@ INLINE inputv load_depthwise(global const input_t* cell, struct Geometry g, int 
 kernel void convolve_direct(global const input_t* restrict input,
                             global const weightv* restrict weights,
                             global const int* restrict constants, global output_t* restrict output,
-                            struct Geometry g, struct Epilogue epilogue,
-                            global const input_t* restrict padding) {
+                            global const operand_t* restrict operand, struct Geometry g,
+                            struct Epilogue epilogue, global const input_t* restrict padding) {
   const int group_blocks = (g.group_outputs + BLOCK - 1) / BLOCK;
   const int blocks = g.groups * group_blocks;
   const index_t item = get_global_id(0);
@@ -79,12 +79,13 @@ kernel void convolve_direct(global const input_t* restrict input,
     }
   }
 
+  const Ends ends = {output, operand};
   UNROLL for (int v = 0; v < VECTORS; ++v) {
     const Channels channels = load_channels(constants, epilogue, block * BLOCK + v * LANES);
     UNROLL for (int p = 0; p < PIXELS; ++p) {
       if (first_pixel + p >= g.pixels) continue;
-      store_channels(output + output_offset(g, first_pixel + p), g, group, channel + v * LANES,
-                     finish(sums[p][v], channels, epilogue, constants));
+      store_channels(ends, g, first_pixel + p, group, channel + v * LANES, sums[p][v], channels,
+                     epilogue, constants);
     }
   }
 }

@@ -110,8 +110,9 @@ INLINE void multiply_step(local const termv* inputs, local const termv* weights,
 // weights: [block][k][TILE_CHANNELS]. The table has a spare step at its end.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
     global const element_t* restrict input, global const termv* restrict weights,
-    global const int* restrict constants, global destination_t* restrict output, struct Geometry g,
-    struct Epilogue epilogue, global const int4* restrict table, int steps) {
+    global const int* restrict constants, global destination_t* restrict output,
+    global const operand_t* restrict operand, struct Geometry g, struct Epilogue epilogue,
+    global const int4* restrict table, int steps) {
   local termv input_tile[2][STEP * INPUT_PITCH];
   local termv weight_tile[2][WEIGHT_VECTORS];
   const int item = get_local_id(0);
@@ -200,8 +201,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_tiled(
 #ifdef CARRY_STEPS
       total += carried[c * ITEM_PIXELS + p];
 #endif
-      store_sums(output, g, tile, (down + p / 4 * ITEMS_DOWN) * 4 + p % 4, column, total, channels,
-                 epilogue, constants);
+      store_sums(output, operand, g, tile, (down + p / 4 * ITEMS_DOWN) * 4 + p % 4, column, total,
+                 channels, epilogue, constants);
     }
   }
 }

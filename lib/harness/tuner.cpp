@@ -6,6 +6,7 @@
 #include "compare/comparison.h"
 #include "core/stopwatch.h"
 #include "harness/timing.h"
+#include "variants/adapter.h"
 
 namespace convrun {
 namespace {
@@ -38,8 +39,8 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
   std::transform(right.begin(), right.end(), actual.writable_bytes().begin(),
                  [](std::byte byte) { return ~byte; });
   const Buffer output = device.upload(actual.bytes());
-  const std::vector<Executable> executables{
-      device.bind(choice.variant->plan(layer, device.info(), choice.tuning), task.inputs, output)};
+  const std::vector<Executable> executables{device.bind(
+      adapted_plan(*choice.variant, layer, device.info(), choice.tuning), task.inputs, output)};
   const Train train = [&](int64_t count) { return device.run(executables, count); };
   train(1);
   const double quick = train(2) / 2;

@@ -26,6 +26,9 @@ struct DeviceInfo {
   int64_t global_bytes = 0;
   int64_t max_buffer_bytes = 0;
   int64_t cache_bytes = 0;
+  int64_t buffer_alignment = 128;  // of a part of a buffer
+  // What a plan's scratch should keep within, where it has the choice. A network lowers it.
+  int64_t scratch_allowance = INT64_MAX;
   std::string extensions;  // with spaces between
   int nvidia_sm = 0;       // 90 for compute capability 9.0; 0 on other drivers
 };

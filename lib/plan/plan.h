@@ -35,6 +35,8 @@ struct BufferRef {
   enum class Role { input, output, constant, scratch };
   Role role = Role::input;
   size_t index = 0;
+
+  bool operator==(const BufferRef&) const = default;
 };
 
 inline constexpr BufferRef kInput{BufferRef::Role::input, 0};

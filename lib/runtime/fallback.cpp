@@ -1,12 +1,14 @@
 #include "runtime/fallback.h"
 
+#include "variants/adapter.h"
+
 namespace convrun {
 namespace {
 
 void run_within_limits(const Layer& layer, DeviceInfo device, Choice choice,
                        const Attempts& attempts) {
   while (true) {
-    const Plan plan = choice.variant->plan(layer, device, choice.tuning);
+    const Plan plan = adapted_plan(*choice.variant, layer, device, choice.tuning);
     try {
       return attempts.run(choice, plan);
     } catch (const Error& error) {
@@ -14,7 +16,7 @@ void run_within_limits(const Layer& layer, DeviceInfo device, Choice choice,
       const std::optional<int64_t> limit = attempts.exceeded_limit(plan);
       if (error.fault() != Fault::device || !limit || *limit >= device.max_work_group) throw;
       device.max_work_group = *limit;
-      const std::vector<Offer> smaller = choice.variant->offers(layer, device);
+      const std::vector<Offer> smaller = adapted_offers(*choice.variant, layer, device);
       if (smaller.empty()) throw;
       choice.tuning = smaller.front().tuning;
       attempts.warn(formatted("{} is tried again with work-groups of at most {}, its limit here.",

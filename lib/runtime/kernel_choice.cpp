@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "variants/adapter.h"
+
 namespace convrun {
 namespace {
 
@@ -42,8 +44,8 @@ std::vector<Choice> choose_kernels(const Layer& layer, const DeviceInfo& device,
   for (const Variant* variant : all_variants()) {
     if (!is_requested(*variant, request)) continue;
     Objection objection = variant->cannot_run_on(device);
-    if (!objection) objection = variant->cannot_serve(layer);
-    const auto offers = objection ? std::vector<Offer>() : variant->offers(layer, device);
+    if (!objection) objection = adapted_objection(*variant, layer);
+    const auto offers = objection ? std::vector<Offer>() : adapted_offers(*variant, layer, device);
     if (!offers.empty()) {
       choices.push_back({variant, offers.front().tuning, "no cheaper kernel is left", offers});
     } else if (is_named(request)) {

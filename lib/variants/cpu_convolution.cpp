@@ -21,8 +21,8 @@ std::vector<Run> runs_of(const Geometry& geometry, const std::vector<Tap>& taps,
   std::vector<Run> runs;
   int64_t products = 0;
   for (const Tap& tap : taps) {
-    const int32_t start = ((tap.z * geometry.y.input + tap.y) * geometry.x.input + tap.x) *
-                          geometry.groups * geometry.group_inputs;
+    const int32_t start =
+        ((tap.z * geometry.y.input + tap.y) * geometry.x.input + tap.x) * geometry.input_pitch;
     for (int32_t offset = start; offset < start + geometry.group_inputs; ++offset) {
       if (products % most == 0 || runs.back().offset + runs.back().length != offset)
         runs.push_back({.offset = offset});
@@ -68,10 +68,9 @@ Tensor narrow_weights(const ConvolutionFrame& frame, const Pass& pass,
   return packed;
 }
 
-class CpuConvolution : public Variant {
+class CpuConvolution : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "cpu_convolution"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     return needs_cpu(device);
   }
@@ -108,8 +107,7 @@ class CpuConvolution : public Variant {
     const bool is_narrow = size_of(conv.weights.dtype()) < 4 && conv.weights.size() > most_floats;
     Program program = register_tile_program(frame, "cpu/convolution.cl", tuning);
     program.define("NARROW_WEIGHTS", is_narrow ? 1 : 0);
-    if (staged_size(layer).whole >= 0x1p30) program.define("INDEX", "long");
-    StagedInput input(frame, program, most_floats);
+    StagedInput input(frame, program, std::min(most_floats, device.scratch_allowance / 4));
     const std::vector<int64_t> order = blocked_order(conv.groups, conv.group_outputs(), block);
     const int64_t blocks = std::ssize(order) / block;
     const PlacedEpilogue epilogue = frame.epilogue().place(plan, order);
@@ -127,15 +125,13 @@ class CpuConvolution : public Variant {
         const int64_t pixels = slab.end_pixel - slab.first_pixel;
         const int64_t strip = strip_pixels(pixels, tuning.at("pixels"), blocks, device);
         geometry.pixels = slab.end_pixel;
+        std::vector<Argument> arguments = frame.arguments(
+            weights, epilogue, geometry,
+            {run_table, by_value(wrap32(std::ssize(runs))), by_value(wrap32(depth)),
+             by_value(wrap32(strip)), by_value(slab.first_pixel), by_value(skipped)});
+        arguments.front() = input.buffer();
         plan.launches.push_back(
-            {program,
-             "convolve_strip",
-             ceil_div(pixels, strip) * blocks,
-             1,
-             {input.buffer(), weights, epilogue.constants, frame.output(), by_value(geometry),
-              by_value(epilogue.argument), run_table, by_value(wrap32(std::ssize(runs))),
-              by_value(wrap32(depth)), by_value(wrap32(strip)), by_value(slab.first_pixel),
-              by_value(skipped)}});
+            {input.program(), "convolve_strip", ceil_div(pixels, strip) * blocks, 1, arguments});
       }
     }
     return std::move(frame).finish();

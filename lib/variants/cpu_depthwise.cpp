@@ -16,10 +16,9 @@ std::vector<int64_t> overlapping_order(int64_t channels, int64_t block) {
   return order;
 }
 
-class CpuDepthwise : public Variant {
+class CpuDepthwise : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "cpu_depthwise"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     return needs_cpu(device);
   }
@@ -58,12 +57,9 @@ class CpuDepthwise : public Variant {
     for (const Pass& pass : frame.passes()) {
       const BufferRef weights =
           plan.add_constant(blocked_weights(frame, pass, order, block, DType::float32));
-      plan.launches.push_back({program,
-                               "convolve_row",
-                               pass.geometry.pixels / pass.geometry.x.output,
-                               1,
-                               {frame.input(), weights, epilogue.constants, frame.output(),
-                                by_value(pass.geometry), by_value(epilogue.argument)}});
+      plan.launches.push_back({program, "convolve_row",
+                               pass.geometry.pixels / pass.geometry.x.output, 1,
+                               frame.arguments(weights, epilogue, pass.geometry)});
     }
     return std::move(frame).finish();
   }

@@ -77,10 +77,9 @@ Tensor pack_fragments(const TensorCoreWeights& weights, const Pass& pass,
   return packed;
 }
 
-class NvidiaMma : public Variant {
+class NvidiaMma : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "nvidia_mma"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     if (device.nvidia_sm < 80) return "it needs an NVIDIA GPU of compute capability 8.0 or later";
@@ -113,6 +112,10 @@ class NvidiaMma : public Variant {
       }
     }
     return cheapest_first(std::move(offers));
+  }
+
+  [[nodiscard]] bool takes_views(const Layer& layer) const override {
+    return frame_takes_views(layer, tensor_core_packing(layer, kNarrowestTile));
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

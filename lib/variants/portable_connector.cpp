@@ -6,12 +6,12 @@
 #include "common/connector_arguments.h"
 #include "core/integers.h"
 #include "numerics/average_rule.h"
-#include "numerics/binary_rule.h"
 #include "numerics/concat_table.h"
 #include "numerics/conventions.h"
 #include "numerics/resize_taps.h"
 #include "numerics/softmax_rule.h"
 #include "variants/common/cost.h"
+#include "variants/common/map_launch.h"
 #include "variants/common/program.h"
 #include "variants/variant.h"
 
@@ -130,32 +130,7 @@ class Planner {
     gather(0, axes, 0, pad);
   }
 
-  void add(const Map& map) {
-    const Binary& binary = *map.steps.front().as<Binary>();
-    const Shape& shape = layer_.output.shape;
-    const auto broadcast_strides = [&](const TensorInfo& input) {
-      const Shape own = with_rank(input.shape, shape.size());
-      Shape strides = strides_of(own);
-      for (size_t i = 0; i < own.size(); ++i) strides[i] *= own[i] == 1 ? 0 : 1;
-      return strides;
-    };
-    const std::vector<WalkAxis> axes = merged(
-        walk_over(shape, broadcast_strides(layer_.inputs[0]), broadcast_strides(layer_.inputs[1])));
-    std::vector<uint8_t> table(has_bytes() ? 256 * 256 : 1);
-    if (has_bytes()) {
-      const BinaryRule rule(map.steps.front());
-      const int flip = centring_of(layer_.output).flip;
-      for (int i = 0; i < std::ssize(table); ++i) {
-        table[i] = static_cast<uint8_t>(rule((i / 256 ^ flip) - flip, (i % 256 ^ flip) - flip));
-      }
-    }
-    const Walk walk{layer_.output.size(),     0,
-                    wrap32(std::ssize(axes)), static_cast<int>(binary.arithmetic),
-                    binary.clamp.a,           binary.clamp.b};
-    launch(program_of("binary"), "binary", walk.size,
-           {kInput, input_at(1), plan_.add_constant(axes), plan_.add_constant(table), kOutput,
-            by_value(walk)});
-  }
+  void add(const Map& /*map*/) { add_map(plan_, layer_, own_buffers(layer_), device_); }
 
   void add(const Window& pooling) {
     Windows windows = windows_of(pooling, [](const PoolAxis& axis, size_t /*index*/) {
@@ -279,7 +254,7 @@ class PortableConnector : public Variant {
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     const auto serves = []<typename Described>(const Described&) { return Connector<Described>; };
-    const bool is_unary = layer.map() != nullptr && layer.inputs.size() == 1;
+    const bool is_unary = layer.map() != nullptr && !has_arithmetic(*layer.map());
     if (std::visit(serves, layer.operation) && !is_unary) return {};
     return "it computes only the layers between convolutions, such as add, pooling and reshape";
   }
@@ -287,6 +262,10 @@ class PortableConnector : public Variant {
   [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
                                           const DeviceInfo& device) const override {
     return {{Tuning(), moving_us(byte_count(layer), device)}};
+  }
+
+  [[nodiscard]] bool takes_views(const Layer& layer) const override {
+    return layer.map() != nullptr;
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

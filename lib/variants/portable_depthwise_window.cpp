@@ -69,10 +69,9 @@ void define_axis(Program& program, const Axis& axis, const std::string& letter,
   program.define("DILATION_" + letter, axis.dilation);
 }
 
-class PortableDepthwiseWindow : public Variant {
+class PortableDepthwiseWindow : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise_window"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
@@ -115,6 +114,12 @@ class PortableDepthwiseWindow : public Variant {
     return cheapest_first(std::move(offers));
   }
 
+  // The vectors of a wider type than the input's need more than a view's alignment.
+  [[nodiscard]] bool takes_views(const Layer& layer) const override {
+    const int widest = std::max(size_of(layer.output.dtype), size_of(layer.inputs.back().dtype));
+    return widest <= size_of(layer.input().dtype) && frame_takes_views(layer);
+  }
+
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
     const SlidingTile window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
@@ -133,6 +138,13 @@ class PortableDepthwiseWindow : public Variant {
     define_axis(program, conv.axes[2], "X", "WIDTH");
 
     const Pass& pass = frame.passes().front();
+    const Geometry& g = pass.geometry;
+    program.define({{"INPUT_PITCH", g.input_pitch / window.lanes},
+                    {"INPUT_START", g.input_start / window.lanes},
+                    {"OUTPUT_PITCH", g.output_pitch / window.lanes},
+                    {"OUTPUT_START", g.output_start / window.lanes},
+                    {"OPERAND_PITCH", g.operand_pitch / window.lanes},
+                    {"OPERAND_START", g.operand_start / window.lanes}});
     Tensor weights(DType::float32, {conv.taps(), conv.groups});
     for (int64_t i = 0; i < weights.size(); ++i) {
       weights.set(i, frame.weight(i % conv.groups, pass.taps[i / conv.groups], 0));
@@ -141,8 +153,7 @@ class PortableDepthwiseWindow : public Variant {
     const PlacedEpilogue epilogue = frame.epilogue().place(plan, blocked_order(1, conv.groups, 1));
     plan.launches.push_back(
         launch_items(program, "convolve_depthwise", item_count(conv, window), device,
-                     {frame.input(), plan.add_constant(weights), epilogue.constants, frame.output(),
-                      by_value(pass.geometry), by_value(epilogue.argument)}));
+                     frame.arguments(plan.add_constant(weights), epilogue, pass.geometry)));
     return std::move(frame).finish();
   }
 };

@@ -17,9 +17,12 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
   const int64_t block = tuning.at("channels");
   ConvolutionFrame frame(layer, device);
   Program program = register_tile_program(frame, "portable/direct.cl", tuning);
+  const View view = layer.input().view;
   program.define("DEPTHWISE", depthwise ? 1 : 0);
-  program.define("ALIGNED",
-                 depthwise && conv.group_outputs() == 1 && conv.groups % lanes == 0 ? 1 : 0);
+  program.define("ALIGNED", depthwise && conv.group_outputs() == 1 &&
+                                    (conv.groups | view.pitch | view.offset) % lanes == 0
+                                ? 1
+                                : 0);
 
   const int64_t groups = depthwise ? 1 : conv.groups;
   const std::vector<int64_t> order = blocked_order(groups, conv.output_channels / groups, block);
@@ -37,8 +40,7 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
         ceil_div(geometry.pixels, tuning.at("pixels")) * std::ssize(order) / block;
     frame.plan().launches.push_back(
         launch_items(program, "convolve_direct", items, device,
-                     {frame.input(), weights, epilogue.constants, frame.output(),
-                      by_value(geometry), by_value(epilogue.argument), padding}));
+                     frame.arguments(weights, epilogue, geometry, {padding})));
   }
   return std::move(frame).finish();
 }
@@ -68,10 +70,9 @@ std::vector<Tuning> direct_tiles(const Convolution& conv, const DeviceInfo& devi
           register_tile(2, 2, 4)};
 }
 
-class PortableDirect : public Variant {
+class PortableDirect : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_direct"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     return needs_convolution(layer);
   }
@@ -88,10 +89,9 @@ class PortableDirect : public Variant {
   }
 };
 
-class PortableDepthwise : public Variant {
+class PortableDepthwise : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     if (layer.convolution()->group_inputs() > 1) return "it needs one input channel in each group";

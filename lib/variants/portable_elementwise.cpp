@@ -1,5 +1,5 @@
 #include "variants/common/cost.h"
-#include "variants/common/elementwise.h"
+#include "variants/common/map_launch.h"
 #include "variants/variant.h"
 
 namespace convrun {
@@ -13,8 +13,10 @@ class PortableElementwise : public Variant {
   }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
-    if (layer.only_step() != nullptr && layer.only_step()->as<Binary>() == nullptr) return {};
-    return "it computes only activation, requantize, quantize and dequantize";
+    if (layer.map() == nullptr) return "it computes only layers that map each element by itself";
+    if (layer.only_step() != nullptr && has_arithmetic(*layer.map()))
+      return "plain arithmetic is portable_connector's";
+    return {};
   }
 
   [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
@@ -24,10 +26,12 @@ class PortableElementwise : public Variant {
         moving_us(byte_count(layer), device));
   }
 
+  [[nodiscard]] bool takes_views(const Layer& /*layer*/) const override { return true; }
+
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
     Plan plan;
-    add_elementwise(plan, *layer.only_step(), device, kInput, tuning.at("repeats"));
+    add_map(plan, layer, own_buffers(layer), device, tuning.at("repeats"));
     return plan;
   }
 };

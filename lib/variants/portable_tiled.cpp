@@ -84,7 +84,10 @@ bool can_use_dots(const Layer& layer) {
 
 // With dots, a term of K is four channels.
 Pass in_terms(Pass pass, bool dots) {
-  pass.geometry.group_inputs /= dots ? 4 : 1;
+  const int channels = dots ? 4 : 1;
+  pass.geometry.group_inputs /= channels;
+  pass.geometry.input_pitch /= channels;
+  pass.geometry.input_start /= channels;
   return pass;
 }
 
@@ -135,10 +138,9 @@ Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
   return packed;
 }
 
-class PortableTiled : public Variant {
+class PortableTiled : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_tiled"; }
-  [[nodiscard]] std::vector<DType> types() const override { return byte_and_float_types(); }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     return needs_small_window(layer);
   }

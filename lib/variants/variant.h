@@ -46,7 +46,9 @@ class Variant {
   // The cheapest first. None where the device's limits leave none.
   [[nodiscard]] virtual std::vector<Offer> offers(const Layer& layer,
                                                   const DeviceInfo& device) const = 0;
-  // Whether plan() follows the views of this layer's tensors. Otherwise it is given dense copies.
+  // Whether plan() applies this layer's fused steps, and whether it follows the views of its
+  // tensors. Otherwise variants/adapter.h does that for it.
+  [[nodiscard]] virtual bool takes_epilogue(const Layer& /*layer*/) const { return false; }
   [[nodiscard]] virtual bool takes_views(const Layer& /*layer*/) const { return false; }
   [[nodiscard]] virtual Plan plan(const Layer& layer, const DeviceInfo& device,
                                   const Tuning& tuning) const = 0;

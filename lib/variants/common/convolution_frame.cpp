@@ -5,7 +5,7 @@
 
 #include "core/integers.h"
 #include "numerics/conventions.h"
-#include "variants/common/elementwise.h"
+#include "variants/common/map_launch.h"
 #include "variants/common/program.h"
 
 namespace convrun {
@@ -13,11 +13,10 @@ namespace {
 
 constexpr int64_t kVectorBytes = 16;
 
-// Only PReLU can fail to: its slope may vary along any axis, and on 8 bits it needs many tables.
+// Only PReLU can fail to, since its slope may vary along any axis.
 bool fuses_activation(const Layer& layer) {
   const Tensor& slope = layer.convolution()->activation.slope;
-  if (slope.empty()) return true;
-  return is_float(layer.output.dtype) && slope.size() == slope.shape()[layer.channel_axis];
+  return slope.empty() || slope.size() == slope.shape()[layer.channel_axis];
 }
 
 Layer as_kernels_see(const Layer& layer) {
@@ -48,6 +47,14 @@ Launch transpose(DType dtype, int64_t matrices, int64_t rows, int64_t columns, B
           {from, to, by_value(rows), by_value(columns)}};
 }
 
+int64_t run_bytes(const Layer& layer, ChannelPacking packing) {
+  return layer.convolution()->group_inputs() * packing.merged_groups * size_of(layer.input().dtype);
+}
+
+bool pads_input(const Layer& layer, ChannelPacking packing) {
+  return packing.whole_vectors && run_bytes(layer, packing) % kVectorBytes != 0;
+}
+
 bool turns_input(const Convolution& conv) {
   return conv.input_channels_first && conv.input_channels > 1 && conv.input_pixels() > 1;
 }
@@ -74,6 +81,7 @@ std::vector<Pass> packed_passes(const Layer& layer, ChannelPacking packing) {
     geometry.group_outputs *= wrap32(packing.merged_groups);
     geometry.group_inputs =
         wrap32(round_up(geometry.group_inputs * packing.merged_groups, multiple));
+    geometry.input_pitch = std::max(geometry.input_pitch, geometry.groups * geometry.group_inputs);
   }
   return passes;
 }
@@ -145,6 +153,23 @@ BufferRef ConvolutionFrame::add_padding(int64_t elements) {
   return plan_.add_constant(Bytes(elements * size_of(input.dtype), zero));
 }
 
+std::vector<Argument> ConvolutionFrame::arguments(BufferRef weights, const PlacedEpilogue& epilogue,
+                                                  const Geometry& geometry,
+                                                  std::initializer_list<Argument> own) const {
+  // Without an operand any buffer will do, since it is never read.
+  const BufferRef operand =
+      seen_.inputs.size() > 1 ? BufferRef{BufferRef::Role::input, 1} : weights;
+  std::vector<Argument> all{input_,
+                            weights,
+                            epilogue.constants,
+                            output_,
+                            operand,
+                            by_value(geometry),
+                            by_value(epilogue.argument)};
+  all.insert(all.end(), own);
+  return all;
+}
+
 Plan ConvolutionFrame::finish() && {
   const Convolution& conv = *whole_.convolution();
   const bool fused = fuses_activation(whole_);
@@ -155,7 +180,8 @@ Plan ConvolutionFrame::finish() && {
                                        conv.output_channels, output_, result, device_));
   }
   if (!fused) {
-    add_elementwise(plan_, activation_after(whole_, seen_.output.dtype), device_, result);
+    const MapStep step = activation_after(whole_, seen_.output.dtype);
+    add_map(plan_, map_layer(step, step.function), {{result}, {kOutput}}, device_);
   }
   return std::move(plan_);
 }
@@ -169,8 +195,8 @@ double framed_us(const Layer& layer, const DeviceInfo& device, ChannelPacking pa
       launches_us(launches, device) + std::hypot(kernel_us, traffic_us(byte_count(layer), device));
   if (turns_input(conv)) total += moving_us(2 * input, device);
   if (turns_output(layer)) total += moving_us(2 * output, device);
-  const int64_t run = conv.group_inputs() * packing.merged_groups * size_of(layer.input().dtype);
-  if (packing.whole_vectors && run % kVectorBytes != 0) {
+  if (pads_input(layer, packing)) {
+    const int64_t run = run_bytes(layer, packing);
     const double growth =
         static_cast<double>(round_up(run, kVectorBytes)) / static_cast<double>(run);
     total += moving_us(input * (1 + growth), device);
@@ -184,8 +210,23 @@ double padded_products(const Layer& layer, int64_t block) {
          static_cast<double>(outputs);
 }
 
-std::vector<DType> byte_and_float_types() {
-  return {DType::float32, DType::float16, DType::uint8, DType::int8};
+bool frame_takes_epilogue(const Layer& layer) {
+  return fuses_activation(layer) && (layer.inputs.size() == 1 || !turns_output(layer));
+}
+
+bool frame_takes_views(const Layer& layer, ChannelPacking packing) {
+  const Convolution& conv = *layer.convolution();
+  const auto has_pixel_rows = [](const TensorInfo& tensor, int64_t channels) {
+    return tensor.view.pitch == 0 ||
+           (tensor.row_length() == channels && tensor.view.pitch < kMaxExtent);
+  };
+  const bool reads_in_place = !turns_input(conv) && !pads_input(layer, packing) &&
+                              has_pixel_rows(layer.input(), conv.input_channels);
+  const bool writes_in_place = !turns_output(layer) && fuses_activation(layer) &&
+                               has_pixel_rows(layer.output, conv.output_channels);
+  return (reads_in_place || !layer.input().is_view()) &&
+         (writes_in_place || !layer.output.is_view()) &&
+         (layer.inputs.size() == 1 || has_pixel_rows(layer.inputs[1], conv.output_channels));
 }
 
 Objection needs_convolution(const Layer& layer) {

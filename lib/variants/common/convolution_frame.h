@@ -40,6 +40,11 @@ class ConvolutionFrame {
                                                             int64_t shift = 0) const;
   // Input elements that stand for real zeros.
   BufferRef add_padding(int64_t elements);
+  // What most kernels take: the input, weights, constants, output, operand, geometry and epilogue,
+  // and then their own.
+  [[nodiscard]] std::vector<Argument> arguments(BufferRef weights, const PlacedEpilogue& epilogue,
+                                                const Geometry& geometry,
+                                                std::initializer_list<Argument> own = {}) const;
 
   Plan finish() &&;
 
@@ -68,7 +73,25 @@ double framed_us(const Layer& layer, const DeviceInfo& device, ChannelPacking pa
 // Of a kernel that works on whole blocks of each group's outputs.
 double padded_products(const Layer& layer, int64_t block);
 
+// Whether the frame leaves a layer's fused steps, and its views, to the kernel.
+bool frame_takes_epilogue(const Layer& layer);
+bool frame_takes_views(const Layer& layer, ChannelPacking packing = {});
+
+// A variant whose kernel ends in kernels/common/epilogue.cl with an operand, and follows the
+// pitches and starts of its Geometry.
+class FramedVariant : public Variant {
+ public:
+  [[nodiscard]] std::vector<DType> types() const override {
+    return {DType::float32, DType::float16, DType::uint8, DType::int8};
+  }
+  [[nodiscard]] bool takes_epilogue(const Layer& layer) const override {
+    return frame_takes_epilogue(layer);
+  }
+  [[nodiscard]] bool takes_views(const Layer& layer) const override {
+    return frame_takes_views(layer);
+  }
+};
+
 Objection needs_convolution(const Layer& layer);
-std::vector<DType> byte_and_float_types();
 
 }  // namespace convrun

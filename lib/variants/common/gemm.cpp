@@ -1,5 +1,7 @@
 #include "variants/common/gemm.h"
 
+#include <algorithm>
+
 #include "core/integers.h"
 #include "variants/common/program.h"
 
@@ -22,12 +24,11 @@ void define_tile(Program& program, const GemmTile& tile) {
 std::vector<std::array<int32_t, 4>> piece_table(const Geometry& geometry,
                                                 const std::vector<Tap>& taps, int64_t piece_inputs,
                                                 int64_t step_pieces) {
-  const int64_t cell_inputs = int64_t{geometry.groups} * geometry.group_inputs;
   std::vector<std::array<int32_t, 4>> table;
   for (const Tap& tap : taps) {
     const int64_t cell = (int64_t{tap.z} * geometry.y.input + tap.y) * geometry.x.input + tap.x;
     for (int64_t input = 0; input < geometry.group_inputs; input += piece_inputs) {
-      table.push_back({tap.z, tap.y, tap.x, wrap32(cell * cell_inputs + input)});
+      table.push_back({tap.z, tap.y, tap.x, wrap32(cell * geometry.input_pitch + input)});
     }
   }
   constexpr int32_t kFarOutside = -(1 << 30);
@@ -44,31 +45,33 @@ void add_gemm(ConvolutionFrame& frame, const DeviceInfo& device, const Geometry&
               const GemmTile& tile, BufferRef weights, const PlacedEpilogue& epilogue,
               Launch launch) {
   Plan& plan = frame.plan();
-  const bool is_split = tile.splits > 1;
-  const BufferRef sums =
-      is_split ? plan.add_scratch(partial_bytes(geometry, tile)) : frame.output();
+  std::vector<Argument> shared = frame.arguments(weights, epilogue, geometry);
   launch.work_groups = tile_count(geometry, tile);
-  launch.arguments.insert(launch.arguments.begin(),
-                          {frame.input(), weights, epilogue.constants, sums, by_value(geometry),
-                           by_value(epilogue.argument)});
+  launch.arguments.insert(launch.arguments.begin(), shared.begin(), shared.end());
+  if (tile.splits == 1) return plan.launches.push_back(launch);
+
+  const BufferRef sums = plan.add_scratch(partial_bytes(geometry, tile));
+  std::ranges::replace(launch.arguments, Argument(frame.output()), sums);
   plan.launches.push_back(launch);
-  if (!is_split) return;
+  // It takes the sums in place of the input and the weights.
+  shared.erase(shared.begin());
+  shared.front() = sums;
   const int64_t lanes = std::stoll(launch.program.defines.at("LANES"));
-  plan.launches.push_back(launch_items(
-      launch.program, "sum_splits", geometry.pixels * epilogue.argument.row_length / lanes, device,
-      {sums, epilogue.constants, frame.output(), by_value(geometry), by_value(epilogue.argument)}));
+  plan.launches.push_back(launch_items(launch.program, "sum_splits",
+                                       geometry.pixels * epilogue.argument.row_length / lanes,
+                                       device, shared));
 }
 
 std::vector<int64_t> split_choices(const std::vector<Pass>& passes, GemmTile tile, int64_t steps,
                                    const DeviceInfo& device) {
-  constexpr int64_t kMostScratch = int64_t{48} << 20;
+  const int64_t most_scratch = std::min(int64_t{48} << 20, device.scratch_allowance);
   const Geometry& geometry = passes.front().geometry;
   std::vector<int64_t> choices{1};
   tile.splits = 1;
   if (tile_count(geometry, tile) >= 4 * device.compute_units) return choices;
   for (const int64_t splits : {2, 3, 4, 6, 8, 12, 16, 24, 32}) {
     tile.splits = splits;
-    if (2 * splits > steps || std::ssize(passes) * partial_bytes(geometry, tile) > kMostScratch)
+    if (2 * splits > steps || std::ssize(passes) * partial_bytes(geometry, tile) > most_scratch)
       break;
     choices.push_back(splits);
   }
@@ -91,7 +94,8 @@ Objection needs_small_window(const Layer& layer) {
     span = span * static_cast<double>(axis.input) +
            static_cast<double>((axis.kernel - 1) * axis.dilation);
   }
-  const int64_t cell = conv.groups * round_up(conv.group_inputs(), 16);
+  const int64_t cell =
+      std::max(conv.groups * round_up(conv.group_inputs(), 16), layer.input().view.pitch);
   if ((span + 1) * static_cast<double>(cell) >= 0x1p31)
     return "a window spans 2^31 elements or more";
   return {};

@@ -24,7 +24,7 @@ std::vector<std::array<int32_t, 4>> piece_table(const Geometry& geometry,
                                                 int64_t step_pieces);
 
 // Adds a pass's launch, and the one that sums its splits. `launch` has its own arguments only:
-// the input, weights, constants, output, geometry and epilogue are put before them.
+// the frame's are put before them.
 void add_gemm(ConvolutionFrame& frame, const DeviceInfo& device, const Geometry& geometry,
               const GemmTile& tile, BufferRef weights, const PlacedEpilogue& epilogue,
               Launch launch);

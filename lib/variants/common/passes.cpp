@@ -68,10 +68,18 @@ std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
 Pass combine(const Layer& layer, const Phase& z, const Phase& y, const Phase& x) {
   const Convolution& conv = *layer.convolution();
   const Centring centring = centring_of(layer.input());
+  const View input = layer.input().view;
+  const View output = layer.output.view;
+  const View operand = layer.inputs.size() > 1 ? layer.inputs[1].view : View();
+  const auto pitch_of = [](View view, int64_t channels) {
+    return wrap32(view.pitch != 0 ? view.pitch : channels);
+  };
   Pass pass{
       {conv.batch * z.axis.output * y.axis.output * x.axis.output, z.axis, y.axis, x.axis,
        std::max({z.axis.step, y.axis.step, x.axis.step}) > 1 ? 1 : 0, wrap32(conv.groups),
-       wrap32(conv.group_inputs()), wrap32(conv.group_outputs()), centring.flip, centring.zero},
+       wrap32(conv.group_inputs()), wrap32(conv.group_outputs()), centring.flip, centring.zero,
+       pitch_of(input, conv.input_channels), pitch_of(output, conv.output_channels),
+       pitch_of(operand, conv.output_channels), input.offset, output.offset, operand.offset},
       {}};
   for (int kz = 0; kz < z.axis.taps; ++kz) {
     for (int ky = 0; ky < y.axis.taps; ++ky) {

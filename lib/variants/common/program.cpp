@@ -12,12 +12,19 @@ namespace {
 bool fits_32_bits(const Layer& layer) {
   auto span = static_cast<double>(layer.input().size());
   if (const Convolution* conv = layer.convolution()) {
-    span = static_cast<double>(conv->batch * conv->groups * round_up(conv->group_inputs(), 16));
+    span = static_cast<double>(
+        conv->batch *
+        std::max(conv->groups * round_up(conv->group_inputs(), 16), layer.input().view.pitch));
     for (const Axis& axis : conv->axes) {
       span *= static_cast<double>(std::max(axis.input + axis.pad, span_of(axis, axis.output)));
     }
   }
-  return std::max(span, static_cast<double>(layer.output.size())) < 0x1p30;
+  int64_t reach = layer.output.reach();
+  for (const auto* tensors : {&layer.inputs, &layer.side_outputs}) {
+    for (const TensorInfo& tensor : *tensors) reach = std::max(reach, tensor.reach());
+  }
+  return std::max(span + static_cast<double>(layer.input().view.offset),
+                  static_cast<double>(reach)) < 0x1p30;
 }
 
 }  // namespace
@@ -35,6 +42,11 @@ Program typed_program(const std::string& file, const Layer& layer, int64_t lanes
   Program program = typed_program(file, layer.input().dtype, layer.output.dtype, lanes);
   if (!fits_32_bits(layer)) program.define("INDEX", "long");
   return program;
+}
+
+std::string storage_type(DType dtype) {
+  if (is_float(dtype)) return size_of(dtype) == 4 ? "float" : "ushort";
+  return size_of(dtype) == 1 ? "uchar" : size_of(dtype) == 2 ? "short" : "int";
 }
 
 Centring centring_of(const TensorInfo& info) {

@@ -14,6 +14,9 @@ Program typed_program(const std::string& file, DType input, DType output, int64_
 // The same, with an index that spans the layer's tensors.
 Program typed_program(const std::string& file, const Layer& layer, int64_t lanes);
 
+// The OpenCL C type that holds an element.
+std::string storage_type(DType dtype);
+
 // How kernels read a tensor's integers: (stored ^ flip) - zero.
 struct Centring {
   int flip = 0;

@@ -62,7 +62,9 @@ StagedInput::StagedInput(ConvolutionFrame& frame, Program program, int64_t most_
       most_rows_(rows_),
       buffer_(frame.input()) {
   const TensorInfo& input = frame.layer().input();
-  is_whole_in_buffer_ = input.dtype == DType::float32 && rows_ * row_length_ == input.size();
+  if (rows_ * row_length_ >= 1 << 30) program_.define("INDEX", "long");
+  is_whole_in_buffer_ =
+      input.dtype == DType::float32 && rows_ * row_length_ == input.size() && !input.is_view();
   if (is_whole_in_buffer_) return;
   int64_t wanted = most_floats / row_length_;
   for (const Pass& pass : frame.passes())
@@ -73,6 +75,8 @@ StagedInput::StagedInput(ConvolutionFrame& frame, Program program, int64_t most_
 
 Geometry StagedInput::seen_by(const Pass& pass) const {
   Geometry seen = pass.geometry;
+  seen.input_pitch = seen.groups * seen.group_inputs;
+  seen.input_start = 0;
   for (const auto axis : kAxes) {
     (seen.*axis).input = (geometry_.*axis).output;
     (seen.*axis).pad -= (geometry_.*axis).pad;

@@ -26,6 +26,8 @@ class StagedInput {
   // elements before it.
   int64_t stage(const Slab& slab);
   [[nodiscard]] BufferRef buffer() const { return buffer_; }
+  // As it was given, with an index that spans the staged tensor.
+  [[nodiscard]] const Program& program() const { return program_; }
 
  private:
   ConvolutionFrame& frame_;

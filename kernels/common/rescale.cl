@@ -1,0 +1,120 @@
+// Each convention's way from 32-bit sums to a quantized type. docs/numerics.md has the formulas,
+// and lib/variants/common/rescale.cpp makes the constants. An NVIDIA kernel with one lane may
+// define SCALAR_PTX, for shorter forms of the same results.
+
+#pragma once
+
+#include "common/types.cl"
+
+// The constants of LANES channels. Those that a rescale ignores are never loaded.
+typedef struct {
+  intv bias, first, second, third;
+} Rescale;
+
+INLINE Rescale rescale_with(intv bias, intv first, intv second, intv third) {
+  const Rescale rescale = {bias, first, second, third};
+  return rescale;
+}
+
+INLINE struct Bounds bounds_of(int zero_point, int low, int high) {
+  const struct Bounds bounds = {zero_point, low, high};
+  return bounds;
+}
+
+INLINE intv wrapping_add(intv a, intv b) { return as_intv(as_uintv(a) + as_uintv(b)); }
+
+INLINE intv add_zero_point(intv steps, struct Bounds e) {
+  return CLAMP(intv, steps, e.low - e.zero_point, e.high - e.zero_point) + e.zero_point;
+}
+
+INLINE intv rescale_none(intv sum, Rescale c, struct Bounds e) { return wrapping_add(sum, c.bias); }
+
+// first: the multiplier. second and third: the left and the right shift.
+INLINE intv rescale_round_twice(intv sum, Rescale c, struct Bounds e) {
+  intv value = wrapping_add(sum, c.bias);
+#if SHIFTS_LEFT
+  const intv limit = (intv)INT_MAX >> c.second;
+  value = value > limit    ? (intv)INT_MAX
+          : value < ~limit ? (intv)INT_MIN
+                           : as_intv(as_uintv(value) << as_uintv(c.second));
+#endif
+  // (value * multiplier + 2^30) >> 31, from the product's halves: GPUs have no 64-bit multiplier.
+  const uintv low = as_uintv(value) * as_uintv(c.first);
+  const intv high = as_intv(2 * as_uintv(mul_hi(value, c.first)) + ((low >> 30) + 1 >> 1));
+  const uintv right = as_uintv(c.third);
+  const intv magnitude = as_intv((abs(high) + ((uintv)1 << right >> 1)) >> right);
+  return add_zero_point(high < 0 ? -magnitude : magnitude, e);
+}
+
+// round_twice with both shifts merged, where the host has shown that nothing overflows. The bias
+// comes times 4, which leaves the high product one bit of fraction. first: the multiplier.
+// second: both roundings' halves and the zero point, in those units. third: the whole shift.
+INLINE intv rescale_round_twice_bounded(intv sum, Rescale c, struct Bounds e) {
+#ifdef SCALAR_PTX
+  // The same, in four instructions: a 64-bit addend holds the fraction.
+  const int value = as_int((uint)sum * 2 + (c.bias >> 1));
+  long product;
+  __asm__("mad.wide.s32 %0, %1, %2, %3;"
+          : "=l"(product)
+          : "r"(value), "r"(c.first), "l"((long)c.second << 31));
+  const int result = ((int)(product >> 32) + (value >> 31)) >> (c.third - 1);
+#else
+  const intv value = as_intv(as_uintv(sum) * 4 + as_uintv(c.bias));
+  const intv away_from_zero = 2 * (value >> 31);
+  const intv result = (mul_hi(value, c.first) + c.second + away_from_zero) >> c.third;
+#endif
+#ifdef STORE_SATURATES
+  return result;
+#else
+  return CLAMP(intv, result, e.low, e.high);
+#endif
+}
+
+// first: the multiplier. second: the whole shift.
+INLINE intv rescale_round_once(intv sum, Rescale c, struct Bounds e) {
+  const longv product = convert_longv(wrapping_add(sum, c.bias)) * convert_longv(c.first);
+  const longv halves = product >> convert_longv(c.second - 1);
+  return add_zero_point(PASTE(convert_intv, _sat)((halves + 1) >> 1), e);
+}
+
+// The clamp also keeps a product out of a fused multiply-add.
+INLINE intv nearest_step(floatv steps, struct Bounds e) {
+  steps = CLAMP(floatv, steps, (float)(e.low - e.zero_point), (float)(e.high - e.zero_point));
+  // Adding 1.5 * 2^23 leaves the nearest even integer in the low bits.
+  return as_intv(steps + 12582912.0f) + (e.zero_point - 0x4B400000);
+}
+
+// first: the scale's bits.
+INLINE intv rescale_float32(intv sum, Rescale c, struct Bounds e) {
+  return nearest_step(convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.first), e);
+}
+
+// A double-precision product, for devices that have no doubles. The scale is m * 2^-third, where
+// first and second are the halves of m, which has its top bit set.
+INLINE intv rescale_float64(intv sum, Rescale c, struct Bounds e) {
+  const intv value = wrapping_add(sum, c.bias);
+  const ulongv magnitude = convert_ulongv(abs(value));
+  const ulongv lead = clz(magnitude | 1);
+  ulongv product = mul_hi(magnitude << lead, upsample(as_uintv(c.first), as_uintv(c.second))) >> 1;
+  // Rounding to 53 bits matters only where it reaches a tie, and half a last place does the same.
+  product += (ulongv)256 << (product >> 62);
+  const longv shift = convert_longv(lead) + convert_longv(c.third) - 66;
+  const ulongv halves = product >> convert_ulongv(CLAMP(longv, shift, 0L, 63L));
+  const intv steps = PASTE(convert_intv, _sat)((halves + 1) >> 1);
+  return add_zero_point(value < 0 ? -steps : steps, e);
+}
+
+// The `scale` stage of requantize. The bias includes the offset. first: the multiplier.
+// second: the shift.
+INLINE intv rescale_scale_stage(intv sum, Rescale c, struct Bounds e) {
+  const intv product = as_intv(as_uintv(wrapping_add(sum, c.bias)) * as_uintv(c.first));
+  return CLAMP(intv, product >> c.second, e.low, e.high);
+}
+
+// The `float` stage of requantize. first: the multiplier's bits. The inner clamp changes no
+// result: it keeps the product out of a fused multiply-add.
+INLINE intv rescale_float_stage(intv sum, Rescale c, struct Bounds e) {
+  const floatv product = convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.first);
+  const floatv shifted = CLAMP(floatv, product, -0x1p40f, 0x1p40f) + (float)e.zero_point;
+  return convert_intv(round(CLAMP(floatv, shifted, (float)e.low, (float)e.high)));
+}

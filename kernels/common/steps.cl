@@ -1,0 +1,58 @@
+// What the steps of a map or an epilogue call. lib/variants/common/steps.cpp writes the calls.
+//
+// A step's value is a floatv or an intv. Of a byte's intv, only the low 8 bits count.
+
+#pragma once
+
+#include "common/activations.cl"
+#include "common/rescale.cl"
+
+#define WHOLE(i) epilogue.parameters[i]
+#define REAL(i) as_float(epilogue.parameters[i])
+
+// Bit i is set if step i's clamp has no bounds. Without it, all clamps share a program.
+#ifndef IDLE_CLAMPS
+#define IDLE_CLAMPS 0
+#endif
+
+INLINE floatv clamp_step(int step, floatv x, float low, float high) {
+  return IDLE_CLAMPS >> step & 1 ? x : bounded(x, low, high);
+}
+
+// These two round a result as storing it would. The compiler cannot see that the addend is -0, so
+// it can fuse a product with this sum, which changes nothing, but not with the next step's.
+INLINE floatv as_stored_float(floatv x, float minus_zero) { return x + minus_zero; }
+INLINE floatv as_stored_half(floatv x) { return widen_ushort(narrow_ushort(x)); }
+
+INLINE intv look_up(global const uchar* tables, intv index) {
+  LANES_OF(intv, int) bytes;
+  bytes.all = index;
+  UNROLL for (int i = 0; i < LANES; ++i) bytes.lane[i] = tables[bytes.lane[i]];
+  return bytes.all;
+}
+
+// A byte in the low bits of 2^23 adds itself to it, which saves a conversion. `raised_zero` is
+// 2^23 plus the zero point, as the flipped byte counts it.
+INLINE floatv centred_byte(intv byte, int flip, float raised_zero) {
+  return as_floatv((byte & 255) ^ (as_int(0x1p23f) | flip)) - raised_zero;
+}
+
+// Arithmetic on two centred bytes. The host has tried these factors on every pair.
+INLINE intv blend_bytes(floatv x, floatv y, float of_x, float of_y, float of_product,
+                        struct Bounds bounds) {
+  return nearest_step(fma(x, fma(y, (floatv)of_product, (floatv)of_x), y * of_y), bounds);
+}
+
+// OpenCL's division is approximate. Two corrections with a correctly rounded reciprocal give the
+// correctly rounded quotient (Markstein); XNNPACK makes none. The prescale brings the divisor into
+// [1, 2), and with the clamp keeps every step clear of overflow.
+INLINE intv quantize(floatv x, float prescale, float scale, float reciprocal, int corrections,
+                     bool ties_to_even, struct Bounds bounds) {
+  const floatv dividend = CLAMP(floatv, isnan(x) ? (floatv)0.0f : x * prescale, -0x1p18f, 0x1p18f);
+  floatv quotient = dividend * reciprocal;
+  UNROLL for (int i = 0; i < corrections; ++i) {
+    const floatv remainder = fma(quotient, (floatv)-scale, dividend);
+    quotient = fma(remainder, (floatv)reciprocal, quotient);
+  }
+  return add_zero_point(convert_intv(ties_to_even ? rint(quotient) : round(quotient)), bounds);
+}

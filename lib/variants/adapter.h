@@ -1,0 +1,17 @@
+#pragma once
+
+// Lets every variant take a graph's layers. What a variant does not do itself becomes a launch
+// beside its own: an epilogue a map, and a view a dense copy.
+
+#include "variants/variant.h"
+
+namespace convrun {
+
+// These stand for the variant's cannot_serve(), offers() and plan().
+Objection adapted_objection(const Variant& variant, const Layer& layer);
+std::vector<Offer> adapted_offers(const Variant& variant, const Layer& layer,
+                                  const DeviceInfo& device);
+Plan adapted_plan(const Variant& variant, const Layer& layer, const DeviceInfo& device,
+                  const Tuning& tuning);
+
+}  // namespace convrun

@@ -1,0 +1,31 @@
+#pragma once
+
+// The host's half of kernels/common/rescale.cl.
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "common/arguments.h"
+#include "ops/layer.h"
+
+namespace convrun {
+
+struct RescaleConstants {
+  using Channel = std::array<int32_t, 4>;  // bias, first, second, third
+
+  std::string function;  // its name after "rescale_"; empty for floats, which have only a bias
+  std::vector<Channel> channels;
+  Bounds bounds{};
+  bool shifts_left = false;
+  int64_t bias_factor = 1;  // the function takes the bias times this
+};
+
+// Of a convolution without an epilogue.
+RescaleConstants rescale_constants(const Layer& layer);
+RescaleConstants rescale_constants(const Requantize& requantize, Rounding rounding);
+
+// Of the nearest float32.
+int32_t bits_of(double value);
+
+}  // namespace convrun
