@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(convrun ${sources})
 target_include_directories(convrun PRIVATE .)
 target_link_libraries(convrun PRIVATE convrun_lib CLI11::CLI11)
-compile_by_folder(convrun)
+compile_in_units(convrun)
 
 # Relative, so that an installation can be moved.
 file(RELATIVE_PATH data_from_program

@@ -47,7 +47,7 @@ target_link_libraries(convrun_lib
 get_target_property(fmt_include_dirs fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(convrun_lib SYSTEM PUBLIC ${fmt_include_dirs})
 set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
-compile_by_folder(convrun_lib)
+compile_in_units(convrun_lib)
 # Its macros and its namespace "onnx" stay out of the importer's other files.
 set_source_files_properties(models/onnx/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

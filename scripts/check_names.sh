@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
-# Fails if two files of a folder use one name in their anonymous namespaces. A Release build
-# compiles them as one unit, where a call could silently go to the other file's overload.
+# Fails if two files of a unit in units.txt use one name in their anonymous namespaces. In a Release
+# build, a call could then silently go to the other file's overload.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # clang-format starts a line with each declaration there, and with little else.
 find app lib test -name '*.cpp' -print0 | sort -z | xargs -0 awk '
-  FNR == 1 { folder = FILENAME; sub("/[^/]*$", "", folder) }
+  BEGIN { while ((getline < "scripts/units.txt") > 0) if (/^[a-z]/) { gsub(" ", "|"); units[$0] } }
+  FNR == 1 {
+    unit = FILENAME
+    sub("/[^/]*$", "", unit)
+    for (folders in units) if (FILENAME ~ "^(" folders ")/") unit = folders
+  }
   /^namespace \{$/ { inside = 1; next }
   /^\}  \/\/ namespace$/ { inside = 0 }
   inside && /^[[A-Za-z]/ && !/^(template|static_assert|using namespace)/ {
@@ -15,9 +20,9 @@ find app lib test -name '*.cpp' -print0 | sort -z | xargs -0 awk '
     sub(/ *([({=;]| : ).*/, "", name)
     sub(/.*[ *&]/, "", name)
     if (name ~ /::|^operator/) next
-    if (!((folder, name) in first)) first[folder, name] = FILENAME
-    if (first[folder, name] == FILENAME) next
-    printf "%s:%d: %s is also a name in %s\n", FILENAME, FNR, name, first[folder, name]
+    if (!((unit, name) in first)) first[unit, name] = FILENAME
+    if (first[unit, name] == FILENAME) next
+    printf "%s:%d: %s is also a name in %s\n", FILENAME, FNR, name, first[unit, name]
     found = 1
   }
   END { exit found }'

@@ -3,7 +3,7 @@
 #
 #   scripts/tidy.sh [PATTERN]    only the units whose paths match, such as lib_io
 #
-# Most of its time goes to headers, so it takes a folder at a time, as the build does. The folder's
+# Most of its time goes to headers, so it takes the build's units (see units.txt). A unit's
 # files are pasted together, since some checks pass over what is included.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -9,7 +9,7 @@ target_include_directories(convrun_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_compile_options(convrun_tests PRIVATE -O0)
 target_link_libraries(convrun_tests PRIVATE convrun_lib Catch2::Catch2)
 add_dependencies(convrun_tests convrun)
-compile_by_folder(convrun_tests)
+compile_in_units(convrun_tests)
 # It has Catch2 compile its own code.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

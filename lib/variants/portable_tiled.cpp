@@ -36,8 +36,8 @@ int64_t steps_of(const Pass& pass, int64_t step) {
 
 // Clock cycles on a compute unit of 128 lanes. A step is bound by its arithmetic where enough
 // work-groups share the unit, and by the latency of its fetches where few do.
-double estimate(const Pass& pass, const ItemTile& shape, const GemmTile& tile,
-                const DeviceInfo& device) {
+double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& tile,
+                    const DeviceInfo& device) {
   constexpr double kFetchLatency = 400;
   const auto sums = static_cast<double>(shape.item_pixels * shape.item_channels);
   // Fetching single channels takes many registers, the more the longer the step.
@@ -160,8 +160,8 @@ class PortableTiled : public FramedVariant {
         for (const int64_t splits :
              split_choices(passes, tile, steps_of(pass, shape.step), device)) {
           tile.splits = splits;
-          const double cycles =
-              static_cast<double>(passes.size()) * slowdown * estimate(pass, shape, tile, device);
+          const double cycles = static_cast<double>(passes.size()) * slowdown *
+                                tiled_cycles(pass, shape, tile, device);
           offers.push_back(
               {{{"pixels", shape.pixels},
                 {"channels", shape.channels},

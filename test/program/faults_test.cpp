@@ -177,8 +177,9 @@ TEST_CASE("a signal during a write leaves the old file, and nothing else", "[pro
   // The signal is sent once the program holds a file of this folder open, which can only be the
   // new output. A background job would ignore INT.
   const Outcome outcome = project.shell(formatted(R"sh(
+      truncate -s 120000000 ../zeros.bin
       env --default-signal=INT convrun run - --device reference -o y.bin > /dev/null <<END &
-      {{"op": "reshape", "shape": [-1], "input": {{"shape": [30000000]}}}}
+      {{"op": "reshape", "shape": [-1], "input": {{"file": "../zeros.bin", "shape": [30000000]}}}}
 END
       while kill -0 $! && ! ls -l /proc/$!/fd | grep -qF "$PWD/"; do :; done
       kill -{} $!; wait $!)sh",

@@ -10,8 +10,6 @@
 namespace convrun::test {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string quoted(const Path& path) {
   return "'" + join(split(path.string(), '\''), R"('\'')") + "'";
 }
@@ -21,7 +19,7 @@ std::string contents(const Path& path) { return std::string(as_text(read_file(pa
 }  // namespace
 
 Scratch::Scratch() {
-  std::string pattern = fs::temp_directory_path() / "convrun-test-XXXXXX";
+  std::string pattern = std::filesystem::temp_directory_path() / "convrun-test-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw Error("cannot make a scratch folder");
   root_ = pattern;
   create_folder(root_ / "work");
@@ -29,7 +27,7 @@ Scratch::Scratch() {
 
 Scratch::~Scratch() {
   std::error_code ignored;
-  fs::remove_all(root_, ignored);
+  std::filesystem::remove_all(root_, ignored);
 }
 
 void Scratch::write(const Path& name, std::string_view text) const {
@@ -42,7 +40,7 @@ void Scratch::write(const Path& name, const Tensor& tensor) const {
   write_tensor_file(*this / name, tensor);
 }
 
-bool Scratch::has(const Path& name) const { return fs::exists(*this / name); }
+bool Scratch::has(const Path& name) const { return std::filesystem::exists(*this / name); }
 
 std::string Scratch::text(const Path& name) const { return contents(*this / name); }
 
@@ -50,7 +48,7 @@ Tensor Scratch::tensor(const Path& name) const { return read_tensor_file(*this /
 
 std::string Scratch::listing(const Path& folder) const {
   std::set<std::string> names;
-  for (const auto& entry : fs::directory_iterator(*this / folder)) {
+  for (const auto& entry : std::filesystem::directory_iterator(*this / folder)) {
     names.insert(entry.path().filename());
   }
   return join(names, " ");

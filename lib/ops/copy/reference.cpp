@@ -7,7 +7,7 @@
 namespace convrun::reference {
 namespace {
 
-int64_t index_of(int64_t element, const Shape& shape, const Strided& side) {
+int64_t index_in_piece(int64_t element, const Shape& shape, const Strided& side) {
   int64_t index = side.offset;
   for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
     index += element % shape[axis] * side.strides[axis];
@@ -23,8 +23,8 @@ void move_piece(const CopyPiece& piece, const Tensor& input, const ByteTable* ta
   std::byte* const target = output.writable_bytes().data();
   parallel_for(product_of(piece.shape, 0, piece.shape.size()), 30, [&](int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i) {
-      std::byte* const to = target + index_of(i, piece.shape, piece.to) * size;
-      std::memcpy(to, source + index_of(i, piece.shape, piece.from) * size, size);
+      std::byte* const to = target + index_in_piece(i, piece.shape, piece.to) * size;
+      std::memcpy(to, source + index_in_piece(i, piece.shape, piece.from) * size, size);
       if (table != nullptr) *to = std::byte{(*table)[std::to_integer<int>(*to)]};
     }
   });

@@ -7,7 +7,7 @@
 namespace convrun {
 namespace {
 
-std::vector<int32_t> read_bias(LayerReader& reader, const Request& request) {
+std::vector<int32_t> read_stage_bias(LayerReader& reader, const Request& request) {
   constexpr uint64_t kBiasSeed = 3;
   const Field field = reader["bias"];
   const Shape& shape = request.input.shape;
@@ -54,7 +54,7 @@ Layer read_requantize(LayerReader& reader) {
   requantize.multiplier = reader.tensors().numbers(
       reader["multiplier"], requantize.stage == Stage::floating ? DType::float32 : DType::int32);
   if (reader["offset"]) requantize.offset = reader["offset"].int32();
-  if (reader["bias"]) requantize.bias = read_bias(reader, request);
+  if (reader["bias"]) requantize.bias = read_stage_bias(reader, request);
   if (reader["shift"]) requantize.shift = reader.tensors().integers(reader["shift"]);
   const auto bound = [&](std::string_view key) {
     return reader[key] ? std::optional<int64_t>(reader[key].int32()) : std::nullopt;

@@ -25,7 +25,7 @@ Shape broadcast_strides(const TensorInfo& tensor, size_t rank) {
 }
 
 // Joins the neighbours that every tensor crosses in one run, which saves a division each.
-Walk walk_over(const Shape& shape, const std::vector<TensorInfo>& tensors) {
+Walk map_walk(const Shape& shape, const std::vector<TensorInfo>& tensors) {
   std::vector<Shape> strides;
   strides.reserve(tensors.size());
   for (const TensorInfo& tensor : tensors)
@@ -91,7 +91,7 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
   int64_t lanes = kViewAlignment;
   for (const TensorInfo& tensor : tensors)
     lanes = std::min(lanes, kViewAlignment / size_of(tensor.dtype));
-  const Walk walk = walk_over(layer.output.shape, tensors);
+  const Walk walk = map_walk(layer.output.shape, tensors);
   std::string read;
   std::string written;
   for (size_t i = 0; i < tensors.size(); ++i) {
