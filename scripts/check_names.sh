@@ -5,6 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # clang-format starts a line with each declaration there, and with little else.
+# shellcheck disable=SC2016
 find app lib test -name '*.cpp' -print0 | sort -z | xargs -0 awk '
   BEGIN { while ((getline < "scripts/units.txt") > 0) if (/^[a-z]/) { gsub(" ", "|"); units[$0] } }
   FNR == 1 {
