@@ -57,6 +57,7 @@ std::vector<Trial> trials_of_other_ops() {
     add(input, R"("op": "max_pool", "kernel": 3, "strides": 2, "pads": "same")");
     add(input, R"("op": "average_pool", "kernel": 3, "pads": 1)");
     add(input, R"("op": "softmax")");
+    add(input, R"("op": "mean", "axes": [1,2])");
     add(input, R"("op": "resize", "mode": "linear", "size": [8,4])");
     add(input, R"("op": "pad", "pads": [0,2,1,0], "mode": "reflect")");
     add(input, R"("op": "transpose", "order": [0,3,1,2])");
@@ -64,6 +65,15 @@ std::vector<Trial> trials_of_other_ops() {
       trials.push_back(json_trial(formatted(R"({{"op": {0}, "inputs": [{1}, {1}]}})", op, input)));
     }
   }
+  // Channels that fill vectors take other code, as does a matrix of odd sides.
+  const std::string vectors =
+      R"({"shape": [1,4,4,16], "dtype": "uint8", "scale": 0.03, "zero_point": 99})";
+  for (const char* keys : {R"("op": "max_pool", "kernel": 3, "strides": 2, "pads": "same")",
+                           R"("op": "mean", "axes": [1,2])", R"("op": "softmax")",
+                           R"("op": "transpose", "order": [0,3,1,2])"}) {
+    add(vectors, keys);
+  }
+  add(R"({"shape": [13,35], "dtype": "float16"})", R"("op": "transpose", "order": [1,0])");
   return trials;
 }
 

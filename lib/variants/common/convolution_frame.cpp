@@ -7,6 +7,7 @@
 #include "numerics/conventions.h"
 #include "variants/common/map_launch.h"
 #include "variants/common/program.h"
+#include "variants/primitives/primitives.h"
 
 namespace convrun {
 namespace {
@@ -37,14 +38,11 @@ Program relayout_program(DType dtype) {
   return program;
 }
 
-Launch transpose(DType dtype, int64_t matrices, int64_t rows, int64_t columns, BufferRef from,
-                 BufferRef to, const DeviceInfo& device) {
-  constexpr int64_t kSide = 32;
-  return {relayout_program(dtype),
-          "transpose",
-          matrices * ceil_div(rows, kSide) * ceil_div(columns, kSide),
-          plain_work_group_size(device),
-          {from, to, by_value(rows), by_value(columns)}};
+// The shape is [matrix][row][column].
+void add_transposition(Plan& plan, DType dtype, const Shape& shape, BufferRef from, BufferRef to,
+                       const DeviceInfo& device) {
+  primitives::add_move(plan, transposing_copy(shape, {0, 2, 1}).pieces.front(), dtype, from, to,
+                       device);
 }
 
 int64_t run_bytes(const Layer& layer, ChannelPacking packing) {
@@ -98,8 +96,8 @@ ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
   const DType dtype = layer.input().dtype;
   if (turns_input(conv)) {
     input_ = plan_.add_scratch(layer.input().byte_size());
-    plan_.launches.push_back(transpose(dtype, conv.batch, conv.input_channels, conv.input_pixels(),
-                                       kInput, input_, device));
+    add_transposition(plan_, dtype, {conv.batch, conv.input_channels, conv.input_pixels()}, kInput,
+                      input_, device);
   }
   const Geometry& packed = passes_.front().geometry;
   const int32_t length = wrap32(conv.group_inputs() * merged_groups_);
@@ -176,8 +174,9 @@ Plan ConvolutionFrame::finish() && {
   BufferRef result = output_;
   if (turns_output(whole_)) {
     result = fused ? kOutput : plan_.add_scratch(seen_.output.byte_size());
-    plan_.launches.push_back(transpose(seen_.output.dtype, conv.batch, conv.output_pixels(),
-                                       conv.output_channels, output_, result, device_));
+    add_transposition(plan_, seen_.output.dtype,
+                      {conv.batch, conv.output_pixels(), conv.output_channels}, output_, result,
+                      device_);
   }
   if (!fused) {
     const MapStep step = activation_after(whole_, seen_.output.dtype);

@@ -1,0 +1,145 @@
+// Folds a slot with a team of work-items. The host defines:
+//   ALONG, where a vector's lanes are members of one group, rather than of one group each;
+//   ONE_RUN, where no group has more than one `major`;
+//   BATCH, the loads that a work-item has under way at once;
+//   ITEMS, the size of a work-group, unless every team is one work-item.
+
+#pragma once
+
+#include "primitives/folds.cl"
+
+#if ALONG
+typedef total_t shared_t;
+#else
+typedef totalv shared_t;
+#endif
+
+#ifdef ITEMS
+#define TEAM_KERNEL kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+#define SHARED_TOTALS ITEMS
+#else
+#define TEAM_KERNEL kernel
+#define SHARED_TOTALS 1
+#endif
+
+// A work-item's place in its team. A spare one has no steps.
+typedef struct {
+  index_t slot, part;
+  index_t first, end;  // of its steps
+  int size;
+  bool leads;
+  index_t from;  // the slot's first vector, in the tensor
+  index_t to;    // its result
+} Member;
+
+INLINE void join_team(Member* member, const struct Slots* slots, const struct Teams* teams,
+                      index_t steps) {
+  const int id = get_local_id(0);
+  const int rank = id >> teams->across_bits & ((1 << teams->down_bits) - 1);
+  const int team = id >> (teams->across_bits + teams->down_bits) << teams->across_bits |
+                   (id & ((1 << teams->across_bits) - 1));
+  member->part = get_group_id(0);
+  member->slot =
+      take_digit(&member->part, teams->work_groups) * ((int)get_local_size(0) >> teams->down_bits) +
+      team;
+  const bool is_spare = member->slot >= (index_t)slots->count;
+  const index_t start = member->part * (index_t)teams->part_steps;
+  member->first = start + rank;
+  member->end = is_spare ? 0 : min(start + (index_t)teams->part_steps, steps);
+  member->size = 1 << teams->down_bits;
+  member->leads = rank == 0 && !is_spare;
+
+  index_t rest = is_spare ? 0 : member->slot;
+  const index_t lane = take_digit(&rest, slots->columns) * LANES;
+  member->to = (index_t)slots->to + rest * (index_t)slots->to_pitch + lane;
+  const index_t middle = take_digit(&rest, slots->middle);
+  member->from = rest * (index_t)slots->outer_step + middle * (index_t)slots->middle_step + lane;
+}
+
+// From the tensor's start.
+INLINE index_t place_of_step(const Member* member, const struct Slots* slots, index_t step) {
+  if (ONE_RUN) return member->from + step * (index_t)slots->minor_step;
+  const index_t minor = take_digit(&step, slots->minor);
+  return member->from + step * (index_t)slots->major_step + minor * (index_t)slots->minor_step;
+}
+
+typedef struct {
+  uint4 words[BATCH];
+  index_t places[BATCH];
+  bool is_own[BATCH];
+} Batch;
+
+// Steps past the end repeat the first. A branch around them would make each load wait for the last.
+INLINE void load_batch(Batch* batch, global const input_t* input, index_t first,
+                       const Member* member, const struct Slots* slots) {
+  UNROLL for (int k = 0; k < BATCH; ++k) {
+    const index_t step = first + k * member->size;
+    batch->is_own[k] = k == 0 || step < member->end;
+    batch->places[k] = place_of_step(member, slots, batch->is_own[k] ? step : first);
+    batch->words[k] = load_words(input + (index_t)slots->from + batch->places[k]);
+  }
+}
+
+INLINE shared_t shared_form(totalv total) {
+  const LANES_OF(totalv, total_t) lanes = {total};
+#if ALONG
+  return lanes.lane[0];
+#else
+  return lanes.all;
+#endif
+}
+
+// Gives every work-item its team's total. A second use needs another `shared`.
+INLINE totalv join_across_team(enum Fold fold, totalv own, const struct Teams* teams,
+                               local shared_t* shared) {
+#ifdef ITEMS
+  const int id = get_local_id(0);
+  const int rank_bits = ((1 << teams->down_bits) - 1) << teams->across_bits;
+  shared[id] = shared_form(own);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  // Four totals become one in each round, and two in an odd last one.
+  for (int bits = teams->down_bits; bits > 0; bits -= 2) {
+    const int apart = 1 << (teams->across_bits + max(bits - 2, 0));
+    if ((id & rank_bits) < apart) {
+      own = join(fold, own, (totalv)shared[id + apart]);
+      if (bits > 1) {
+        own = join(fold, own,
+                   join(fold, (totalv)shared[id + 2 * apart], (totalv)shared[id + 3 * apart]));
+      }
+      shared[id] = shared_form(own);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  return (totalv)shared[id & ~rank_bits];
+#else
+  return own;
+#endif
+}
+
+// The total of the team's steps, in each lane for that lane's group.
+INLINE totalv fold_steps(enum Fold fold, global const input_t* input, int flip, const Terms* terms,
+                         const Member* member, const struct Slots* slots, const struct Teams* teams,
+                         local shared_t* shared) {
+  totalv total = empty_total(fold);
+  floatv banked = 0;
+  uint batches = 0;
+  for (index_t first = member->first; first < member->end; first += BATCH * member->size) {
+    Batch batch;
+    load_batch(&batch, input, first, member, slots);
+    UNROLL for (int k = 0; k < BATCH; ++k) {
+      const totalv term = term_of(fold, values_of(batch.words[k], flip), terms);
+      total =
+          join(fold, total, batch.is_own[k] || ignores_repeats(fold) ? term : empty_total(fold));
+    }
+#if INPUT != BYTE
+    if (adds(fold) && ++batches % (BANKED_TERMS / BATCH) == 0) total = bank(&banked, total);
+#endif
+  }
+  if (INPUT != BYTE && adds(fold)) total += convert_totalv(banked);
+  if (ALONG) {
+    const LANES_OF(totalv, total_t) lanes = {total};
+    total = lanes.lane[0];
+    UNROLL for (int i = 1; i < LANES; ++i) total = join(fold, total, (totalv)lanes.lane[i]);
+  }
+  return join_across_team(fold, total, teams, shared);
+}

@@ -1,0 +1,226 @@
+// What the primitives' planners choose between: vectors or single elements, teams, blocks, views.
+// Plans for a made-up GPU run on the test device too.
+
+#include "variants/primitives/primitives.h"
+
+#include <algorithm>
+
+#include "harness/selftest/plan_check.h"
+#include "harness/selftest/trials.h"
+#include "support/catch.h"
+#include "support/made_up.h"
+#include "support/variant_check.h"
+#include "variants/primitives/vectors.h"
+
+namespace convrun::test {
+namespace {
+
+const Variant& primitives_variant() {
+  return **std::ranges::find(all_variants(), "portable_connector", &Variant::name);
+}
+
+std::string tensor_keys(DType dtype, const std::string& shape) {
+  return formatted(R"({{"shape": {}, "dtype": "{}"{}}})", shape, name_of(dtype),
+                   is_8bit(dtype) ? R"(, "scale": 0.05, "zero_point": 9)" : "");
+}
+
+Trial op_trial(DType dtype, const std::string& shape, const std::string& keys) {
+  return json_trial(formatted(R"({{"input": {}, "op": {}}})", tensor_keys(dtype, shape), keys));
+}
+
+// A large GPU, whose work-groups the test device can take.
+DeviceInfo large_gpu() {
+  DeviceInfo gpu = made_up_device(DeviceType::gpu);
+  gpu.max_work_group = std::min<int64_t>(device().info().max_work_group, 256);
+  gpu.local_bytes = std::min(device().info().local_bytes, gpu.local_bytes);
+  return gpu;
+}
+
+void check_plan(const Plan& plan, const Trial& trial) {
+  INFO(trial.description);
+  CHECK(fault_of(device(), plan, trial) == "");
+}
+
+// Returns the kernels that it ran.
+std::string check_planned_for(const DeviceInfo& planned, const Trial& trial) {
+  const Plan plan = primitives_variant().plan(trial.layer, planned, {});
+  check_plan(plan, trial);
+  std::vector<std::string> kernels;
+  for (const Launch& launch : plan.launches) kernels.push_back(launch.kernel);
+  return join(kernels, " ");
+}
+
+Trial piece_trial(DType dtype, int64_t elements, const Shape& shape, const Strided& from) {
+  Trial trial = op_trial(dtype, formatted("[{}]", elements), R"("reshape", "shape": [-1])");
+  trial.layer.output.shape = {product_of(shape, 0, shape.size())};
+  trial.layer.operation = Copy{{{0, shape, from, {0, strides_of(shape)}}}};
+  trial.description += formatted(" as {} by {}", to_string(shape), to_string(from.strides));
+  return trial;
+}
+
+// The tensor's buffer, with other bytes between its rows.
+Bytes in_view(std::span<const std::byte> dense, const TensorInfo& info) {
+  const int64_t size = size_of(info.dtype);
+  const int64_t row = info.row_length() * size;
+  Bytes buffer(info.reach() * size, std::byte{0x7F});
+  for (int64_t i = 0; i < std::ssize(dense); ++i) {
+    buffer[(info.view.offset + i / row * info.pitch()) * size + i % row] = dense[i];
+  }
+  return buffer;
+}
+
+// Rows of whole vectors get a pitch, and the others only an offset.
+Layer with_views(Layer layer) {
+  const auto move = [](TensorInfo& info, int64_t vectors) {
+    const int64_t lanes = kViewAlignment / size_of(info.dtype);
+    const bool is_whole = info.row_length() % lanes == 0;
+    info.view = {vectors * lanes, is_whole ? info.row_length() + 2 * lanes : 0};
+  };
+  for (TensorInfo& input : layer.inputs) move(input, 1);
+  move(layer.output, 3);
+  return layer;
+}
+
+Bytes output_buffer_of(const Layer& layer, const std::vector<Tensor>& inputs) {
+  std::vector<Buffer> buffers;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    buffers.push_back(device().upload(in_view(inputs[i].bytes(), layer.inputs[i])));
+  }
+  Bytes bytes = in_view({}, layer.output);
+  const Buffer output = device().upload(bytes);
+  const Plan plan = primitives_variant().plan(layer, device().info(), {});
+  device().run(std::vector{device().bind(plan, buffers, output)});
+  device().download(output, bytes);
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("a divisor's product is the quotient of every 31-bit number", "[primitives]") {
+  for (const int64_t value : {1, 2, 3, 7, 641, 65535, 65536, 65537, 1 << 30, INT32_MAX - 1}) {
+    const Divisor divisor = primitives::divisor_of(value);
+    const int64_t last = INT32_MAX / value * value;
+    for (const int64_t number :
+         {int64_t{0}, value - 1, value, last - 1, last, int64_t{INT32_MAX}}) {
+      CHECK(number * divisor.multiplier >> divisor.shift == number / value);
+    }
+  }
+}
+
+TEST_CASE("copies take any strides, at any alignment", "[variants][primitives]") {
+  for (const DType dtype : {DType::float32, DType::float16, DType::int8}) {
+    for (const int64_t offset : {0, 1, 2, 3, 4}) {
+      check_all_variants(piece_trial(dtype, 5 * 53 + offset, {5, 50}, {offset + 3, {53, 1}}));
+    }
+    check_all_variants(piece_trial(dtype, 400, {4, 45}, {399, {-100, -2}}));
+    check_all_variants(piece_trial(dtype, 40, {3, 40, 2}, {0, {0, 1, 0}}));
+    check_all_variants(piece_trial(dtype, 40, {2, 3, 20}, {20, {-20, 0, 1}}));
+    check_all_variants(piece_trial(dtype, 32, Shape(10, 2), {0, {0, 1, 0, 2, 0, 4, 0, 8, 0, 16}}));
+    for (const char* mode : {"constant", "reflect"}) {
+      for (const char* pads : {"[0,[1,2],[3,1],0]", "[0,0,[-1,1],[2,17]]"}) {
+        for (const char* shape : {"[2,4,21,3]", "[1,3,5,32]"}) {
+          check_all_variants(
+              op_trial(dtype, shape, formatted(R"("pad", "mode": "{}", "pads": {})", mode, pads)));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("a transposition's kernel suits its sides", "[variants][primitives]") {
+  const std::string turned = R"("transpose", "order": [0,2,1])";
+  const DeviceInfo gpu = large_gpu();
+  for (const DType dtype : {DType::float32, DType::float16, DType::int8}) {
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[2,48,176]", turned)) == "transpose_blocks");
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[2,176,48]", turned)) == "transpose_blocks");
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[2,3,592]", turned)) == "transpose_blocks");
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[2,3,299]", turned)) == "copy_rows");
+  }
+  CHECK(check_planned_for(gpu, op_trial(DType::int8, "[2,592,3]", turned)) == "transpose_blocks");
+  CHECK(check_planned_for(gpu, op_trial(DType::float16, "[2,49,70]", turned)) ==
+        "transpose_squares");
+}
+
+TEST_CASE("pools and resizes work on whole vectors", "[variants][primitives]") {
+  for (const DType dtype : {DType::float16, DType::int8}) {
+    for (const char* keys :
+         {R"("max_pool", "kernel": 3, "strides": 2, "pads": 1, "activation": "relu6")",
+          R"("average_pool", "kernel": 3, "pads": 1)",
+          R"("resize", "mode": "linear", "size": [12,5])",
+          R"("resize", "mode": "linear", "size": [12,5], "rounding": "onnx")"}) {
+      const Trial trial = op_trial(dtype, "[2,7,9,32]", keys);
+      check_all_variants(trial);
+      check_planned_for(large_gpu(), trial);
+    }
+  }
+}
+
+TEST_CASE("8-bit sums outgrow 16 bits, and then a float", "[variants][primitives]") {
+  for (const auto& [shape, keys] : {std::pair{"[259,1]", R"("average_pool", "kernel": [257])"},
+                                    {"[259,1]", R"("average_pool", "kernel": [258])"},
+                                    {"[70001,1]", R"("average_pool", "kernel": [70000])"},
+                                    {"[70001,1]", R"("mean", "axes": [0])"}}) {
+    Trial trial = op_trial(DType::uint8, shape, keys);
+    std::ranges::fill(trial.inputs[0].writable_bytes(), std::byte{255});
+    check_all_variants(trial);
+  }
+}
+
+TEST_CASE("teams share a reduction, in one launch unless it is long", "[variants][primitives]") {
+  const DeviceInfo gpu = large_gpu();
+  const std::string mean = R"("mean", "axes": [1,2])";
+  for (const DType dtype : {DType::float16, DType::int8}) {
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[3,7,7,72]", mean)) == "reduce");
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[1,250,251,8]", mean)) == "reduce join_parts");
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[5,1000]", R"("softmax")")) == "softmax");
+  }
+  check_planned_for(gpu, op_trial(DType::float16, "[3,5,4,24]", R"("mean", "axes": [0,2])"));
+  check_planned_for(gpu, op_trial(DType::float32, "[3,5,4,24]", R"("mean", "axes": [1,3])"));
+  check_planned_for(
+      gpu, op_trial(DType::int8, "[2,21,40]", R"("softmax", "axis": 1, "rounding": "onnx")"));
+  CHECK(check_planned_for(gpu, op_trial(DType::int8, "[2,7,7,16]", R"("max_pool", "kernel": 7)")) ==
+        "reduce");
+}
+
+TEST_CASE("primitives read and write views", "[variants][primitives]") {
+  const std::string input = tensor_keys(DType::int8, "[2,6,5,32]");
+  std::vector<Trial> trials{
+      json_trial(formatted(R"({{"op": "concat", "inputs": [{0}, {0}]}})", input))};
+  for (const char* keys :
+       {R"("max_pool", "kernel": 2)", R"("resize", "mode": "linear", "size": [7,9])",
+        R"("pad", "pads": [0,1,2,0])", R"("reshape", "shape": [6,5,64])",
+        R"("reshape", "shape": [-1])", R"("transpose", "order": [0,3,1,2])",
+        R"("mean", "axes": [1,2])", R"("softmax", "axis": 2)"}) {
+    trials.push_back(op_trial(DType::int8, "[2,6,5,32]", keys));
+  }
+  for (const Trial& trial : trials) {
+    INFO(trial.description);
+    const Layer viewed = with_views(trial.layer);
+    REQUIRE(primitives_variant().takes_views(viewed));
+    const Bytes dense = output_buffer_of(trial.layer, trial.inputs);
+    CHECK(mismatch_of(trial, {DType::int8, trial.layer.output.shape, dense}) == "");
+    CHECK(output_buffer_of(viewed, trial.inputs) == in_view(dense, viewed.output));
+  }
+  for (const char* keys : {R"("reshape", "shape": [-1,48])", R"("softmax")",
+                           R"("max_pool", "kernel": 2, "layout": "nchw")"}) {
+    CHECK(!primitives_variant().takes_views(
+        with_views(op_trial(DType::int8, "[2,6,5,32]", keys).layer)));
+  }
+}
+
+TEST_CASE("primitives count in 64 bits where a tensor needs it", "[variants][primitives]") {
+  for (const char* keys :
+       {R"("max_pool", "kernel": 2)", R"("resize", "size": [7,9])", R"("pad", "pads": [0,1,2,0])",
+        R"("transpose", "order": [0,3,1,2])", R"("mean", "axes": [1,2])"}) {
+    const Trial trial = op_trial(DType::float32, "[2,4,6,8]", keys);
+    Layer far = trial.layer;
+    far.inputs[0].view.offset = int64_t{1} << 32;
+    Plan plan = primitives_variant().plan(trial.layer, device().info(), {});
+    plan.launches.at(0).program =
+        primitives_variant().plan(far, device().info(), {}).launches.at(0).program;
+    CHECK(plan.launches[0].program.defines.at("INDEX") == "long");
+    check_plan(plan, trial);
+  }
+}
+
+}  // namespace convrun::test
