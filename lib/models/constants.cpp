@@ -73,20 +73,6 @@ Tensor taken(const Tensor& tensor, size_t axis, const std::vector<int64_t>& cell
   return result;
 }
 
-std::vector<int64_t> slice_cells(int64_t size, int64_t start, int64_t end, int64_t step) {
-  if (step == 0) throw damaged("a slice has the step 0");
-  const int64_t lowest = step > 0 ? 0 : -1;
-  const auto placed = [&](int64_t cell) {
-    return std::clamp(cell < 0 ? cell + size : cell, lowest, size + lowest);
-  };
-  std::vector<int64_t> cells;
-  for (int64_t cell = placed(start); step > 0 ? cell < placed(end) : cell > placed(end);) {
-    cells.push_back(cell);
-    cell += std::clamp(step, -size, size);
-  }
-  return cells;
-}
-
 Shape unsqueezed(const Shape& shape, const std::vector<int64_t>& axes) {
   Shape result;
   auto next = shape.begin();

@@ -33,9 +33,6 @@ Tensor along_axis(const Tensor& vector, size_t axis, size_t rank);
 // These cells of one axis. A negative one counts from the end.
 Tensor taken(const Tensor& tensor, size_t axis, const std::vector<int64_t>& cells);
 
-// The cells of Python's [start:end:step].
-std::vector<int64_t> slice_cells(int64_t size, int64_t start, int64_t end, int64_t step);
-
 // With axes of size 1 added at these places of the result, or removed. Squeezing no axis in
 // particular removes them all.
 Shape unsqueezed(const Shape& shape, const std::vector<int64_t>& axes);

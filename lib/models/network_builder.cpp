@@ -133,6 +133,12 @@ Operand NetworkBuilder::add(Op op, const std::vector<Operand>& inputs, Request r
   return output;
 }
 
+Operand NetworkBuilder::moved(Op op, const Operand& input) {
+  Operand output = add(std::move(op), {input});
+  output.is_dequantized = input.is_dequantized;
+  return output;
+}
+
 Operand NetworkBuilder::arranged(const Operand& operand, const Order& order) {
   if (operand.order == order) return operand;
   Operand result = operand;
@@ -171,9 +177,8 @@ Operand NetworkBuilder::reshaped(const Operand& operand, const Shape& shape) {
   const Order plain = plain_order(operand.rank());
   const Operand source =
       lie_alike(operand.shape(), operand.order, plain) ? operand : arranged(operand, plain);
-  Operand result = add(reshape, {source});
+  Operand result = moved(reshape, source);
   result.order = plain_order(result.rank());
-  result.is_dequantized = operand.is_dequantized;
   return result;
 }
 

@@ -27,6 +27,18 @@ Order inverse_of(const Order& order) {
   return inverse;
 }
 
+Order order_without(const Order& order, const std::vector<int64_t>& places) {
+  Order left;
+  for (int64_t place = 0; place < std::ssize(order); ++place) {
+    if (std::ranges::count(places, place) == 0) left.push_back(order[place]);
+  }
+  Order result;
+  for (const size_t axis : left) {
+    result.push_back(std::ranges::count_if(left, [&](size_t other) { return other < axis; }));
+  }
+  return result;
+}
+
 Operand Operand::of(const Tensor& constant) {
   Operand operand;
   operand.data = constant;

@@ -14,6 +14,8 @@ Order plain_order(size_t rank);
 // Of a model whose channels are its axis 1.
 Order channels_last_order(size_t rank);
 Order inverse_of(const Order& order);
+// Once the axes that are stored at these places are gone.
+Order order_without(const Order& order, const std::vector<int64_t>& places);
 
 enum class Origin { constant, given, random, layer };
 

@@ -3,7 +3,10 @@
 #include "ops/convolution/keys.h"
 #include "ops/copy/concat.h"
 #include "ops/copy/depth_to_space.h"
+#include "ops/copy/gather.h"
 #include "ops/copy/reshape.h"
+#include "ops/copy/slice.h"
+#include "ops/copy/tile.h"
 #include "ops/copy/transpose.h"
 #include "ops/map/binary.h"
 #include "ops/map/keys.h"
@@ -52,6 +55,10 @@ const Names<OpReader>& op_readers() {
       {"reshape", read_reshape},
       {"transpose", read_transpose},
       {"depth_to_space", read_depth_to_space},
+      {"space_to_depth", read_space_to_depth},
+      {"slice", read_slice},
+      {"gather", read_gather},
+      {"tile", read_tile},
       {"resize", read_resize}};
   return readers;
 }

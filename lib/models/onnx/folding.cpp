@@ -6,6 +6,7 @@
 
 #include "models/constants.h"
 #include "models/onnx/importer.h"
+#include "ops/copy/slice.h"
 #include "ops/map/binary.h"
 #include "ops/validation.h"
 
@@ -31,12 +32,6 @@ const std::map<std::string_view, double (*)(double, double)> kBinary{
     {"Max", [](double a, double b) { return std::max(a, b); }},
     {"Equal", [](double a, double b) { return a == b ? 1.0 : 0.0; }}};
 
-Operand no_elements() {
-  Operand operand;
-  operand.info.shape = {0};
-  return operand;
-}
-
 Tensor values(OnnxImporter& onnx, size_t place) { return onnx.real(onnx.input(place)).values(); }
 
 Tensor spread(OnnxImporter& onnx, const Tensor& tensor, const Shape& wanted) {
@@ -47,11 +42,9 @@ Tensor spread(OnnxImporter& onnx, const Tensor& tensor, const Shape& wanted) {
 
 Operand shape_of(OnnxImporter& onnx) {
   const Shape shape = onnx.input(0).shape();
-  Shape part;
-  for (const int64_t axis : slice_cells(std::ssize(shape), onnx.node().integer("start", 0),
-                                        onnx.node().integer("end", INT32_MAX), 1)) {
-    part.push_back(shape[axis]);
-  }
+  const Cells axes = Cells::of(std::ssize(shape), onnx.node().integer("start", 0),
+                               onnx.node().integer("end", INT32_MAX), 1);
+  const Shape part(shape.begin() + axes.first, shape.begin() + axes.first + axes.count);
   return part.empty() ? no_elements() : Operand::of(vector_of(DType::int32, part));
 }
 
@@ -81,39 +74,6 @@ Operand cast(OnnxImporter& onnx) {
   return Operand::of(mapped(values(onnx, 0), *dtype, [](double x) { return x; }));
 }
 
-Operand gather(OnnxImporter& onnx) {
-  const Tensor whole = values(onnx, 0);
-  Shape shape = whole.shape();
-  const size_t axis = checked_axis(onnx.node().integer("axis", 0), shape.size());
-  const Shape index_shape = onnx.input(1).shape();
-  const auto place = shape.erase(shape.begin() + static_cast<int64_t>(axis));
-  shape.insert(place, index_shape.begin(), index_shape.end());
-  onnx.builder().allow_constant(shape, whole.size());
-  return Operand::of(taken(whole, axis, onnx.input(1).integers()).reshaped(shape));
-}
-
-Operand slice(OnnxImporter& onnx) {
-  Tensor tensor = values(onnx, 0);
-  const std::vector<int64_t> starts = onnx.integers("starts", 1);
-  const std::vector<int64_t> ends = onnx.integers("ends", 2);
-  const std::vector<int64_t> axes = onnx.integers("axes", 3);
-  const std::vector<int64_t> steps = onnx.integers("steps", 4);
-  if (ends.size() != starts.size()) throw damaged("its starts and ends differ in number");
-  for (size_t i = 0; i < starts.size(); ++i) {
-    const size_t axis =
-        checked_axis(i < axes.size() ? axes[i] : static_cast<int64_t>(i), tensor.shape().size());
-    const std::vector<int64_t> cells =
-        slice_cells(tensor.shape()[axis], starts[i], ends[i], i < steps.size() ? steps[i] : 1);
-    if (cells.empty()) return no_elements();
-    tensor = taken(tensor, axis, cells);
-  }
-  return Operand::of(tensor);
-}
-
-Operand expand(OnnxImporter& onnx) {
-  return Operand::of(spread(onnx, values(onnx, 0), onnx.integers("", 1)));
-}
-
 Operand where(OnnxImporter& onnx) {
   const Shape shape = broadcast_shape(
       onnx.input(0).shape(), broadcast_shape(onnx.input(1).shape(), onnx.input(2).shape()));
@@ -137,6 +97,12 @@ Operand product(OnnxImporter& onnx) {
 
 }  // namespace
 
+Operand no_elements() {
+  Operand operand;
+  operand.info.shape = {0};
+  return operand;
+}
+
 std::optional<Operand> fold_constants(OnnxImporter& onnx) {
   const OnnxNode& node = onnx.node();
   if (node.type == "Shape") return shape_of(onnx);
@@ -153,10 +119,11 @@ std::optional<Operand> fold_constants(OnnxImporter& onnx) {
     return onnx.builder().fold(values(onnx, 0), values(onnx, 1), kBinary.at(node.type));
   }
   static const std::map<std::string_view, Operand (*)(OnnxImporter&)> others{
-      {"Constant", constant}, {"ConstantOfShape", constant_of_shape},
-      {"Cast", cast},         {"Gather", gather},
-      {"Slice", slice},       {"Expand", expand},
-      {"Where", where},       {"ReduceProd", product}};
+      {"Constant", constant},
+      {"ConstantOfShape", constant_of_shape},
+      {"Cast", cast},
+      {"Where", where},
+      {"ReduceProd", product}};
   if (!others.contains(node.type)) return std::nullopt;
   return others.at(node.type)(onnx);
 }

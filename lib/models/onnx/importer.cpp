@@ -9,7 +9,7 @@ const OnnxConversion* conversion_of(std::string_view type) {
   static const auto all = [] {
     std::map<std::string_view, OnnxConversion> by_type;
     for (const auto family : {onnx_convolutions, onnx_matrix_products, onnx_quantizations,
-                              onnx_maps, onnx_reductions, onnx_moves, onnx_resizes}) {
+                              onnx_maps, onnx_reductions, onnx_moves, onnx_resizes, onnx_slices}) {
       for (const OnnxConversion& conversion : family()) by_type[conversion.type] = conversion;
     }
     return by_type;
@@ -83,10 +83,9 @@ void OnnxImporter::convert(size_t position) {
   is_done_[position] = true;
   current_ = position;
   absorbed_.clear();
-  const bool has_guess = std::ranges::any_of(node().inputs, [&](const std::string& name) {
-    return operands_.contains(name) && operands_.at(name).is_guess;
-  });
-  if (builder_.convert(node().index, node().type, has_guess, [&] { convert_current(); })) return;
+  outputs_.clear();
+  if (builder_.convert(node().index, node().type, reads_a_guess(), [&] { convert_current(); }))
+    return;
   for (const std::string& name : node().outputs) {
     operands_[name] = builder_.stand_in(guess_output(name));
   }
@@ -105,22 +104,38 @@ void OnnxImporter::convert_current() {
     if (conversion == nullptr) throw Unsupported();
     output = conversion->convert(*this);
   }
-  for (size_t place = 1; place < node().outputs.size(); ++place) {
+  outputs_.resize(std::max<size_t>(outputs_.size(), 1));
+  outputs_.front() = *output;
+  for (size_t place = outputs_.size(); place < node().outputs.size(); ++place) {
     const std::string& name = node().outputs[place];
     if (!name.empty() && users_.contains(name)) throw Unsupported("with a second output");
   }
-  // A constant that was computed from a guess is one too.
-  for (const std::string& name : node().inputs) {
-    if (operands_.contains(name) && operands_.at(name).is_guess) output->is_guess = true;
+  for (size_t place = 0; place < std::min(outputs_.size(), node().outputs.size()); ++place) {
+    define(place == 0 ? output_so_far() : node().outputs[place], outputs_[place]);
   }
-  const std::string& name = output_so_far();
-  if (output->info.shape == Shape{0}) {
+  for (const size_t position : absorbed_) is_done_[position] = true;
+}
+
+Operand OnnxImporter::give(std::vector<Operand> outputs) {
+  outputs_ = std::move(outputs);
+  return outputs_.front();
+}
+
+void OnnxImporter::define(const std::string& name, Operand output) {
+  if (output.info.shape == Shape{0}) {
     empty_.insert(name);
     return;
   }
-  builder_.name(*output, name);
-  operands_[name] = *output;
-  for (const size_t position : absorbed_) is_done_[position] = true;
+  // A constant that was computed from a guess is one too.
+  output.is_guess = output.is_guess || reads_a_guess();
+  builder_.name(output, name);
+  operands_[name] = output;
+}
+
+bool OnnxImporter::reads_a_guess() const {
+  return std::ranges::any_of(node().inputs, [&](const std::string& name) {
+    return operands_.contains(name) && operands_.at(name).is_guess;
+  });
 }
 
 // What the file states, and for the rest what the operator's first computed input has.

@@ -34,6 +34,8 @@ class OnnxImporter {
   [[nodiscard]] const OnnxNode& node() const { return model_.nodes[current_]; }
   [[nodiscard]] int64_t opset() const { return node().integer("opset", model_.opset); }
   NetworkBuilder& builder() { return builder_; }
+  // For a conversion whose operator has several outputs. It returns the first.
+  Operand give(std::vector<Operand> outputs);
 
   // Not if it is left out, or has no elements.
   [[nodiscard]] bool has(size_t place) const;
@@ -78,7 +80,9 @@ class OnnxImporter {
   [[nodiscard]] Operand operand_named(const std::string& name) const;
   [[nodiscard]] const std::string& output_so_far() const;
   [[nodiscard]] bool has_only_constants(const OnnxNode& node) const;
+  [[nodiscard]] bool reads_a_guess() const;
   void define(const OnnxTensor& tensor);
+  void define(const std::string& name, Operand output);
   void convert(size_t position);
   void convert_current();
   [[nodiscard]] TensorInfo guess_output(const std::string& name) const;
@@ -93,6 +97,7 @@ class OnnxImporter {
   std::vector<bool> is_done_;
   size_t current_ = 0;
   std::vector<size_t> absorbed_;
+  std::vector<Operand> outputs_;  // of the current operator, if it gave several
 };
 
 struct OnnxConversion {
@@ -107,11 +112,14 @@ OnnxConversions onnx_maps();
 OnnxConversions onnx_reductions();
 OnnxConversions onnx_moves();
 OnnxConversions onnx_resizes();
+OnnxConversions onnx_slices();
 // Nothing, unless the current operator is one that is computed at once on constants.
 std::optional<Operand> fold_constants(OnnxImporter& onnx);
 
 // What the conversions share.
 
+// The output of an operator that gives a list of nothing, as those on shapes may.
+Operand no_elements();
 // An operator that is one of convrun's activations, with parameters that are known.
 std::optional<Activation> activation_of(const OnnxImporter& onnx, const OnnxNode& node);
 // A BatchNormalization as a factor and an offset for each channel, if its inputs are known.
@@ -121,8 +129,6 @@ std::pair<Tensor, Tensor> channel_tensors(const Operand& operand);
 // With operands of any order.
 Operand combine(OnnxImporter& onnx, Arithmetic arithmetic, std::vector<Operand> inputs,
                 const Ending& ending = {});
-// A layer that gives the same whether it comes before or after dequantizing.
-Operand add_moving(OnnxImporter& onnx, Op op, const Operand& input);
 // The places in a list of per-axis parameters: `axes`, or else all of them.
 std::vector<size_t> listed_axes(const std::vector<int64_t>& axes, size_t rank);
 void require_spatial(const Operand& input);

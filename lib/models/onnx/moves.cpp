@@ -43,7 +43,7 @@ Operand pad(OnnxImporter& onnx) {
   for (size_t i = 0; i < axes.size(); ++i) {
     request.pads[inverse_of(input.order)[axes[i]]] = {amounts[i], amounts[axes.size() + i]};
   }
-  return add_moving(onnx, pad_op(request), input);
+  return onnx.builder().moved(pad_op(request), input);
 }
 
 Operand reshape(OnnxImporter& onnx) {
@@ -75,21 +75,16 @@ Operand transpose(OnnxImporter& onnx) {
   return input.permuted(axes);
 }
 
-Operand depth_to_space(OnnxImporter& onnx) {
+template <Op (*kMove)(int64_t, BlockOrder)>
+Operand block_move(OnnxImporter& onnx) {
   const OnnxNode& node = onnx.node();
   const BlockOrder order =
       checked_name(kBlockOrderNames, lowercase(node.text("mode", "DCR")), "mode");
-  return add_moving(onnx, depth_to_space_op(node.integer("blocksize", 0), order),
-                    onnx.channels_last(onnx.movable(0)));
+  return onnx.builder().moved(kMove(node.integer("blocksize", 0), order),
+                              onnx.channels_last(onnx.movable(0)));
 }
 
 }  // namespace
-
-Operand add_moving(OnnxImporter& onnx, Op op, const Operand& input) {
-  Operand output = onnx.builder().add(std::move(op), {input});
-  output.is_dequantized = input.is_dequantized;
-  return output;
-}
 
 void require_spatial(const Operand& input) {
   if (input.rank() < 3 || input.rank() > 5) throw Unsupported("on a tensor of this rank");
@@ -104,10 +99,15 @@ std::vector<size_t> listed_axes(const std::vector<int64_t>& axes, size_t rank) {
 }
 
 OnnxConversions onnx_moves() {
-  return {{"Concat", concat},       {"Pad", pad},
-          {"Reshape", reshape},     {"Flatten", flatten},
-          {"Squeeze", squeeze},     {"Unsqueeze", squeeze},
-          {"Transpose", transpose}, {"DepthToSpace", depth_to_space}};
+  return {{"Concat", concat},
+          {"Pad", pad},
+          {"Reshape", reshape},
+          {"Flatten", flatten},
+          {"Squeeze", squeeze},
+          {"Unsqueeze", squeeze},
+          {"Transpose", transpose},
+          {"DepthToSpace", block_move<depth_to_space_op>},
+          {"SpaceToDepth", block_move<space_to_depth_op>}};
 }
 
 }  // namespace convrun

@@ -30,7 +30,7 @@ Operand max_pool(OnnxImporter& onnx) {
   Operand input = onnx.movable(0);
   if (!input.is_dequantized || !is_8bit(input.info.dtype)) input = onnx.real(input);
   const Op pool = pool_of(onnx.node(), input, Reduction::max);
-  return add_moving(onnx, pool, onnx.channels_last(input));
+  return onnx.builder().moved(pool, onnx.channels_last(input));
 }
 
 Operand average_pool(OnnxImporter& onnx) {
@@ -56,15 +56,7 @@ Operand mean(OnnxImporter& onnx) {
   for (const int64_t axis : axes) stored.push_back(input.place_of(axis));
   const bool keeps_axes = node.integer("keepdims", 1) != 0;
   Operand output = onnx.builder().add(mean_op(stored, keeps_axes), inputs, ending.output);
-  if (keeps_axes) return output;
-  // The axes that are left keep their order.
-  Order left;
-  for (size_t axis = 0; axis < input.rank(); ++axis) {
-    if (std::ranges::count(stored, axis) == 0) left.push_back(input.order[axis]);
-  }
-  for (size_t i = 0; i < left.size(); ++i) {
-    output.order[i] = std::ranges::count_if(left, [&](size_t axis) { return axis < left[i]; });
-  }
+  if (!keeps_axes) output.order = order_without(input.order, stored);
   return output;
 }
 

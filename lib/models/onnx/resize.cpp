@@ -107,7 +107,7 @@ Operand resize(OnnxImporter& onnx) {
     for (const double end : spatial(goal.ends)) request.crop.push_back(end);
     request.value = node.real("extrapolation_value", 0);
   }
-  return add_moving(onnx, resize_op(request), onnx.builder().arranged(input, order));
+  return onnx.builder().moved(resize_op(request), onnx.builder().arranged(input, order));
 }
 
 }  // namespace

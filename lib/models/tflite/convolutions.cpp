@@ -29,6 +29,10 @@ Operand weighted(TfliteOperator& op, ConvolutionRequest conv, const std::string&
   }
   set_weights(conv, weights, is_hybrid ? weights.real_values() : weights.values());
   conv.weight_layout = weight_layout;
+  if (const Dilation* dilation = op.dilation()) {
+    conv.dilations = dilation->dilations;
+    conv.padding = dilation->padding;
+  }
   if (op.has_input(bias_place)) conv.bias = op.input(bias_place).values();
   return op.computing(convolution_op(conv, weight_layout.size() - 2), {data});
 }

@@ -1,21 +1,23 @@
 // Walks a .tflite file's graph.
 
 #include <algorithm>
+#include <set>
 
 #include "models/tflite/operator.h"
 
 namespace convrun {
 namespace {
 
-void add_operator(const TfliteFile& file, size_t index, NetworkBuilder& builder,
-                  TfliteOperands& operands) {
+void add_operator(const TfliteFile& file, size_t index, const Dilation* dilation,
+                  NetworkBuilder& builder, TfliteOperands& operands) {
   const tflite::Operator& op = *file.graph().operators()->Get(index);
-  const std::vector<int64_t> outputs = list_of(op.outputs());
-  const bool has_guess = std::ranges::any_of(list_of(op.inputs()), [&](int64_t tensor) {
+  TfliteOperator converted(file, builder, operands, op, dilation);
+  const std::vector<int64_t>& outputs = converted.output_tensors();
+  const bool has_guess = std::ranges::any_of(converted.input_tensors(), [&](int64_t tensor) {
     return operands.contains(tensor) && operands.at(tensor).is_guess;
   });
   const bool is_converted = builder.convert(index, file.name_of(op), has_guess, [&] {
-    std::vector<Operand> results = TfliteOperator(file, builder, operands, op).convert();
+    std::vector<Operand> results = converted.convert();
     for (size_t place = 0; place < outputs.size(); ++place) {
       Operand& result = results[place];
       const Operand stated = file.stated(outputs[place]);
@@ -45,8 +47,13 @@ Network read_tflite(const Path& path, const ModelOptions& options) {
     operands[inputs[fed.index]] = fed;
   }
 
+  const std::map<size_t, Dilation> dilations = find_dilations(file);
+  std::set<size_t> absorbed;
+  for (const auto& entry : dilations) absorbed.insert({entry.second.before, entry.second.after});
   for (size_t index = 0; index < file.graph().operators()->size(); ++index) {
-    add_operator(file, index, builder, operands);
+    if (absorbed.contains(index)) continue;
+    const Dilation* dilation = dilations.contains(index) ? &dilations.at(index) : nullptr;
+    add_operator(file, index, dilation, builder, operands);
   }
   bool is_first = true;
   for (const int64_t output : list_of(file.graph().outputs())) {

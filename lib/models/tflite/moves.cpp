@@ -39,7 +39,7 @@ Operand pad(TfliteOperator& op) {
         op.options<tflite::MirrorPad>().is_symmetric() ? Border::symmetric : Border::reflect;
   }
   if (op.has_input(2)) request.value = op.input(2).real_values().at(0);
-  return op.moving(pad_op(request));
+  return op.padded(request);
 }
 
 Shape new_shape(const TfliteOperator& op) {
@@ -70,6 +70,11 @@ Operand depth_to_space(TfliteOperator& op) {
       depth_to_space_op(op.options<tflite::DepthToSpace>().block_size(), BlockOrder::dcr));
 }
 
+Operand space_to_depth(TfliteOperator& op) {
+  return op.moving(
+      space_to_depth_op(op.options<tflite::SpaceToDepth>().block_size(), BlockOrder::dcr));
+}
+
 template <typename Options>
 Operand resize(TfliteOperator& op) {
   const auto& given = op.options<Options>();
@@ -91,24 +96,6 @@ Operand shape_of(TfliteOperator& op) {
   return Operand::of(vector_of(DType::int32, op.input(0).shape()));
 }
 
-// As converters use it on shapes.
-Operand slice_of_constant(TfliteOperator& op) {
-  const auto& given = op.options<tflite::StridedSlice>();
-  const Operand whole = op.input(0);
-  if (!whole.is_constant() || whole.rank() != 1 || given.ellipsis_mask() != 0 ||
-      given.new_axis_mask() != 0 || given.end_is_length()) {
-    throw Unsupported();
-  }
-  const int64_t begin = op.input(1).integers().front();
-  if (given.shrink_mask() != 0) return Operand::of(taken(whole.data, 0, {begin}).reshaped({}));
-  const int64_t step = op.input(3).integers().front();
-  const int64_t far = step > 0 ? INT32_MAX : INT32_MIN;
-  return Operand::of(
-      taken(whole.data, 0,
-            slice_cells(whole.data.size(), given.begin_mask() != 0 ? -far : begin,
-                        given.end_mask() != 0 ? far : op.input(2).integers().front(), step)));
-}
-
 }  // namespace
 
 TfliteConversions tflite_moves() {
@@ -122,10 +109,10 @@ TfliteConversions tflite_moves() {
           {Code::EXPAND_DIMS, expand_dims},
           {Code::TRANSPOSE, transpose},
           {Code::DEPTH_TO_SPACE, depth_to_space},
+          {Code::SPACE_TO_DEPTH, space_to_depth},
           {Code::RESIZE_BILINEAR, resize<tflite::Bilinear>},
           {Code::RESIZE_NEAREST_NEIGHBOR, resize<tflite::NearestNeighbor>},
-          {Code::SHAPE, shape_of},
-          {Code::STRIDED_SLICE, slice_of_constant}};
+          {Code::SHAPE, shape_of}};
 }
 
 }  // namespace convrun

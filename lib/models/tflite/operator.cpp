@@ -5,7 +5,8 @@ namespace {
 
 auto all_conversions() {
   std::map<tflite::Code, Operand (*)(TfliteOperator&)> all;
-  for (const auto family : {tflite_convolutions, tflite_maps, tflite_reductions, tflite_moves}) {
+  for (const auto family : {tflite_convolutions, tflite_maps, tflite_reductions, tflite_moves,
+                            tflite_slices, tflite_batch_moves}) {
     for (const auto& conversion : family()) all.insert(conversion);
   }
   return all;
@@ -14,18 +15,32 @@ auto all_conversions() {
 }  // namespace
 
 TfliteOperator::TfliteOperator(const TfliteFile& file, NetworkBuilder& builder,
-                               const TfliteOperands& operands, const tflite::Operator& op)
+                               const TfliteOperands& operands, const tflite::Operator& op,
+                               const Dilation* dilation)
     : file_(file),
       builder_(builder),
       operands_(operands),
       op_(op),
+      dilation_(dilation),
       inputs_(list_of(op.inputs())),
-      outputs_(list_of(op.outputs())) {}
+      outputs_(list_of(op.outputs())) {
+  if (dilation == nullptr) return;
+  inputs_.front() = dilation->input;
+  outputs_.front() = dilation->output;
+}
 
 std::vector<Operand> TfliteOperator::convert() {
   static const auto conversions = all_conversions();
-  if (!conversions.contains(code()) || outputs_.size() != 1) throw Unsupported();
-  return {conversions.at(code())(*this)};
+  if (!conversions.contains(code()) || outputs_.empty()) throw Unsupported();
+  const Operand first = conversions.at(code())(*this);
+  if (results_.empty()) results_ = {first};
+  if (results_.size() != outputs_.size()) throw Unsupported();
+  return results_;
+}
+
+Operand TfliteOperator::give(std::vector<Operand> outputs) {
+  results_ = std::move(outputs);
+  return results_.front();
 }
 
 bool TfliteOperator::has_input(size_t place) const {
@@ -65,6 +80,13 @@ Operand TfliteOperator::computing(Op op, const std::vector<Operand>& inputs) {
 }
 
 Operand TfliteOperator::moving(Op op) { return builder_.add(std::move(op), {input(0)}); }
+
+Operand TfliteOperator::padded(const PadRequest& pad) {
+  Operand source = input(0);
+  const Quantization output = stated_output().quantization;
+  if (is_8bit(source.info.dtype) && output.has_scale()) source.info.quantization = output;
+  return builder_.add(pad_op(pad), {source});
+}
 
 Activation fused_activation(tflite::Fused fused) {
   switch (fused) {

@@ -5,8 +5,9 @@
 #include <map>
 
 #include "models/network_builder.h"
+#include "models/tflite/batch_moves.h"
 #include "models/tflite/file.h"
-#include "ops/geometry.h"
+#include "ops/sample/pad.h"
 
 namespace convrun {
 
@@ -17,12 +18,19 @@ using TfliteOperands = std::map<int64_t, Operand>;
 class TfliteOperator {
  public:
   TfliteOperator(const TfliteFile& file, NetworkBuilder& builder, const TfliteOperands& operands,
-                 const tflite::Operator& op);
+                 const tflite::Operator& op, const Dilation* dilation);
 
   // Adds its layers, and returns its outputs.
   std::vector<Operand> convert();
+  // For a conversion whose operator has several outputs. It returns the first.
+  Operand give(std::vector<Operand> outputs);
 
   [[nodiscard]] tflite::Code code() const { return file_.code_of(op_); }
+  // Null, unless it is a convolution that stands for three operators.
+  [[nodiscard]] const Dilation* dilation() const { return dilation_; }
+  [[nodiscard]] const std::vector<int64_t>& input_tensors() const { return inputs_; }
+  [[nodiscard]] const std::vector<int64_t>& output_tensors() const { return outputs_; }
+  [[nodiscard]] int64_t output_count() const { return std::ssize(outputs_); }
   NetworkBuilder& builder() { return builder_; }
 
   [[nodiscard]] bool has_input(size_t place) const;
@@ -47,13 +55,17 @@ class TfliteOperator {
   // A layer on the first input. The interpreter keeps its stored values, whatever scale the output
   // has.
   Operand moving(Op op);
+  // Likewise. A real 0 is the output's zero point.
+  Operand padded(const PadRequest& pad);
 
  private:
   const TfliteFile& file_;
   NetworkBuilder& builder_;
   const TfliteOperands& operands_;
   const tflite::Operator& op_;
+  const Dilation* dilation_;
   std::vector<int64_t> inputs_, outputs_;
+  std::vector<Operand> results_;  // if it gave several
 };
 
 // Each gives its operator's first output.
@@ -62,6 +74,8 @@ TfliteConversions tflite_convolutions();
 TfliteConversions tflite_maps();
 TfliteConversions tflite_reductions();
 TfliteConversions tflite_moves();
+TfliteConversions tflite_slices();
+TfliteConversions tflite_batch_moves();
 
 Activation fused_activation(tflite::Fused fused);
 
