@@ -23,16 +23,19 @@ add_custom_command(
   DEPENDS models/tflite/tflite.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
+set(onnx_sources "${generated}/onnx.pb.cc" "${generated}/newer.pb.cc")
 add_custom_command(
-  OUTPUT "${generated}/onnx.pb.h" "${generated}/onnx.pb.cc"
-  COMMAND protobuf::protoc "--cpp_out=lite:${generated}" -I "${ONNX_SCHEMA_DIR}" onnx.proto
-  DEPENDS "${ONNX_SCHEMA_DIR}/onnx.proto"
+  OUTPUT ${onnx_sources} "${generated}/onnx.pb.h" "${generated}/newer.pb.h"
+  COMMAND protobuf::protoc "--cpp_out=lite:${generated}" -I "${ONNX_SCHEMA_DIR}" -I models/onnx
+          onnx.proto newer.proto
+  DEPENDS "${ONNX_SCHEMA_DIR}/onnx.proto" models/onnx/newer.proto
+  WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)
 file(MAKE_DIRECTORY "${generated}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h"
-  "${generated}/onnx.pb.cc")
+  ${onnx_sources})
 target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(convrun_lib PUBLIC .)
 target_include_directories(convrun_lib SYSTEM
@@ -54,7 +57,7 @@ set_source_files_properties(models/onnx/file.cpp PROPERTIES SKIP_UNITY_BUILD_INC
 # The reference's inner loop is worth vectorising.
 set_source_files_properties(ops/convolution/reference.cpp PROPERTIES COMPILE_OPTIONS -O3)
 # Parsing is mostly copying, so optimising it more would only slow the build.
-set_source_files_properties("${generated}/onnx.pb.cc" PROPERTIES COMPILE_OPTIONS "-w;-O1")
+set_source_files_properties(${onnx_sources} PROPERTIES COMPILE_OPTIONS "-w;-O1")
 set_source_files_properties(io/stb.cpp PROPERTIES COMPILE_OPTIONS -w)
 if(CONVRUN_FUZZ)
   target_compile_options(convrun_lib PRIVATE -fsanitize=fuzzer-no-link)

@@ -24,6 +24,22 @@ INLINE floatv clamp_step(int step, floatv x, float low, float high) {
 INLINE floatv as_stored_float(floatv x, float minus_zero) { return x + minus_zero; }
 INLINE floatv as_stored_half(floatv x) { return widen_ushort(narrow_ushort(x)); }
 
+// fmin and fmax would swallow NaN.
+INLINE floatv least_of(floatv x, floatv y) { return x < y || isnan(x) ? x : y; }
+INLINE floatv greatest_of(floatv x, floatv y) { return x > y || isnan(x) ? x : y; }
+INLINE floatv squared(floatv x) { return x * x; }
+
+// Division by 0 gives 0, and by -1 wraps. Either would stop a CPU.
+INLINE intv whole_quotient(intv x, intv y) {
+  const intv is_odd_case = y == 0 || y == -1;
+  return is_odd_case ? as_intv(as_uintv(x) * as_uintv(y)) : x / (is_odd_case ? (intv)1 : y);
+}
+
+INLINE intv whole_part(floatv x) { return PASTE(convert_intv, _sat)(isnan(x) ? (floatv)0.0f : x); }
+
+// The integer that a value's low bits stand for, in a type whose range starts at `low`.
+INLINE intv wrapped(intv x, int low, int mask) { return ((x & mask) ^ -low) + low; }
+
 INLINE intv look_up(global const uchar* tables, intv index) {
   LANES_OF(intv, int) bytes;
   bytes.all = index;

@@ -19,8 +19,14 @@ std::string shape_text(const Shape& shape) {
 std::vector<Path> assign_files(const std::vector<DeclaredInput>& inputs,
                                const std::vector<std::string>& arguments) {
   std::vector<std::string_view> names;
-  names.reserve(inputs.size());
-  for (const DeclaredInput& input : inputs) names.emplace_back(input.name);
+  std::vector<size_t> owners;
+  for (const auto name : {&DeclaredInput::name, &DeclaredInput::alias}) {
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      if ((inputs[index].*name).empty()) continue;
+      names.emplace_back(inputs[index].*name);
+      owners.push_back(index);
+    }
+  }
   std::vector<Path> files(inputs.size());
   std::vector<std::string> unnamed;
   for (const std::string& text : arguments) {
@@ -28,7 +34,7 @@ std::vector<Path> assign_files(const std::vector<DeclaredInput>& inputs,
         names, [&](std::string_view name) { return text.starts_with(std::string(name) + "="); });
     if (text.empty() || text.back() == '=') throw Error("has no file", "Name one.").at("--input");
     if (named != names.end()) {
-      Path& file = files[named - names.begin()];
+      Path& file = files[owners[named - names.begin()]];
       if (!file.empty()) throw Error("names an input twice", "Give it once.").at("--input", text);
       file = text.substr(named->size() + 1);
     } else if (text.find('=') != std::string::npos && !is_there(text)) {

@@ -16,7 +16,8 @@ struct DeclaredInput {
   std::string name;
   TensorInfo info;  // sizes may be kDynamic
   bool has_rank = true;
-  Shape usual_shape;  // what dynamic sizes are without a file, if the model says
+  Shape usual_shape;       // what dynamic sizes are without a file, if the model says
+  std::string alias = {};  // in a TensorFlow Lite signature
 };
 
 struct FedInputs {

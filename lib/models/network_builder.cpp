@@ -133,9 +133,28 @@ Operand NetworkBuilder::add(Op op, const std::vector<Operand>& inputs, Request r
   return output;
 }
 
+Operand NetworkBuilder::broadcast(Op op, std::vector<Operand> inputs, Request request) {
+  // The largest stays as it is stored, and the others follow it.
+  const auto weight = [](const Operand& operand) {
+    return std::tuple(operand.rank(), operand.origin == Origin::layer, operand.info.size());
+  };
+  const Order order = std::ranges::max_element(inputs, {}, weight)->order;
+  for (Operand& input : inputs) {
+    if (input.rank() < order.size() && !std::ranges::is_sorted(order)) {
+      input = reshaped(input, with_rank(input.shape(), order.size()));
+    }
+    input = arranged(input, input.rank() < order.size() ? plain_order(input.rank()) : order);
+  }
+  Operand result = add(std::move(op), inputs, std::move(request));
+  result.order = order;
+  return result;
+}
+
 Operand NetworkBuilder::moved(Op op, const Operand& input) {
   Operand output = add(std::move(op), {input});
   output.is_dequantized = input.is_dequantized;
+  output.real_dtype = input.real_dtype;
+  output.is_lowered = input.is_lowered;
   return output;
 }
 
@@ -184,7 +203,9 @@ Operand NetworkBuilder::reshaped(const Operand& operand, const Shape& shape) {
 
 void NetworkBuilder::name(Operand& operand, const std::string& name) {
   operand.name = name;
-  if (operand.origin != Origin::layer || operand.is_dequantized || name.empty()) return;
+  if (operand.origin != Origin::layer || operand.is_dequantized || name.empty() ||
+      name.find(kHiddenMark) != std::string::npos)
+    return;
   ModelLayer& layer = network_.layers[operand.index];
   if (!layer.tensor.empty()) return;
   layer.tensor = name;

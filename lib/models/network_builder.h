@@ -40,6 +40,8 @@ class NetworkBuilder {
   // A layer on the inputs as they are stored, or its result if they are all constants. An output
   // of the first input's rank has that input's order.
   Operand add(Op op, const std::vector<Operand>& inputs, Request request = {});
+  // A layer whose inputs broadcast. They may be stored in any order.
+  Operand broadcast(Op op, std::vector<Operand> inputs, Request request = {});
   // A layer that gives the same whether it comes before or after dequantizing.
   Operand moved(Op op, const Operand& input);
   // Stored in this order, by a transpose if need be.

@@ -1,6 +1,7 @@
 #include "models/operand.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -101,8 +102,17 @@ size_t Operand::stored_axis(int64_t axis) const {
   return inverse_of(order)[checked_axis(axis, rank())];
 }
 
+std::vector<int64_t> Operand::places_of(const std::vector<int64_t>& axes) const {
+  std::vector<int64_t> places;
+  places.reserve(axes.size());
+  for (const int64_t axis : axes) places.push_back(place_of(axis));
+  return places;
+}
+
 void Operand::set_quantization(std::vector<Quantization> list, int64_t axis) {
-  for (const Quantization& quantization : list) {
+  for (Quantization& quantization : list) {
+    // A channel of zero weights may have the scale 0. This one rescales to 0 just the same.
+    if (quantization.scale == 0 && list.size() > 1) quantization.scale = FLT_MIN;
     if (quantization.has_scale() && std::isfinite(quantization.scale)) continue;
     throw damaged(formatted("tensor \"{}\" has the scale {}", name, quantization.scale));
   }

@@ -17,6 +17,9 @@ Order inverse_of(const Order& order);
 // Once the axes that are stored at these places are gone.
 Order order_without(const Order& order, const std::vector<int64_t>& places);
 
+// In the name of a tensor that an importer made up, it keeps that apart from the model's own.
+inline constexpr char kHiddenMark = '\0';
+
 enum class Origin { constant, given, random, layer };
 
 // A model's tensor, while the model is imported.
@@ -34,6 +37,9 @@ struct Operand {
   size_t channel_axis = 0;
   // The model means the real values that these integers stand for.
   bool is_dequantized = false;
+  DType real_dtype = DType::float32;  // of those
+  // It is a quantized uint16, stored as an int16 that is less by 2^15.
+  bool is_lowered = false;
 
   static Operand of(const Tensor& constant);
 
@@ -57,6 +63,7 @@ struct Operand {
   [[nodiscard]] int64_t place_of(int64_t axis) const {
     return static_cast<int64_t>(stored_axis(axis));
   }
+  [[nodiscard]] std::vector<int64_t> places_of(const std::vector<int64_t>& axes) const;
   void set_quantization(std::vector<Quantization> list, int64_t axis);
 };
 

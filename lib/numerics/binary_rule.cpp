@@ -7,8 +7,12 @@
 namespace convrun {
 namespace {
 
-// TensorFlow Lite raises the terms of a sum by this many bits before it rescales them.
-constexpr int kHeadroom = 20;
+// TensorFlow Lite raises two terms by this many bits before it rescales them.
+int headroom_of(Arithmetic arithmetic) {
+  return arithmetic == Arithmetic::squared_difference ? 7 : 20;
+}
+
+bool fits_xnnpack_sum(float ratio) { return ratio >= 0x1p-10F && ratio < 0x1p8F; }
 
 }  // namespace
 
@@ -19,38 +23,58 @@ BinaryRule::BinaryRule(const MapStep& step)
       second_(step.inputs[1].quantization),
       output_(step.output.quantization),
       bounds_(clamp_bounds(step, step.as<Binary>()->clamp)) {
-  if (ties_to_even(rounding_) || arithmetic_ == Arithmetic::div) return;
+  const bool is_sum = arithmetic_ == Arithmetic::add || arithmetic_ == Arithmetic::sub;
+  const bool is_square = arithmetic_ == Arithmetic::squared_difference;
+  // It drops a clamp that the output's range makes idle, and fuses across no other.
+  is_fused_ = bounds_ == range_of(step.output.dtype);
+  is_xnnpack_sum_ = rounding_ == Rounding::xnnpack && is_sum &&
+                    fits_xnnpack_sum(first_.scale / output_.scale) &&
+                    fits_xnnpack_sum(second_.scale / output_.scale);
+  if (ties_to_even(rounding_)) return;
   if (arithmetic_ == Arithmetic::mul) {
     multipliers_ = {to_fixed_point(rounding_ == Rounding::litert
                                        ? double{first_.scale} * second_.scale / output_.scale
                                        : first_.scale * second_.scale / output_.scale)};
-    return;
+  } else if (is_sum || is_square) {
+    const double common = 2.0 * std::max(first_.scale, second_.scale);
+    const double step_of_terms = std::ldexp(common, -headroom_of(arithmetic_));
+    multipliers_ = {
+        to_fixed_point(first_.scale / common), to_fixed_point(second_.scale / common),
+        to_fixed_point(step_of_terms * (is_square ? step_of_terms : 1) / output_.scale)};
   }
-  const double common = 2.0 * std::max(first_.scale, second_.scale);
-  multipliers_ = {to_fixed_point(first_.scale / common), to_fixed_point(second_.scale / common),
-                  to_fixed_point(std::ldexp(common, -kHeadroom) / output_.scale)};
 }
 
 int64_t BinaryRule::operator()(int64_t first, int64_t second) const {
   first -= first_.zero_point;
   second -= second_.zero_point;
-  return bounds_.clamp(output_.zero_point + (multipliers_.empty()
-                                                 ? float_steps(first, second)
-                                                 : fixed_point_steps(first, second)));
+  const int64_t steps = is_xnnpack_sum_        ? xnnpack_steps(first, second)
+                        : multipliers_.empty() ? float_steps(first, second)
+                                               : fixed_point_steps(first, second);
+  return bounds_.clamp(output_.zero_point + steps);
 }
 
 int64_t BinaryRule::fixed_point_steps(int64_t first, int64_t second) const {
   if (arithmetic_ != Arithmetic::mul) {
-    first = rescaled(first * (1 << kHeadroom), multipliers_[0], rounding_);
-    second = rescaled(second * (1 << kHeadroom), multipliers_[1], rounding_);
+    first = rescaled(first * (1 << headroom_of(arithmetic_)), multipliers_[0], rounding_);
+    second = rescaled(second * (1 << headroom_of(arithmetic_)), multipliers_[1], rounding_);
   }
   return rescaled(apply(arithmetic_, first, second), multipliers_.back(), rounding_);
+}
+
+// The larger of its two multipliers has 21 bits.
+int64_t BinaryRule::xnnpack_steps(int64_t first, int64_t second) const {
+  const float a = first_.scale / output_.scale;
+  const float b = second_.scale / output_.scale;
+  const int shift = 20 - std::ilogb(std::max(a, b));
+  const int64_t sum = apply(arithmetic_, first * round_to_integer(std::ldexp(a, shift), true),
+                            second * round_to_integer(std::ldexp(b, shift), true));
+  return (sum + (int64_t{1} << (shift - 1))) >> shift;
 }
 
 int64_t BinaryRule::float_steps(int64_t first, int64_t second) const {
   const auto real = [](int64_t value) { return static_cast<float>(value); };
   const float zero_point = real(output_.zero_point);
-  if (rounding_ == Rounding::onnx && arithmetic_ == Arithmetic::add) {
+  if (rounding_ == Rounding::onnx && arithmetic_ == Arithmetic::add && is_fused_) {
     // ONNX Runtime's AVX2 kernel works on stored values, with fused multiply-adds.
     const float a = first_.scale / output_.scale;
     const float b = second_.scale / output_.scale;
@@ -60,7 +84,7 @@ int64_t BinaryRule::float_steps(int64_t first, int64_t second) const {
                                std::fma(real(second + second_.zero_point), b, offset));
     return round_to_integer(sum, true) - output_.zero_point;
   }
-  if (arithmetic_ == Arithmetic::mul) {
+  if (arithmetic_ == Arithmetic::mul && (is_fused_ || rounding_ != Rounding::onnx)) {
     const float product = real(first * second) * (first_.scale * second_.scale / output_.scale);
     if (rounding_ != Rounding::onnx) return round_to_integer(product, true);
     return round_to_integer(product + zero_point, true) - output_.zero_point;

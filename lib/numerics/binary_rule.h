@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "numerics/fixed_point.h"
@@ -7,12 +8,17 @@
 
 namespace convrun {
 
+// NaN goes through.
 template <typename Real>
 Real apply(Arithmetic arithmetic, Real first, Real second) {
   switch (arithmetic) {
     case Arithmetic::add: return first + second;
     case Arithmetic::sub: return first - second;
     case Arithmetic::mul: return first * second;
+    case Arithmetic::minimum: return first < second || std::isnan(first) ? first : second;
+    case Arithmetic::maximum: return first > second || std::isnan(first) ? first : second;
+    case Arithmetic::pow: return static_cast<Real>(std::pow(first, second));
+    case Arithmetic::squared_difference: return (first - second) * (first - second);
     case Arithmetic::div: break;
   }
   return first / second;
@@ -30,6 +36,7 @@ class BinaryRule {
 
  private:
   [[nodiscard]] int64_t fixed_point_steps(int64_t first, int64_t second) const;
+  [[nodiscard]] int64_t xnnpack_steps(int64_t first, int64_t second) const;
   [[nodiscard]] int64_t float_steps(int64_t first, int64_t second) const;
 
   Arithmetic arithmetic_;
@@ -37,6 +44,8 @@ class BinaryRule {
   Quantization first_, second_, output_;
   IntegerRange bounds_;
   std::vector<FixedPoint> multipliers_;
+  bool is_xnnpack_sum_ = false;
+  bool is_fused_ = true;  // by ONNX Runtime, into one 8-bit operator
 };
 
 }  // namespace convrun

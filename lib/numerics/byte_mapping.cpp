@@ -118,8 +118,8 @@ std::optional<int64_t> ByteMapping::tflite(int64_t v, double slope) const {
   const bool is_litert_int8 =
       is_int8 && (rounding_ == Rounding::litert || rounding_ == Rounding::xnnpack);
   switch (activation_.function) {
-    case Function::clip:  // only RELU_N1_TO_1 is an operator
-      if (activation_.a != -1 || activation_.b != 1) break;
+    case Function::clip:  // only RELU_N1_TO_1 and RELU_0_TO_1 are operators
+      if ((activation_.a != -1 && activation_.a != 0) || activation_.b != 1) break;
       [[fallthrough]];
     case Function::relu:
     case Function::relu6: return bounds_in_steps(out_).clamp(rescaled(v));
@@ -137,6 +137,7 @@ std::optional<int64_t> ByteMapping::tflite(int64_t v, double slope) const {
     case Function::elu:
       if (!is_litert_int8) break;
       [[fallthrough]];
+    case Function::exp:
     case Function::sigmoid:
     case Function::tanh:
     case Function::gelu: return tabulated(real(v));

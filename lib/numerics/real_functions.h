@@ -30,6 +30,17 @@ Real evaluate(Function function, Real x, Real a, Real b) {
     case Function::abs: return std::abs(x);
     case Function::square: return x * x;
     case Function::sqrt: return std::sqrt(x);
+    case Function::erf: return std::erf(x);
+    case Function::exp: return std::exp(x);
+    case Function::log: return std::log(x);
+    case Function::rsqrt: return 1 / std::sqrt(x);
+    case Function::reciprocal: return 1 / x;
+    case Function::floor: return std::floor(x);
+    case Function::ceil: return std::ceil(x);
+    case Function::round: return std::nearbyint(x);
+    case Function::sign: return x < 0 ? -1 : x > 0 ? 1 : x;
+    case Function::sin: return std::sin(x);
+    case Function::cos: return std::cos(x);
     case Function::linear: return a * x + b;
     case Function::sigmoid: return sigmoid(x);
     case Function::hard_sigmoid: return clamp(a * x + b, 0, 1);

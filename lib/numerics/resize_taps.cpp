@@ -22,6 +22,8 @@ double float_position(Coordinates coordinates, const ResizeAxis& axis, bool is_o
     case Coordinates::symmetric: return input / 2 * (1 - output / length) + shrunk(x + 0.5F) - 0.5F;
     case Coordinates::asymmetric: return shrunk(x);
     case Coordinates::centres: return shrunk(x + 0.5F);
+    case Coordinates::corner_centres:
+      return axis.output > 1 ? (x + 0.5F) * ((input - 1) / (length - 1)) : shrunk(x + 0.5F);
     case Coordinates::align_corners:
       if (axis.output == 1) return 0;
       return is_onnx ? x * (input - 1) / (length - 1) : x * ((input - 1) / (length - 1));
@@ -39,11 +41,13 @@ double integer_position(Coordinates coordinates, const ResizeAxis& axis, int64_t
   return static_cast<double>(cell * step + offset) / 1024;
 }
 
-double nearest_cell(Nearest rule, double position) {
+double nearest_cell(Nearest rule, const ResizeAxis& axis, double position) {
   switch (rule) {
     case Nearest::prefer_floor: return std::ceil(position - 0.5);
     case Nearest::prefer_ceil: return std::floor(position + 0.5);
     case Nearest::floor: return std::floor(position);
+    case Nearest::by_scale:
+      return axis.output < axis.input ? std::ceil(position) : std::floor(position);
     case Nearest::ceil: break;
   }
   return std::ceil(position);
@@ -55,7 +59,8 @@ double cubic_weight(double distance, double a) {
   return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
 }
 
-void add_taps(const Resize& resize, double last, double position, ResizeTaps& taps) {
+void add_taps(const Resize& resize, const ResizeAxis& axis, double position, ResizeTaps& taps) {
+  const auto last = static_cast<double>(axis.input - 1);
   const auto add = [&](double cell, double weight) {
     taps.cells.push_back(static_cast<int32_t>(std::clamp(cell, 0.0, last)));
     taps.weights.push_back(static_cast<float>(weight));
@@ -64,7 +69,7 @@ void add_taps(const Resize& resize, double last, double position, ResizeTaps& ta
     taps.cells.insert(taps.cells.end(), taps.count, -1);
     taps.weights.insert(taps.weights.end(), taps.count, 0);
   } else if (taps.count == 1) {
-    add(nearest_cell(resize.nearest, position), 1);
+    add(nearest_cell(resize.nearest, axis, position), 1);
   } else if (taps.count == 2) {
     const double lower = std::clamp(std::floor(position), 0.0, last);
     const auto fraction = static_cast<float>(position - lower);
@@ -106,7 +111,7 @@ ResizeTaps resize_taps(const Layer& layer, size_t axis) {
         resizes_in_integers(layer)
             ? integer_position(resize.coordinates, along, cell)
             : float_position(resize.coordinates, along, layer.rounding == Rounding::onnx, cell);
-    add_taps(resize, static_cast<double>(along.input - 1), position, taps);
+    add_taps(resize, along, position, taps);
   }
   return taps;
 }

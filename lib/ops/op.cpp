@@ -9,6 +9,8 @@
 #include "ops/copy/tile.h"
 #include "ops/copy/transpose.h"
 #include "ops/map/binary.h"
+#include "ops/map/cast.h"
+#include "ops/map/condition.h"
 #include "ops/map/keys.h"
 #include "ops/reduce/mean.h"
 #include "ops/reduce/softmax.h"
@@ -46,6 +48,13 @@ const Names<OpReader>& op_readers() {
       {"sub", with<read_binary, Arithmetic::sub>},
       {"mul", with<read_binary, Arithmetic::mul>},
       {"div", with<read_binary, Arithmetic::div>},
+      {"minimum", with<read_binary, Arithmetic::minimum>},
+      {"maximum", with<read_binary, Arithmetic::maximum>},
+      {"pow", with<read_binary, Arithmetic::pow>},
+      {"squared_difference", with<read_binary, Arithmetic::squared_difference>},
+      {"cast", read_cast},
+      {"compare", read_compare},
+      {"select", read_select},
       {"max_pool", with<read_pooling, Reduction::max>},
       {"average_pool", with<read_pooling, Reduction::average>},
       {"mean", read_mean},

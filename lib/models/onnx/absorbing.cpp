@@ -16,7 +16,7 @@ const OnnxNode* OnnxImporter::follower() const {
   const size_t user = users->second.front();
   const bool is_later = user > (absorbed_.empty() ? current_ : absorbed_.back());
   if (user == kModelOutput || !is_later || model_.nodes[user].outputs.size() != 1) return nullptr;
-  return &model_.nodes[user];
+  return unknown_attribute(model_.nodes[user]).empty() ? &model_.nodes[user] : nullptr;
 }
 
 void OnnxImporter::absorb() { absorbed_.push_back(users_.at(output_so_far()).front()); }

@@ -49,6 +49,10 @@ Operand convolution(OnnxImporter& onnx) {
     throw damaged("its weights or its groups are wrong");
   if (weights.size() > 5) throw Unsupported("in more than three dimensions");
   layer.spatial_rank = weights.size() - 2;
+  const Shape& kernel = node.attribute("kernel_shape").integers;
+  if (!kernel.empty() && kernel != Shape(weights.begin() + 2, weights.end())) {
+    throw damaged("its kernel_shape is not that of its weights");
+  }
 
   Shape shape = onnx.input(0).shape();
   if (shape.size() != weights.size()) {
@@ -77,7 +81,10 @@ Padding padding_of(const OnnxNode& node, size_t rank) {
 }
 
 OnnxConversions onnx_convolutions() {
-  return {{"Conv", convolution}, {"ConvTranspose", convolution}, {"ConvInteger", convolution}};
+  return {{"Conv", convolution, "auto_pad dilations kernel_shape pads strides group"},
+          {"ConvTranspose", convolution,
+           "auto_pad dilations kernel_shape pads strides group output_padding output_shape"},
+          {"ConvInteger", convolution, "auto_pad dilations kernel_shape pads strides group"}};
 }
 
 }  // namespace convrun

@@ -3,6 +3,7 @@
 #include "models/onnx/file.h"
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <newer.pb.h>
 #include <onnx.pb.h>
 
 #include <algorithm>
@@ -48,8 +49,14 @@ class FilePieces : public google::protobuf::io::CopyingInputStream {
 };
 
 int64_t stored_size(int64_t type) {
-  if (type == TensorProto::INT64 || type == TensorProto::DOUBLE) return 8;
-  return type == TensorProto::BOOL ? 1 : size_of(*onnx_dtype(type));
+  switch (type) {
+    case TensorProto::INT64:
+    case TensorProto::UINT64:
+    case TensorProto::DOUBLE: return 8;
+    case TensorProto::UINT16: return 2;
+    case TensorProto::BOOL: return 1;
+    default: return size_of(*onnx_dtype(type));
+  }
 }
 
 // The first `width` bytes of each value.
@@ -65,6 +72,8 @@ Bytes listed_bytes(const TensorProto& proto, int64_t width) {
     case TensorProto::FLOAT: return packed(proto.float_data(), width);
     case TensorProto::DOUBLE: return packed(proto.double_data(), width);
     case TensorProto::INT64: return packed(proto.int64_data(), width);
+    case TensorProto::UINT32:
+    case TensorProto::UINT64: return packed(proto.uint64_data(), width);
     default: return packed(proto.int32_data(), width);
   }
 }
@@ -102,6 +111,9 @@ Tensor elements_of(const TensorProto& proto, const Shape& shape, ExternalData& e
   switch (proto.data_type()) {
     case TensorProto::DOUBLE: return narrowed<double>(bytes, dtype, shape);
     case TensorProto::INT64: return narrowed<int64_t>(bytes, dtype, shape);
+    case TensorProto::UINT64: return narrowed<uint64_t>(bytes, dtype, shape);
+    case TensorProto::UINT32: return narrowed<uint32_t>(bytes, dtype, shape);
+    case TensorProto::UINT16: return narrowed<uint16_t>(bytes, dtype, shape);
     case TensorProto::BOOL: return narrowed<uint8_t>(bytes, dtype, shape);
     default: return {dtype, shape, std::move(bytes)};
   }
@@ -110,7 +122,10 @@ Tensor elements_of(const TensorProto& proto, const Shape& shape, ExternalData& e
 // It takes the message, whose memory the next tensor can then use.
 OnnxTensor read_tensor(TensorProto&& given, ExternalData& external) {
   const TensorProto proto = std::move(given);
-  OnnxTensor tensor{proto.name(), {}, onnx_dtype(proto.data_type()).has_value()};
+  OnnxTensor tensor{proto.name(),
+                    {},
+                    onnx_dtype(proto.data_type()).has_value(),
+                    is_onnx_uint16(proto.data_type())};
   const Shape shape(proto.dims().begin(), proto.dims().end());
   if (!tensor.is_usable || std::ranges::count(shape, 0) > 0) return tensor;
   try {
@@ -127,7 +142,8 @@ OnnxAttribute read_attribute(onnx::AttributeProto& proto, ExternalData& external
   OnnxAttribute attribute{{proto.ints().begin(), proto.ints().end()},
                           {proto.floats().begin(), proto.floats().end()},
                           proto.s(),
-                          {}};
+                          {},
+                          proto.ref_attr_name()};
   if (proto.has_i()) attribute.integers = {proto.i()};
   if (proto.has_f()) attribute.reals = {proto.f()};
   for (int64_t& value : attribute.integers) value = range_of(DType::int32).clamp(value);
@@ -151,12 +167,31 @@ OnnxNode read_node(onnx::NodeProto& proto, size_t index, ExternalData& external)
   return node;
 }
 
+OnnxFunction read_function(onnx::FunctionProto& proto, ExternalData& external) {
+  OnnxFunction function{{proto.input().begin(), proto.input().end()},
+                        {proto.output().begin(), proto.output().end()},
+                        {},
+                        {}};
+  for (onnx::NodeProto& node : *proto.mutable_node()) {
+    function.nodes.push_back(read_node(node, function.nodes.size(), external));
+  }
+  NewerFunction newer;
+  if (!newer.ParseFromString(proto.SerializeAsString()))
+    throw damaged("a function does not decode");
+  for (onnx::AttributeProto& attribute : *newer.mutable_attribute_proto()) {
+    function.defaults[attribute.name()] = read_attribute(attribute, external);
+  }
+  return function;
+}
+
 OnnxValue read_value(const onnx::ValueInfoProto& proto) {
   const onnx::TypeProto::Tensor& tensor = proto.type().tensor_type();
   OnnxValue value;
   value.name = proto.name();
   value.info.dtype = onnx_dtype(tensor.elem_type()).value_or(DType::int32);
   value.holds_sizes = tensor.elem_type() == TensorProto::INT64;
+  value.is_usable = onnx_dtype(tensor.elem_type()).has_value();
+  value.is_uint16 = is_onnx_uint16(tensor.elem_type());
   value.has_rank = tensor.has_shape();
   for (const auto& dim : tensor.shape().dim()) {
     value.info.shape.push_back(dim.dim_value() > 0 ? dim.dim_value() : kDynamic);
@@ -185,10 +220,16 @@ std::optional<DType> onnx_dtype(int64_t type) {
     case TensorProto::INT16: return DType::int16;
     case TensorProto::INT32:
     case TensorProto::INT64:
+    case TensorProto::UINT16:
+    case TensorProto::UINT32:
+    case TensorProto::UINT64:
     case TensorProto::BOOL: return DType::int32;
     default: return std::nullopt;
   }
 }
+
+bool is_onnx_bool(int64_t type) { return type == TensorProto::BOOL; }
+bool is_onnx_uint16(int64_t type) { return type == TensorProto::UINT16; }
 
 OnnxModel read_onnx_file(const Path& path) {
   auto proto = FilePieces(path).parse<onnx::ModelProto>();
@@ -200,7 +241,15 @@ OnnxModel read_onnx_file(const Path& path) {
   for (onnx::NodeProto& node : *graph.mutable_node()) {
     model.nodes.push_back(read_node(node, model.nodes.size(), external));
   }
+  for (onnx::FunctionProto& function : *proto.mutable_functions()) {
+    const std::string prefix = is_own_domain(function.domain()) ? "" : function.domain() + ".";
+    model.functions.emplace(prefix + function.name(), read_function(function, external));
+  }
   std::set<std::string> initialized;
+  for (const onnx::SparseTensorProto& sparse : graph.sparse_initializer()) {
+    initialized.insert(sparse.values().name());
+    model.initializers.push_back({sparse.values().name(), {}, false});
+  }
   for (TensorProto& tensor : *graph.mutable_initializer()) {
     initialized.insert(
         model.initializers.emplace_back(read_tensor(std::move(tensor), external)).name);

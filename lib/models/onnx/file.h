@@ -16,6 +16,7 @@ struct OnnxTensor {
   std::string name;
   Tensor data;  // empty for a tensor of no elements, and for one that is not usable
   bool is_usable = true;
+  bool is_uint16 = false;
 };
 
 // A single number is a list of one.
@@ -24,6 +25,7 @@ struct OnnxAttribute {
   std::vector<float> reals;
   std::string text;
   OnnxTensor tensor;
+  std::string reference;  // in a function: the attribute of its caller that gives the value
 };
 
 struct OnnxNode {
@@ -44,7 +46,15 @@ struct OnnxNode {
 };
 
 struct OnnxValue : DeclaredInput {
+  bool is_usable = true;
+  bool is_uint16 = false;
   bool holds_sizes = false;  // it is int64, which only shapes and indices are
+};
+
+struct OnnxFunction {
+  std::vector<std::string> inputs, outputs;
+  std::map<std::string, OnnxAttribute> defaults;
+  std::vector<OnnxNode> nodes;
 };
 
 struct OnnxModel {
@@ -54,6 +64,8 @@ struct OnnxModel {
   std::vector<OnnxValue> inputs;  // without the initializers
   std::vector<std::string> outputs;
   std::map<std::string, OnnxValue> stated;  // what the file says of other tensors
+  std::multimap<std::string, OnnxFunction>
+      functions;  // by the type of the operators that call them
   std::vector<Path> data_files;
 };
 
@@ -63,9 +75,7 @@ OnnxTensor read_onnx_tensor(const Path& path);
 
 // By TensorProto's number for it.
 std::optional<DType> onnx_dtype(int64_t type);
-
-// Rewrites each QLinear operator as DequantizeLinear, its float operator and QuantizeLinear, so
-// that both forms of an 8-bit model take one path.
-void expand_quantized_operators(OnnxModel& model);
+bool is_onnx_bool(int64_t type);
+bool is_onnx_uint16(int64_t type);
 
 }  // namespace convrun

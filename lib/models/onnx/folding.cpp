@@ -7,8 +7,6 @@
 #include "models/constants.h"
 #include "models/onnx/importer.h"
 #include "ops/copy/slice.h"
-#include "ops/map/binary.h"
-#include "ops/validation.h"
 
 namespace convrun {
 namespace {
@@ -16,10 +14,9 @@ namespace {
 const std::map<std::string_view, double (*)(double)> kUnary{
     {"Neg", [](double x) { return -x; }},
     {"Abs", [](double x) { return std::abs(x); }},
-    {"Floor", [](double x) { return std::floor(x); }},
-    {"Ceil", [](double x) { return std::ceil(x); }},
-    {"Exp", [](double x) { return std::exp(x); }},
-    {"Reciprocal", [](double x) { return 1 / x; }}};
+    {"Sign", [](double x) { return x < 0   ? -1
+                                   : x > 0 ? 1
+                                           : x; }}};
 
 const std::map<std::string_view, double (*)(double, double)> kBinary{
     {"Add", [](double a, double b) { return a + b; }},
@@ -29,16 +26,9 @@ const std::map<std::string_view, double (*)(double, double)> kBinary{
     {"Mod", [](double a, double b) { return a - b * std::floor(a / b); }},
     {"Pow", [](double a, double b) { return std::pow(a, b); }},
     {"Min", [](double a, double b) { return std::min(a, b); }},
-    {"Max", [](double a, double b) { return std::max(a, b); }},
-    {"Equal", [](double a, double b) { return a == b ? 1.0 : 0.0; }}};
+    {"Max", [](double a, double b) { return std::max(a, b); }}};
 
 Tensor values(OnnxImporter& onnx, size_t place) { return onnx.real(onnx.input(place)).values(); }
-
-Tensor spread(OnnxImporter& onnx, const Tensor& tensor, const Shape& wanted) {
-  const Shape shape = broadcast_shape(tensor.shape(), wanted);
-  onnx.builder().allow_constant(shape, tensor.size());
-  return tensor.reshaped(with_rank(tensor.shape(), shape.size())).broadcast(shape);
-}
 
 Operand shape_of(OnnxImporter& onnx) {
   const Shape shape = onnx.input(0).shape();
@@ -62,29 +52,22 @@ Operand constant(OnnxImporter& onnx) {
 Operand constant_of_shape(OnnxImporter& onnx) {
   const Shape shape = onnx.integers("", 0);
   if (shape == Shape{0}) return no_elements();
-  const Tensor& value = onnx.node().attribute("value").tensor.data;
-  return Operand::of(
-      spread(onnx, value.empty() ? Tensor(DType::float32, {}) : value.reshaped({}), shape));
+  const OnnxTensor& value = onnx.node().attribute("value").tensor;
+  if (!value.is_usable) throw Unsupported("of this type");
+  const Tensor one = value.data.empty() ? Tensor(DType::float32, {}) : value.data;
+  onnx.builder().allow_constant(shape, 1);
+  return Operand::of(one.reshaped(Shape(shape.size(), 1)).broadcast(shape));
 }
 
-Operand cast(OnnxImporter& onnx) {
-  const std::optional<DType> dtype = onnx_dtype(onnx.node().integer("to", 0));
-  if (!dtype) throw Unsupported("to this type");
-  if (!onnx.has(0)) return no_elements();
-  return Operand::of(mapped(values(onnx, 0), *dtype, [](double x) { return x; }));
+Operand size_of_tensor(OnnxImporter& onnx) {
+  return scalar_of(DType::int32, static_cast<double>(onnx.input(0).info.size()));
 }
 
-Operand where(OnnxImporter& onnx) {
-  const Shape shape = broadcast_shape(
-      onnx.input(0).shape(), broadcast_shape(onnx.input(1).shape(), onnx.input(2).shape()));
-  const std::array parts{spread(onnx, values(onnx, 0), shape), spread(onnx, values(onnx, 1), shape),
-                         spread(onnx, values(onnx, 2), shape)};
-  Tensor result(parts[1].dtype(), shape);
-  for (int64_t i = 0; i < result.size(); ++i) {
-    set_saturated(result, i, parts[parts[0].at(i) != 0 ? 1 : 2].at(i));
-  }
-  return Operand::of(result);
+Operand range(OnnxImporter& onnx) {
+  return counted_range(onnx.builder(), values(onnx, 0), values(onnx, 1), values(onnx, 2));
 }
+
+Operand on_constants_only(OnnxImporter& /*onnx*/) { throw Unsupported("on computed tensors"); }
 
 Operand product(OnnxImporter& onnx) {
   const Tensor list = values(onnx, 0);
@@ -105,7 +88,6 @@ Operand no_elements() {
 
 std::optional<Operand> fold_constants(OnnxImporter& onnx) {
   const OnnxNode& node = onnx.node();
-  if (node.type == "Shape") return shape_of(onnx);
   for (size_t place = 0; place < node.inputs.size(); ++place) {
     const std::optional<Operand> known = onnx.known(node.input(place));
     if (onnx.has(place) && !(known && known->is_constant())) return std::nullopt;
@@ -114,18 +96,24 @@ std::optional<Operand> fold_constants(OnnxImporter& onnx) {
     const Tensor tensor = values(onnx, 0);
     return Operand::of(mapped(tensor, tensor.dtype(), kUnary.at(node.type)));
   }
-  if (kBinary.contains(node.type) && node.inputs.size() == 2 && !node.has("axis") &&
-      node.integer("fmod", 0) == 0) {
+  if (node.type == "Mod" && node.integer("fmod", 0) != 0) {
+    return onnx.builder().fold(values(onnx, 0), values(onnx, 1),
+                               [](double a, double b) { return std::fmod(a, b); });
+  }
+  if (kBinary.contains(node.type) && node.inputs.size() == 2 && !node.has("axis")) {
     return onnx.builder().fold(values(onnx, 0), values(onnx, 1), kBinary.at(node.type));
   }
-  static const std::map<std::string_view, Operand (*)(OnnxImporter&)> others{
-      {"Constant", constant},
-      {"ConstantOfShape", constant_of_shape},
-      {"Cast", cast},
-      {"Where", where},
-      {"ReduceProd", product}};
-  if (!others.contains(node.type)) return std::nullopt;
-  return others.at(node.type)(onnx);
+  return std::nullopt;
+}
+
+OnnxConversions onnx_constants() {
+  return {{"Constant", constant, "value value_int value_ints value_float value_floats"},
+          {"ConstantOfShape", constant_of_shape, "value"},
+          {"Shape", shape_of, "start end"},
+          {"Size", size_of_tensor},
+          {"Range", range},
+          {"Mod", on_constants_only, "fmod"},
+          {"ReduceProd", product, "axes keepdims"}};
 }
 
 }  // namespace convrun

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 
+#include "models/onnx/rewrites.h"
+
 namespace convrun {
 namespace {
 
 const OnnxConversion* conversion_of(std::string_view type) {
   static const auto all = [] {
     std::map<std::string_view, OnnxConversion> by_type;
-    for (const auto family : {onnx_convolutions, onnx_matrix_products, onnx_quantizations,
-                              onnx_maps, onnx_reductions, onnx_moves, onnx_resizes, onnx_slices}) {
+    for (const auto family :
+         {onnx_convolutions, onnx_matrix_products, onnx_quantizations, onnx_maps, onnx_reductions,
+          onnx_moves, onnx_resizes, onnx_arithmetic, onnx_norms, onnx_constants, onnx_slices}) {
       for (const OnnxConversion& conversion : family()) by_type[conversion.type] = conversion;
     }
     return by_type;
@@ -40,7 +43,12 @@ Network OnnxImporter::import() && {
   const std::vector<DeclaredInput> declared(model_.inputs.begin(), model_.inputs.end());
   for (Operand& fed : builder_.feed(declared, /*channels_first=*/true)) {
     if (fed.is_known() && model_.inputs[fed.index].holds_sizes) fed.origin = Origin::constant;
-    operands_[fed.name] = fed;
+    if (model_.inputs[fed.index].is_uint16) uint16_.insert(fed.name);
+    if (model_.inputs[fed.index].is_usable) {
+      operands_[fed.name] = fed;
+    } else {
+      unusable_.insert(fed.name);
+    }
   }
   // Constants come first, since an operator looks at those of the operators that it absorbs.
   for (size_t position = 0; position < model_.nodes.size(); ++position) {
@@ -63,6 +71,7 @@ Network OnnxImporter::import() && {
 }
 
 void OnnxImporter::define(const OnnxTensor& tensor) {
+  if (tensor.is_uint16) uint16_.insert(tensor.name);
   if (tensor.data.empty()) {
     (tensor.is_usable ? empty_ : unusable_).insert(tensor.name);
     return;
@@ -91,21 +100,32 @@ void OnnxImporter::convert(size_t position) {
   }
 }
 
+std::string OnnxImporter::unknown_attribute(const OnnxNode& node) {
+  const OnnxConversion* conversion = conversion_of(node.type);
+  if (conversion == nullptr) return {};
+  std::vector<std::string> known = split(conversion->attributes, ' ');
+  known.emplace_back("consumed_inputs");  // a hint on memory, in the first opsets
+  for (const auto& entry : node.attributes) {
+    if (std::ranges::count(known, entry.first) == 0) return entry.first;
+  }
+  return {};
+}
+
 void OnnxImporter::convert_current() {
+  const OnnxConversion* conversion = conversion_of(node().type);
+  if (conversion == nullptr) throw Unsupported();
+  if (const std::string name = unknown_attribute(node()); !name.empty()) {
+    throw Unsupported(formatted("with the attribute \"{}\"", name));
+  }
   if (node().type == "Constant" && node().has("value")) {
     OnnxTensor tensor = node().attribute("value").tensor;
     tensor.name = node().outputs.front();
     define(tensor);
     return;
   }
-  std::optional<Operand> output = fold_constants(*this);
-  if (!output) {
-    const OnnxConversion* conversion = conversion_of(node().type);
-    if (conversion == nullptr) throw Unsupported();
-    output = conversion->convert(*this);
-  }
-  outputs_.resize(std::max<size_t>(outputs_.size(), 1));
-  outputs_.front() = *output;
+  const std::optional<Operand> folded = fold_constants(*this);
+  const Operand first = folded ? *folded : conversion->convert(*this);
+  if (outputs_.empty()) outputs_ = {first};
   for (size_t place = outputs_.size(); place < node().outputs.size(); ++place) {
     const std::string& name = node().outputs[place];
     if (!name.empty() && users_.contains(name)) throw Unsupported("with a second output");
@@ -158,7 +178,10 @@ TensorInfo OnnxImporter::guess_output(const std::string& name) const {
 
 Network read_onnx(const Path& path, const ModelOptions& options) {
   OnnxModel model = read_onnx_file(path);
+  inline_functions(model);
+  sort_nodes(model);
   expand_quantized_operators(model);
+  merge_doubled_pairs(model);
   return OnnxImporter(std::move(model), options).import();
 }
 

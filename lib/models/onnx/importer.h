@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/network_builder.h"
+#include "models/formulas.h"
 #include "models/onnx/file.h"
 #include "ops/geometry.h"
 
@@ -34,6 +34,7 @@ class OnnxImporter {
   [[nodiscard]] const OnnxNode& node() const { return model_.nodes[current_]; }
   [[nodiscard]] int64_t opset() const { return node().integer("opset", model_.opset); }
   NetworkBuilder& builder() { return builder_; }
+  Formulas formulas() { return Formulas(builder_); }
   // For a conversion whose operator has several outputs. It returns the first.
   Operand give(std::vector<Operand> outputs);
 
@@ -43,6 +44,7 @@ class OnnxImporter {
   [[nodiscard]] std::vector<Operand> inputs() const;
   // The operand that the model means: floats, if it is dequantized.
   Operand real(const Operand& operand);
+  Operand real(size_t place) { return real(input(place)); }
   // An input for a layer that only moves elements, which it can do before dequantizing.
   Operand movable(size_t place);
   Operand channels_last(const Operand& operand);
@@ -71,6 +73,8 @@ class OnnxImporter {
   struct Scales {
     DType dtype = DType::uint8;
     std::vector<Quantization> list;
+    DType real_dtype = DType::float32;
+    bool is_lowered = false;  // as in Operand
   };
   [[nodiscard]] Scales scales_of(const OnnxNode& node) const;
 
@@ -81,6 +85,8 @@ class OnnxImporter {
   [[nodiscard]] const std::string& output_so_far() const;
   [[nodiscard]] bool has_only_constants(const OnnxNode& node) const;
   [[nodiscard]] bool reads_a_guess() const;
+  // Empty if its conversion follows them all.
+  [[nodiscard]] static std::string unknown_attribute(const OnnxNode& node);
   void define(const OnnxTensor& tensor);
   void define(const std::string& name, Operand output);
   void convert(size_t position);
@@ -91,7 +97,7 @@ class OnnxImporter {
   NetworkBuilder builder_;
   std::map<std::string, Operand> operands_;
   std::map<std::string, Operand> reals_;  // of the dequantized ones, once they were needed
-  std::set<std::string> empty_, unusable_;
+  std::set<std::string> empty_, unusable_, uint16_;
   std::map<std::string, std::vector<size_t>> users_;  // an output of the model is used by no node
   std::map<std::string, size_t> makers_;              // the operators' indices in the file
   std::vector<bool> is_done_;
@@ -103,17 +109,22 @@ class OnnxImporter {
 struct OnnxConversion {
   std::string_view type;
   Operand (*convert)(OnnxImporter&);  // gives the current operator's first output
+  // Those that it follows, or that change nothing, with spaces between. Any other is refused.
+  std::string_view attributes = {};
 };
 using OnnxConversions = std::vector<OnnxConversion>;
 OnnxConversions onnx_convolutions();
 OnnxConversions onnx_matrix_products();
 OnnxConversions onnx_quantizations();
 OnnxConversions onnx_maps();
+OnnxConversions onnx_arithmetic();
+OnnxConversions onnx_norms();
+OnnxConversions onnx_constants();
 OnnxConversions onnx_reductions();
 OnnxConversions onnx_moves();
 OnnxConversions onnx_resizes();
 OnnxConversions onnx_slices();
-// Nothing, unless the current operator is one that is computed at once on constants.
+// Nothing, unless the current operator is arithmetic on constants.
 std::optional<Operand> fold_constants(OnnxImporter& onnx);
 
 // What the conversions share.
@@ -122,7 +133,14 @@ std::optional<Operand> fold_constants(OnnxImporter& onnx);
 Operand no_elements();
 // An operator that is one of convrun's activations, with parameters that are known.
 std::optional<Activation> activation_of(const OnnxImporter& onnx, const OnnxNode& node);
-// A BatchNormalization as a factor and an offset for each channel, if its inputs are known.
+// The current operator, as that activation of its first input.
+Operand activated(OnnxImporter& onnx, const Activation& activation);
+// Whether it holds plain integers of more than 8 bits.
+inline bool is_wide_integer(const Operand& operand) {
+  return !is_float(operand.info.dtype) && !is_8bit(operand.info.dtype) && !operand.is_dequantized;
+}
+// A BatchNormalization as a factor and an offset for each channel, unless it trains or its inputs
+// are computed.
 std::optional<std::pair<Tensor, Tensor>> affine_of(const OnnxImporter& onnx, const OnnxNode& node);
 // The scales and zero points of its channels, as floats that broadcast to it.
 std::pair<Tensor, Tensor> channel_tensors(const Operand& operand);

@@ -1,13 +1,11 @@
-// ONNX's activations, arithmetic and normalization.
+// ONNX's activations, and its other functions of one tensor.
 
 #include <algorithm>
 #include <cmath>
 
 #include "models/constants.h"
 #include "models/onnx/importer.h"
-#include "ops/map/binary.h"
 #include "ops/map/keys.h"
-#include "ops/validation.h"
 
 namespace convrun {
 namespace {
@@ -40,10 +38,17 @@ Operand activate(OnnxImporter& onnx, const Operand& input, const Activation& act
 
 Operand activation(OnnxImporter& onnx) {
   const std::optional<Activation> function = activation_of(onnx, onnx.node());
-  if (!function) throw Unsupported();
-  std::vector<Operand> inputs{onnx.input(0)};
-  const Ending ending = onnx.prepare(inputs, Fusing::nothing, true);
-  return onnx.builder().add(activation_op(*function), inputs, ending.output);
+  if (!function) throw Unsupported("with this approximation");
+  return activated(onnx, *function);
+}
+
+Operand clip(OnnxImporter& onnx) {
+  const std::optional<Activation> function = activation_of(onnx, onnx.node());
+  if (function && !is_wide_integer(onnx.input(0))) return activated(onnx, *function);
+  Operand result = onnx.real(0);
+  if (onnx.has(1)) result = onnx.formulas().apply(Arithmetic::maximum, result, onnx.real(1));
+  if (onnx.has(2)) result = onnx.formulas().apply(Arithmetic::minimum, result, onnx.real(2));
+  return result;
 }
 
 Operand selu(OnnxImporter& onnx) {
@@ -78,61 +83,32 @@ Operand prelu(OnnxImporter& onnx) {
   return onnx.builder().add(activation_op(function), inputs, ending.output);
 }
 
-template <Arithmetic kArithmetic>
-Operand arithmetic(OnnxImporter& onnx) {
-  const OnnxNode& node = onnx.node();
-  std::vector<Operand> inputs{onnx.input(0), onnx.input(1)};
-  const Ending ending = onnx.prepare(inputs, Fusing::clamp);
-  const bool is_plain_integer = is_8bit(inputs[0].info.dtype) && !inputs[0].is_dequantized;
-  if (is_plain_integer && node.type == "Div") throw Unsupported("on integers");
-  // Before opset 7, the second operand starts at a stated axis of the first.
-  if (onnx.opset() < 7 && node.has("axis") && inputs[1].rank() > 0) {
-    Shape shape = inputs[1].shape();
-    const size_t rest = inputs[0].rank() - checked_axis(node.integer("axis", 0), inputs[0].rank());
-    shape.resize(std::max(rest, shape.size()), 1);
-    inputs[1] = onnx.builder().reshaped(inputs[1], shape);
-  }
-  return combine(onnx, kArithmetic, inputs, ending);
-}
-
-// Sum and Mean, of any number of tensors.
-Operand total(OnnxImporter& onnx) {
-  const std::vector<Operand> terms = onnx.inputs();
-  Operand sum = onnx.real(terms.front());
-  for (size_t i = 1; i < terms.size(); ++i)
-    sum = combine(onnx, Arithmetic::add, {sum, onnx.real(terms[i])});
-  if (onnx.node().type == "Sum") return sum;
-  return activate(onnx, sum, linear(1.0 / static_cast<double>(terms.size())));
-}
-
-// One that no convolution took in. It is two layers, as it is two roundings in ONNX Runtime.
-Operand batch_normalization(OnnxImporter& onnx) {
-  const Operand input = onnx.real(onnx.input(0));
-  for (size_t place = 1; place <= 4; ++place) std::ignore = onnx.input(place).values();
-  const auto affine = affine_of(onnx, onnx.node());
-  if (!affine) throw Unsupported("in training, or with statistics for each cell");
-  const auto operand = [&](const Tensor& vector) {
-    const size_t axis = input.rank() > 1 ? 1 : 0;
-    return Operand::of(along_axis(vector, axis, input.rank()).converted(input.info.dtype));
-  };
-  const Operand scaled = combine(onnx, Arithmetic::mul, {input, operand(affine->first)});
-  const Ending ending{onnx.absorb_activation(Fusing::clamp), {}};
-  return combine(onnx, Arithmetic::add, {scaled, operand(affine->second)}, ending);
-}
-
 Operand same(OnnxImporter& onnx) {
   const bool trains = onnx.node().type == "Dropout" && onnx.has(2) && onnx.integers("", 2)[0] != 0;
-  if (trains) throw Unsupported("in training");
+  if (trains ||
+      (onnx.node().type == "Dropout" && onnx.opset() < 7 && onnx.node().integer("is_test", 0) == 0))
+    throw Unsupported("in training");
   return onnx.input(0);
 }
 
 const std::map<std::string_view, Function> kPlainFunctions{
-    {"Relu", Function::relu}, {"Sigmoid", Function::sigmoid},
-    {"Tanh", Function::tanh}, {"HardSwish", Function::hard_swish},
-    {"Mish", Function::mish}, {"Softplus", Function::softplus},
-    {"Abs", Function::abs},   {"Sqrt", Function::sqrt}};
+    {"Relu", Function::relu},   {"Sigmoid", Function::sigmoid},
+    {"Tanh", Function::tanh},   {"HardSwish", Function::hard_swish},
+    {"Mish", Function::mish},   {"Softplus", Function::softplus},
+    {"Abs", Function::abs},     {"Sqrt", Function::sqrt},
+    {"Erf", Function::erf},     {"Exp", Function::exp},
+    {"Log", Function::log},     {"Reciprocal", Function::reciprocal},
+    {"Floor", Function::floor}, {"Ceil", Function::ceil},
+    {"Round", Function::round}, {"Sign", Function::sign},
+    {"Sin", Function::sin},     {"Cos", Function::cos}};
 
 }  // namespace
+
+Operand activated(OnnxImporter& onnx, const Activation& activation) {
+  std::vector<Operand> inputs{onnx.input(0)};
+  const Ending ending = onnx.prepare(inputs, Fusing::nothing, true);
+  return onnx.builder().add(activation_op(activation), inputs, ending.output);
+}
 
 std::optional<Activation> activation_of(const OnnxImporter& onnx, const OnnxNode& node) {
   const std::string& type = node.type;
@@ -146,77 +122,25 @@ std::optional<Activation> activation_of(const OnnxImporter& onnx, const OnnxNode
     return Activation::of(Function::hard_sigmoid, node.real("alpha", 0.2F),
                           node.real("beta", 0.5F));
   }
-  if (type != "Gelu") return std::nullopt;
-  return Activation::of(node.text("approximate", "none") == "tanh" ? Function::gelu_tanh
-                                                                   : Function::gelu);
-}
-
-std::optional<std::pair<Tensor, Tensor>> affine_of(const OnnxImporter& onnx, const OnnxNode& node) {
-  std::vector<Tensor> parts;
-  for (size_t place = 1; place <= 4; ++place) {
-    const std::optional<Operand> part = onnx.known(node.input(place));
-    if (!part || part->rank() != 1 || node.integer("training_mode", 0) != 0) return std::nullopt;
-    parts.push_back(part->real_values().converted(DType::float32));
-    if (parts.back().size() != parts.front().size()) return std::nullopt;
-  }
-  Tensor factors(DType::float32, parts[0].shape());
-  Tensor offsets(DType::float32, parts[0].shape());
-  for (int64_t c = 0; c < factors.size(); ++c) {
-    // In float32 and in ONNX Runtime's order, so that a quantized result is exact.
-    const auto at = [&](size_t part) { return static_cast<float>(parts[part].at(c)); };
-    const float factor = 1 / std::sqrt(at(3) + node.real("epsilon", 1e-5F)) * at(0);
-    factors.set(c, factor);
-    offsets.set(c, at(1) - at(2) * factor);
-  }
-  return std::pair{factors, offsets};
-}
-
-Operand combine(OnnxImporter& onnx, Arithmetic arithmetic, std::vector<Operand> inputs,
-                const Ending& ending) {
-  // The larger one stays as it is stored, and the other follows it.
-  const auto weight = [](const Operand& operand) {
-    return std::tuple(operand.rank(), operand.origin == Origin::layer, operand.info.size());
-  };
-  const Order order = inputs[weight(inputs[1]) > weight(inputs[0]) ? 1 : 0].order;
-  for (Operand& input : inputs) {
-    if (input.rank() < order.size() && std::ranges::is_sorted(order)) {
-      input = onnx.builder().arranged(input, plain_order(input.rank()));
-      continue;
-    }
-    if (input.rank() < order.size()) {
-      input = onnx.builder().reshaped(input, with_rank(input.shape(), order.size()));
-    }
-    input = onnx.builder().arranged(input, order);
-  }
-  Operand result =
-      onnx.builder().add(binary_op({arithmetic, ending.activation}), inputs, ending.output);
-  result.order = order;
-  return result;
+  const std::string approximation = node.text("approximate", "none");
+  if (type != "Gelu" || (approximation != "none" && approximation != "tanh")) return std::nullopt;
+  return Activation::of(approximation == "tanh" ? Function::gelu_tanh : Function::gelu);
 }
 
 OnnxConversions onnx_maps() {
-  OnnxConversions conversions{{"Clip", activation},
-                              {"Max", activation},
-                              {"Min", activation},
+  OnnxConversions conversions{{"Clip", clip, "min max"},
                               {"Neg", activation},
-                              {"Elu", activation},
-                              {"Swish", activation},
-                              {"LeakyRelu", activation},
-                              {"HardSigmoid", activation},
-                              {"Gelu", activation},
-                              {"Selu", selu},
-                              {"Celu", celu},
+                              {"Elu", activation, "alpha"},
+                              {"Swish", activation, "alpha"},
+                              {"LeakyRelu", activation, "alpha"},
+                              {"HardSigmoid", activation, "alpha beta"},
+                              {"Gelu", activation, "approximate"},
+                              {"Selu", selu, "alpha gamma"},
+                              {"Celu", celu, "alpha"},
                               {"Softsign", softsign},
                               {"PRelu", prelu},
-                              {"Add", arithmetic<Arithmetic::add>},
-                              {"Sub", arithmetic<Arithmetic::sub>},
-                              {"Mul", arithmetic<Arithmetic::mul>},
-                              {"Div", arithmetic<Arithmetic::div>},
-                              {"Sum", total},
-                              {"Mean", total},
-                              {"BatchNormalization", batch_normalization},
                               {"Identity", same},
-                              {"Dropout", same}};
+                              {"Dropout", same, "ratio seed is_test"}};
   for (const auto& plain : kPlainFunctions) conversions.push_back({plain.first, activation});
   return conversions;
 }

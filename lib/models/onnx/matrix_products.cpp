@@ -106,7 +106,9 @@ Operand matmul(OnnxImporter& onnx) {
 }  // namespace
 
 OnnxConversions onnx_matrix_products() {
-  return {{"Gemm", gemm}, {"MatMul", matmul}, {"MatMulInteger", matmul}};
+  return {{"Gemm", gemm, "alpha beta transA transB broadcast"},
+          {"MatMul", matmul},
+          {"MatMulInteger", matmul}};
 }
 
 }  // namespace convrun

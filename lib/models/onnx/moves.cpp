@@ -49,6 +49,9 @@ Operand pad(OnnxImporter& onnx) {
 Operand reshape(OnnxImporter& onnx) {
   const Operand input = onnx.movable(0);
   Shape shape = onnx.integers("shape", 1);
+  if (onnx.node().integer("allowzero", 0) != 0 && std::ranges::count(shape, 0) > 0) {
+    throw Unsupported("that gives an empty tensor");
+  }
   for (size_t axis = 0; axis < std::min(shape.size(), input.rank()); ++axis) {
     if (shape[axis] == 0) shape[axis] = input.shape()[axis];
   }
@@ -99,15 +102,15 @@ std::vector<size_t> listed_axes(const std::vector<int64_t>& axes, size_t rank) {
 }
 
 OnnxConversions onnx_moves() {
-  return {{"Concat", concat},
-          {"Pad", pad},
-          {"Reshape", reshape},
-          {"Flatten", flatten},
-          {"Squeeze", squeeze},
-          {"Unsqueeze", squeeze},
-          {"Transpose", transpose},
-          {"DepthToSpace", block_move<depth_to_space_op>},
-          {"SpaceToDepth", block_move<space_to_depth_op>}};
+  return {{"Concat", concat, "axis"},
+          {"Pad", pad, "mode pads paddings value"},
+          {"Reshape", reshape, "shape allowzero"},
+          {"Flatten", flatten, "axis"},
+          {"Squeeze", squeeze, "axes"},
+          {"Unsqueeze", squeeze, "axes"},
+          {"Transpose", transpose, "perm"},
+          {"DepthToSpace", block_move<depth_to_space_op>, "blocksize mode"},
+          {"SpaceToDepth", block_move<space_to_depth_op>, "blocksize mode"}};
 }
 
 }  // namespace convrun

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/integers.h"
 #include "models/onnx/importer.h"
 #include "ops/map/keys.h"
 
@@ -35,21 +36,32 @@ Operand OnnxImporter::real(const Operand& operand) {
   result.is_dequantized = false;
   result.channels.clear();
   // Plain integers stand for themselves.
-  if (is_8bit(operand.info.dtype) && (!operand.is_dequantized || !operand.channels.empty())) {
+  if (is_8bit(operand.info.dtype) && !operand.is_dequantized) {
     result.info.quantization = {1, 0};
   }
+  if (operand.is_lowered && !operand.is_dequantized) {
+    throw Error("convrun takes a quantized uint16 tensor only into a DequantizeLinear",
+                "Export the model with float inputs and outputs.");
+  }
   if (!operand.is_dequantized) return result;
-  if (operand.is_constant()) return Operand::of(operand.real_values());
+  if (operand.is_constant())
+    return Operand::of(operand.real_values().converted(operand.real_dtype));
   if (reals_.contains(operand.name)) return reals_.at(operand.name);
 
   const auto maker = makers_.find(operand.name);
   const size_t previous =
       builder_.set_operator(maker == makers_.end() ? node().index : maker->second);
-  result = builder_.add(dequantize_op(), {result});
-  if (!operand.channels.empty()) {
+  if (operand.channels.empty()) {
+    const bool is_plain = operand.real_dtype == DType::float32;
+    result = builder_.add(dequantize_op(), {result},
+                          is_plain ? Request() : stored_as(operand.real_dtype));
+  } else {
+    result.info.quantization = {1, 0};
+    result = builder_.add(dequantize_op(), {result});
     const auto [scales, zero_points] = channel_tensors(operand);
     result = combine(*this, Arithmetic::sub, {result, Operand::of(zero_points)});
     result = combine(*this, Arithmetic::mul, {result, Operand::of(scales)});
+    result = formulas().cast(result, operand.real_dtype);
   }
   builder_.set_operator(previous);
   builder_.name(result, operand.name);
@@ -83,16 +95,27 @@ OnnxImporter::Scales OnnxImporter::scales_of(const OnnxNode& node) const {
   if (scales.shape().size() > 1 || node.integer("block_size", 0) != 0) {
     throw Unsupported("in blocks");
   }
-  const std::optional<DType> stated = onnx_dtype(node.integer("output_dtype", 0));
-  const Tensor zero_points = node.input(2).empty() ? Tensor(stated.value_or(DType::uint8), {})
-                                                   : operand_named(node.input(2)).values();
-  if (is_float(zero_points.dtype()) && !node.input(2).empty()) {
-    throw damaged("a zero point is no integer");
+  // A QuantizeLinear states its integers' type so, and a DequantizeLinear its floats'.
+  const bool quantizes = node.type == "QuantizeLinear";
+  const int64_t stated = node.integer("output_dtype", 0);
+  if (stated != 0 && (!onnx_dtype(stated) || is_float(*onnx_dtype(stated)) == quantizes)) {
+    throw Unsupported("with this output_dtype");
   }
+  const bool has_zero = !node.input(2).empty();
+  const DType unstated = quantizes && stated != 0 ? *onnx_dtype(stated) : DType::uint8;
+  const Tensor zero_points =
+      has_zero ? operand_named(node.input(2)).values() : Tensor(unstated, {});
+  if (is_float(zero_points.dtype())) throw damaged("a zero point is no integer");
   Scales result{zero_points.dtype(), {}};
+  if (is_float(scales.dtype())) result.real_dtype = scales.dtype();
+  if (!quantizes && stated != 0) result.real_dtype = *onnx_dtype(stated);
+  result.is_lowered =
+      quantizes && (has_zero ? uint16_.contains(node.input(2)) : is_onnx_uint16(stated));
+  if (result.is_lowered) result.dtype = DType::int16;
   for (int64_t i = 0; i < std::max(scales.size(), zero_points.size()); ++i) {
+    const int64_t zero_point = zero_points.integer_at(i % zero_points.size());
     result.list.push_back({static_cast<float>(scales.at(i % scales.size())),
-                           static_cast<int32_t>(zero_points.integer_at(i % zero_points.size()))});
+                           wrap32(zero_point + (result.is_lowered ? INT16_MIN : 0))});
   }
   return result;
 }

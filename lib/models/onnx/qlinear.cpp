@@ -1,4 +1,4 @@
-#include "models/onnx/file.h"
+#include "models/onnx/rewrites.h"
 
 namespace convrun {
 namespace {
@@ -37,11 +37,13 @@ std::optional<Form> form_of(const OnnxNode& node) {
 }
 
 void spell_out(const OnnxNode& node, const Form& form, std::vector<OnnxNode>& nodes) {
-  // The null character keeps these apart from the model's own names.
+  const size_t nodes_before = nodes.size();
   const auto inner_name = [&](size_t place) {
-    return formatted("{}{}{}", node.index, '\0', place);
+    return formatted("{}{}{}", nodes_before, kHiddenMark, place);
   };
   OnnxNode middle{node.index, form.type, {}, {inner_name(kNone)}, node.attributes};
+  middle.attributes.erase("channels_last");
+  if (form.type == "Softmax" && !node.has("axis")) middle.attributes["axis"].integers = {-1};
   const bool has_rows = form.type == "Conv" || node.integer("transB", 0) != 0;
   for (const size_t place : form.tensors) {
     OnnxNode& dequantize = nodes.emplace_back();

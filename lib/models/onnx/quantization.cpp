@@ -1,5 +1,8 @@
 // ONNX's changes of type.
 
+#include <algorithm>
+
+#include "core/integers.h"
 #include "models/constants.h"
 #include "models/onnx/importer.h"
 #include "numerics/conventions.h"
@@ -8,18 +11,37 @@
 namespace convrun {
 namespace {
 
-Operand cast_computed(OnnxImporter& onnx) {
-  Operand input = onnx.real(onnx.input(0));
-  const std::optional<DType> dtype = onnx_dtype(onnx.node().integer("to", 0));
-  if (dtype == input.info.dtype) return input;
-  if (!dtype || !is_float(*dtype) || input.info.dtype == DType::int32) {
-    throw Unsupported("between these types");
+Operand converted(OnnxImporter& onnx, DType dtype) {
+  if (!onnx.has(0)) return no_elements();
+  Operand input = onnx.real(0);
+  if (input.is_constant() || dtype == input.info.dtype || !is_float(dtype) ||
+      input.info.dtype == DType::int32) {
+    input.info.quantization = {};
+    return onnx.formulas().cast(input, dtype);
   }
   if (is_float(input.info.dtype)) {
-    return onnx.builder().add(activation_op({}), {input}, stored_as(*dtype));
+    return onnx.builder().add(activation_op({}), {input}, stored_as(dtype));
   }
   input.info.quantization = {1, 0};
-  return onnx.builder().add(dequantize_op(), {input}, stored_as(*dtype));
+  return onnx.builder().add(dequantize_op(), {input}, stored_as(dtype));
+}
+
+Operand cast(OnnxImporter& onnx) {
+  const int64_t type = onnx.node().integer("to", 0);
+  // It would have to wrap, and convrun holds it as int32.
+  if (!onnx_dtype(type) || is_onnx_uint16(type)) throw Unsupported("to this type");
+  if (is_onnx_bool(type) && onnx.has(0)) return onnx.formulas().is_true(onnx.real(0));
+  return converted(onnx, *onnx_dtype(type));
+}
+
+Operand cast_like(OnnxImporter& onnx) {
+  const Operand like = onnx.input(1);
+  const DType dtype = like.is_dequantized ? like.real_dtype : like.info.dtype;
+  // An int32 may stand for a bool.
+  if (dtype == DType::int32 && is_float(onnx.input(0).info.dtype)) {
+    throw Unsupported("from floats to this type");
+  }
+  return converted(onnx, dtype);
 }
 
 Operand dequantize(OnnxImporter& onnx) {
@@ -29,7 +51,12 @@ Operand dequantize(OnnxImporter& onnx) {
     operand = onnx.builder().stand_in({onnx.scales_of(onnx.node()).dtype, operand.shape(), {}});
   }
   if (operand.info.dtype == DType::int32 && !operand.is_known()) throw Unsupported("on int32");
-  operand.set_quantization(onnx.scales_of(onnx.node()).list, onnx.node().integer("axis", 1));
+  OnnxImporter::Scales scales = onnx.scales_of(onnx.node());
+  for (Quantization& step : scales.list) {
+    if (operand.is_lowered) step.zero_point = wrap32(int64_t{step.zero_point} + INT16_MIN);
+  }
+  operand.set_quantization(scales.list, onnx.node().integer("axis", 1));
+  operand.real_dtype = scales.real_dtype;
   operand.is_dequantized = true;
   return operand;
 }
@@ -48,9 +75,7 @@ Operand quantize_constant(const Operand& reals, const Operand& target, DType dty
   return Operand::of(stored);
 }
 
-Operand quantize(OnnxImporter& onnx) {
-  const OnnxImporter::Scales scales = onnx.scales_of(onnx.node());
-  if (is_float(scales.dtype)) throw Unsupported("to this type");
+Operand quantized(OnnxImporter& onnx, const OnnxImporter::Scales& scales) {
   Operand input = onnx.movable(0);
   Operand target = input;
   target.set_quantization(scales.list, onnx.node().integer("axis", 1));
@@ -59,7 +84,12 @@ Operand quantize(OnnxImporter& onnx) {
   Quantization quantization = target.info.quantization;
   if (!target.channels.empty()) {
     const auto [steps, zero_points] = channel_tensors(target);
-    input = combine(onnx, Arithmetic::div, {onnx.real(input), Operand::of(steps)});
+    input = combine(onnx, Arithmetic::div,
+                    {onnx.formulas().cast(onnx.real(input), DType::float32), Operand::of(steps)});
+    // A zero point would move the ties.
+    if (std::ranges::any_of(scales.list, &Quantization::zero_point)) {
+      input = onnx.formulas().apply(Function::round, input);
+    }
     input = combine(onnx, Arithmetic::add, {input, Operand::of(zero_points)});
     quantization = {1, 0};
   } else if (input.is_dequantized && input.info.dtype == scales.dtype &&
@@ -70,6 +100,17 @@ Operand quantize(OnnxImporter& onnx) {
     input = onnx.real(input);
   }
   return onnx.builder().add(quantize_op(), {input}, stored_as(scales.dtype, quantization));
+}
+
+Operand quantize(OnnxImporter& onnx) {
+  const OnnxImporter::Scales scales = onnx.scales_of(onnx.node());
+  if (scales.dtype == DType::int32) throw Unsupported("to this type");
+  const int64_t precision = onnx.node().integer("precision", 0);
+  if (precision != 0 && onnx_dtype(precision) != DType::float32)
+    throw Unsupported("with this precision");
+  Operand output = quantized(onnx, scales);
+  output.is_lowered = scales.is_lowered;
+  return output;
 }
 
 }  // namespace
@@ -85,8 +126,12 @@ std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
           along_axis(vector_of(DType::float32, zero_points), operand.channel_axis, operand.rank())};
 }
 
+// `saturate` and `round_mode` are for 8-bit floats alone.
 OnnxConversions onnx_quantizations() {
-  return {{"Cast", cast_computed}, {"DequantizeLinear", dequantize}, {"QuantizeLinear", quantize}};
+  return {{"Cast", cast, "to saturate round_mode"},
+          {"CastLike", cast_like, "saturate round_mode"},
+          {"DequantizeLinear", dequantize, "axis block_size output_dtype"},
+          {"QuantizeLinear", quantize, "axis block_size output_dtype precision saturate"}};
 }
 
 }  // namespace convrun

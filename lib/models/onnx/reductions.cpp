@@ -47,13 +47,8 @@ Operand mean(OnnxImporter& onnx) {
   std::vector<Operand> inputs{onnx.input(0)};
   const Ending ending = onnx.prepare(inputs, Fusing::nothing);
   const Operand& input = inputs[0];
-  if (axes.empty()) {
-    const int64_t first = node.type == "GlobalAveragePool" ? 2 : 0;
-    for (int64_t axis = first; axis < std::ssize(input.order); ++axis) axes.push_back(axis);
-  }
-  std::vector<int64_t> stored;
-  stored.reserve(axes.size());
-  for (const int64_t axis : axes) stored.push_back(input.place_of(axis));
+  if (axes.empty()) axes = axes_from(node.type == "GlobalAveragePool" ? 2 : 0, input);
+  const std::vector<int64_t> stored = input.places_of(axes);
   const bool keeps_axes = node.integer("keepdims", 1) != 0;
   Operand output = onnx.builder().add(mean_op(stored, keeps_axes), inputs, ending.output);
   if (!keeps_axes) output.order = order_without(input.order, stored);
@@ -80,8 +75,14 @@ Operand softmax(OnnxImporter& onnx) {
 }  // namespace
 
 OnnxConversions onnx_reductions() {
-  return {{"MaxPool", max_pool},       {"GlobalMaxPool", max_pool}, {"AveragePool", average_pool},
-          {"GlobalAveragePool", mean}, {"ReduceMean", mean},        {"Softmax", softmax}};
+  return {
+      {"MaxPool", max_pool, "auto_pad dilations kernel_shape pads strides ceil_mode storage_order"},
+      {"GlobalMaxPool", max_pool},
+      {"AveragePool", average_pool,
+       "auto_pad dilations kernel_shape pads strides ceil_mode count_include_pad"},
+      {"GlobalAveragePool", mean},
+      {"ReduceMean", mean, "axes keepdims noop_with_empty_axes"},
+      {"Softmax", softmax, "axis opset"}};
 }
 
 }  // namespace convrun

@@ -94,7 +94,7 @@ Operand resize(OnnxImporter& onnx) {
     request.scales = spatial(goal.amounts);
   }
   if (mode == "nearest") {
-    const char* old_rule = std::ranges::min(goal.amounts) < 1 ? "ceil" : "floor";
+    const char* old_rule = std::ranges::min(goal.amounts) < 1 ? "ceil_if_shrinking" : "floor";
     rule.nearest = checked_name(kNearestNames,
                                 is_old ? old_rule : node.text("nearest_mode", "round_prefer_floor"),
                                 "nearest");
@@ -112,6 +112,11 @@ Operand resize(OnnxImporter& onnx) {
 
 }  // namespace
 
-OnnxConversions onnx_resizes() { return {{"Resize", resize}, {"Upsample", resize}}; }
+OnnxConversions onnx_resizes() {
+  return {{"Resize", resize,
+           "mode coordinate_transformation_mode nearest_mode cubic_coeff_a exclude_outside "
+           "extrapolation_value antialias axes keep_aspect_ratio_policy"},
+          {"Upsample", resize, "mode scales"}};
+}
 
 }  // namespace convrun

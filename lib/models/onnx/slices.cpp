@@ -72,9 +72,9 @@ Operand expand(OnnxImporter& onnx) {
 }  // namespace
 
 OnnxConversions onnx_slices() {
-  return {{"Slice", slice},
-          {"Split", split_outputs},
-          {"Gather", gather},
+  return {{"Slice", slice, "starts ends axes"},
+          {"Split", split_outputs, "axis split num_outputs"},
+          {"Gather", gather, "axis"},
           {"Tile", tile},
           {"Expand", expand}};
 }

@@ -6,6 +6,7 @@
 #include "core/integers.h"
 #include "models/constants.h"
 #include "models/parameters.h"
+#include "numerics/conventions.h"
 #include "ops/convolution/keys.h"
 
 namespace convrun {
@@ -94,6 +95,32 @@ void set_summing_arithmetic(OnnxImporter& onnx, Weighted& layer) {
   set_weights(layer.conv, layer.weights, layer.canonical(layer.weights.values()));
 }
 
+// ONNX Runtime does so where float weights lie between a DequantizeLinear and a QuantizeLinear.
+void quantize_float_weights(OnnxImporter& onnx, Weighted& layer) {
+  const OnnxNode* next = onnx.follower();
+  const Operand& data = layer.data;
+  if (onnx.node().type == "MatMul" || next == nullptr || next->type != "QuantizeLinear" ||
+      !data.is_dequantized || !is_8bit(data.info.dtype) || !data.channels.empty() ||
+      !layer.weights.is_constant() || layer.weights.info.dtype != DType::float32) {
+    return;
+  }
+  const Tensor reals = layer.weights.values();
+  float low = 0;
+  float high = 0;
+  for (int64_t i = 0; i < reals.size(); ++i) {
+    low = std::min(low, static_cast<float>(reals.at(i)));
+    high = std::max(high, static_cast<float>(reals.at(i)));
+  }
+  const float scale = high == low ? 1 : (high - low) / 255;
+  if (!std::isnormal(scale)) return;
+  const Quantization steps{scale, wrap32(round_to_integer(INT8_MIN - low / scale, true))};
+  layer.weights = Operand::of(mapped(reals, DType::int8, [&](double real) {
+    return quantize_value(static_cast<float>(real), steps, DType::int8, Rounding::onnx);
+  }));
+  layer.weights.info.quantization = steps;
+  layer.weights.is_dequantized = true;
+}
+
 bool is_depthwise(const Weighted& layer) {
   return layer.conv.kind == ConvolutionKind::ordinary && layer.spatial_rank == 2 &&
          layer.conv.groups > 1 && layer.conv.groups == layer.data.shape()[1];
@@ -105,6 +132,7 @@ bool gives_sums(const OnnxNode& node) { return node.type.ends_with("Integer"); }
 
 Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
   if (!layer.weights.is_dequantized) layer.weights.info.quantization = {};
+  quantize_float_weights(onnx, layer);
   Ending ending;
   if (gives_sums(onnx.node())) {
     set_summing_arithmetic(onnx, layer);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/constants.h"
+#include "models/tflite/sparse.h"
 
 namespace convrun {
 namespace {
@@ -33,10 +34,31 @@ std::optional<DType> dtype_of(tflite::ElementType type) {
     case tflite::ElementType::UINT8: return DType::uint8;
     case tflite::ElementType::INT8: return DType::int8;
     case tflite::ElementType::INT16: return DType::int16;
+    case tflite::ElementType::BOOL:
     case tflite::ElementType::INT32:
     case tflite::ElementType::INT64: return DType::int32;
   }
   return std::nullopt;
+}
+
+int64_t width_of(tflite::ElementType type) {
+  return type == tflite::ElementType::INT64  ? 8
+         : type == tflite::ElementType::BOOL ? 1
+                                             : size_of(*dtype_of(type));
+}
+
+// As a vector.
+Tensor stored_elements(tflite::ElementType type, std::span<const std::byte> data) {
+  const Shape shape{std::ssize(data) / width_of(type)};
+  if (type != tflite::ElementType::INT64) {
+    const DType stored = type == tflite::ElementType::BOOL ? DType::uint8 : *dtype_of(type);
+    return Tensor(stored, shape, {data.begin(), data.end()}).converted(*dtype_of(type));
+  }
+  Tensor tensor(DType::int32, shape);
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    set_saturated(tensor, i, static_cast<double>(unaligned_long(data.data(), i)));
+  }
+  return tensor;
 }
 
 void read_scales(const tflite::Scales* given, Operand& operand) {
@@ -51,10 +73,7 @@ void read_scales(const tflite::Scales* given, Operand& operand) {
     const int64_t zero_point =
         zero_points == 0 ? 0
                          : unaligned_long(given->zero_points()->Data(), list.size() % zero_points);
-    // A channel of zero weights may have the scale 0. This one rescales to 0 just the same.
-    const bool is_dead = scale == 0 && given->scales()->size() > 1;
-    list.push_back({is_dead ? std::numeric_limits<float>::min() : scale,
-                    static_cast<int32_t>(range_of(DType::int32).clamp(zero_point))});
+    list.push_back({scale, static_cast<int32_t>(range_of(DType::int32).clamp(zero_point))});
   }
   if (list.size() > 1 || (list.size() == 1 && list.front().scale != 0)) {
     operand.set_quantization(list, given->axis());
@@ -114,8 +133,18 @@ std::span<const std::byte> TfliteFile::data_of(const tflite::Buffer& buffer) con
   return std::span(bytes_).subspan(buffer.offset(), buffer.size());
 }
 
-bool TfliteFile::has_usable_type(int64_t tensor) const {
-  return dtype_of(entry(tensor).type()) && entry(tensor).sparsity() == nullptr;
+std::string TfliteFile::obstacle(int64_t tensor) const {
+  constexpr uint8_t kBlockwise = 2;
+  const tflite::Scales* scales = entry(tensor).quantization();
+  if (scales != nullptr && scales->details_kind() != 0) {
+    return scales->details_kind() == kBlockwise ? "with blockwise quantization"
+                                                : "with custom quantization";
+  }
+  return dtype_of(entry(tensor).type()) ? "" : "on this type of tensor";
+}
+
+bool TfliteFile::is_bool(int64_t tensor) const {
+  return entry(tensor).type() == tflite::ElementType::BOOL;
 }
 
 Operand TfliteFile::stated(int64_t tensor) const {
@@ -125,7 +154,7 @@ Operand TfliteFile::stated(int64_t tensor) const {
   operand.name = has_name ? given.name()->str() : formatted("tensor {}", tensor);
   operand.info = {dtype_of(given.type()).value_or(DType::int32), list_of(given.shape()), {}};
   operand.order = plain_order(operand.info.shape.size());
-  if (!has_usable_type(tensor)) return operand;
+  if (!obstacle(tensor).empty()) return operand;
   read_scales(given.quantization(), operand);
 
   // Buffer 0 is the empty one.
@@ -133,16 +162,13 @@ Operand TfliteFile::stated(int64_t tensor) const {
   const auto data = data_of(item_of(model_->buffers(), given.buffer(), "buffer"));
   if (data.empty()) return operand;
   const TensorInfo& info = operand.info;
-  const bool is_wide = given.type() == tflite::ElementType::INT64;
-  if (std::ssize(data) != info.byte_size() * (is_wide ? 2 : 1)) {
+  if (given.sparsity() == nullptr && std::ssize(data) != info.size() * width_of(given.type())) {
     throw damaged(
         formatted("tensor \"{}\", {}, has {} bytes", operand.name, to_string(info), data.size()));
   }
-  operand.data = is_wide ? Tensor(info.dtype, info.shape)
-                         : Tensor(info.dtype, info.shape, {data.begin(), data.end()});
-  for (int64_t i = 0; is_wide && i < operand.data.size(); ++i) {
-    set_saturated(operand.data, i, static_cast<double>(unaligned_long(data.data(), i)));
-  }
+  const Tensor values = stored_elements(given.type(), data);
+  operand.data = given.sparsity() == nullptr ? values.reshaped(info.shape)
+                                             : densified(*given.sparsity(), values, info.shape);
   return operand;
 }
 
@@ -151,6 +177,13 @@ DeclaredInput TfliteFile::declared(int64_t tensor) const {
   DeclaredInput input{operand.name, operand.info, true, operand.info.shape};
   const Shape signature = list_of(entry(tensor).signature());
   if (signature.size() == operand.rank()) input.info.shape = signature;
+  if (model_->signatures() == nullptr) return input;
+  for (const tflite::Signature* named : *model_->signatures()) {
+    if (named->subgraph() != 0 || named->inputs() == nullptr) continue;
+    for (const tflite::Alias* alias : *named->inputs()) {
+      if (alias->tensor() == tensor && alias->name() != nullptr) input.alias = alias->name()->str();
+    }
+  }
   return input;
 }
 

@@ -23,8 +23,9 @@ class TfliteFile {
   [[nodiscard]] tflite::Code code_of(const tflite::Operator& op) const;
   [[nodiscard]] std::string name_of(const tflite::Operator& op) const;
 
-  // Whether convrun has a type that stands for the tensor's.
-  [[nodiscard]] bool has_usable_type(int64_t tensor) const;
+  // Why convrun cannot take the tensor, as Unsupported says it. Empty if it can.
+  [[nodiscard]] std::string obstacle(int64_t tensor) const;
+  [[nodiscard]] bool is_bool(int64_t tensor) const;
   // A tensor as the file states it, with data if it is a constant.
   [[nodiscard]] Operand stated(int64_t tensor) const;
   [[nodiscard]] DeclaredInput declared(int64_t tensor) const;

@@ -1,8 +1,6 @@
-// TensorFlow Lite's activations, arithmetic and changes of type.
+// TensorFlow Lite's activations and changes of type.
 
 #include "models/tflite/operator.h"
-#include "numerics/binary_rule.h"
-#include "ops/map/binary.h"
 #include "ops/map/keys.h"
 
 namespace convrun {
@@ -45,17 +43,21 @@ Operand prelu(TfliteOperator& op) {
   return activate(op, activation);
 }
 
-template <Arithmetic kArithmetic, typename Options>
-Operand binary(TfliteOperator& op) {
-  const Operand first = op.input(0);
-  const Operand second = op.input(1);
-  if (first.info.dtype == DType::int32 && first.is_constant() && second.is_constant()) {
-    return op.builder().fold(first.data, second.data,
-                             [](double a, double b) { return apply(kArithmetic, a, b); });
-  }
-  return op.computing(binary_op({kArithmetic, fused_activation(op.options<Options>().fused())}),
-                      {first, second});
+template <Function kFunction>
+Operand on_floats(TfliteOperator& op) {
+  return op.computing(activation_op(Activation::of(kFunction)), {op.plain_input(0)});
 }
+
+// It takes the stored values, whatever their scale.
+Operand cast(TfliteOperator& op) {
+  Operand input = op.input(0);
+  input.info.quantization = {};
+  return op.gives_bool() ? op.formulas().is_true(input)
+                         : op.formulas().cast(input, op.stated_output().dtype);
+}
+
+// The file's reader has done it.
+Operand densify(TfliteOperator& op) { return op.input(0); }
 
 Operand quantize(TfliteOperator& op) { return op.computing(quantize_op(), {op.input(0)}); }
 
@@ -83,10 +85,17 @@ TfliteConversions tflite_maps() {
           {Code::SQRT, plain<Function::sqrt>},
           {Code::SQUARE, plain<Function::square>},
           {Code::NEG, negate},
-          {Code::ADD, binary<Arithmetic::add, tflite::Add>},
-          {Code::SUB, binary<Arithmetic::sub, tflite::Sub>},
-          {Code::MUL, binary<Arithmetic::mul, tflite::Mul>},
-          {Code::DIV, binary<Arithmetic::div, tflite::Div>},
+          {Code::EXP, plain<Function::exp>},
+          {Code::LOG, plain<Function::log>},
+          {Code::RSQRT, plain<Function::rsqrt>},
+          {Code::FLOOR, on_floats<Function::floor>},
+          {Code::CEIL, on_floats<Function::ceil>},
+          {Code::ROUND, on_floats<Function::round>},
+          {Code::SIGN, on_floats<Function::sign>},
+          {Code::SIN, on_floats<Function::sin>},
+          {Code::COS, on_floats<Function::cos>},
+          {Code::CAST, cast},
+          {Code::DENSIFY, densify},
           {Code::QUANTIZE, quantize},
           {Code::DEQUANTIZE, dequantize}};
 }

@@ -88,6 +88,10 @@ Operand resize(TfliteOperator& op) {
                      : !given.half_pixel() ? Coordinates::asymmetric
                      : is_nearest          ? Coordinates::centres
                                            : Coordinates::half_pixel;
+  if (given.align_corners() && given.half_pixel()) {
+    if (!is_nearest) throw damaged("it both aligns corners and has half-pixel centres");
+    rule.coordinates = Coordinates::corner_centres;
+  }
   if (is_nearest) rule.nearest = given.align_corners() ? Nearest::prefer_ceil : Nearest::floor;
   return op.moving(resize_op(request));
 }

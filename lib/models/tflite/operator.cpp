@@ -5,8 +5,8 @@ namespace {
 
 auto all_conversions() {
   std::map<tflite::Code, Operand (*)(TfliteOperator&)> all;
-  for (const auto family : {tflite_convolutions, tflite_maps, tflite_reductions, tflite_moves,
-                            tflite_slices, tflite_batch_moves}) {
+  for (const auto family : {tflite_convolutions, tflite_maps, tflite_arithmetic, tflite_reductions,
+                            tflite_moves, tflite_slices, tflite_batch_moves}) {
     for (const auto& conversion : family()) all.insert(conversion);
   }
   return all;
@@ -32,6 +32,10 @@ TfliteOperator::TfliteOperator(const TfliteFile& file, NetworkBuilder& builder,
 std::vector<Operand> TfliteOperator::convert() {
   static const auto conversions = all_conversions();
   if (!conversions.contains(code()) || outputs_.empty()) throw Unsupported();
+  for (const int64_t output : outputs_) {
+    if (const std::string obstacle = file_.obstacle(output); !obstacle.empty())
+      throw Unsupported(obstacle);
+  }
   const Operand first = conversions.at(code())(*this);
   if (results_.empty()) results_ = {first};
   if (results_.size() != outputs_.size()) throw Unsupported();
@@ -49,7 +53,9 @@ bool TfliteOperator::has_input(size_t place) const {
 
 Operand TfliteOperator::input(size_t place) const {
   if (!has_input(place)) throw damaged(formatted("input {} is missing", place));
-  if (!file_.has_usable_type(inputs_[place])) throw Unsupported("on this type of tensor");
+  if (const std::string obstacle = file_.obstacle(inputs_[place]); !obstacle.empty()) {
+    throw Unsupported(obstacle);
+  }
   if (const auto found = operands_.find(inputs_[place]); found != operands_.end()) {
     return found->second;
   }
@@ -77,6 +83,14 @@ Operand TfliteOperator::computing(Op op, const std::vector<Operand>& inputs) {
     throw Unsupported(formatted("on {}", name_of(output.dtype)));
   }
   return builder_.add(std::move(op), inputs, stored_as(output.dtype, output.quantization));
+}
+
+Operand TfliteOperator::plain_input(size_t place) const {
+  Operand operand = input(place);
+  if (operand.info.quantization.has_scale() || !operand.channels.empty()) {
+    throw Unsupported("on quantized tensors");
+  }
+  return operand;
 }
 
 Operand TfliteOperator::moving(Op op) { return builder_.add(std::move(op), {input(0)}); }

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "models/network_builder.h"
+#include "models/formulas.h"
 #include "models/tflite/batch_moves.h"
 #include "models/tflite/file.h"
 #include "ops/sample/pad.h"
@@ -31,10 +31,14 @@ class TfliteOperator {
   [[nodiscard]] const std::vector<int64_t>& input_tensors() const { return inputs_; }
   [[nodiscard]] const std::vector<int64_t>& output_tensors() const { return outputs_; }
   [[nodiscard]] int64_t output_count() const { return std::ssize(outputs_); }
+  [[nodiscard]] bool gives_bool() const { return file_.is_bool(outputs_.front()); }
   NetworkBuilder& builder() { return builder_; }
+  Formulas formulas() { return Formulas(builder_); }
 
   [[nodiscard]] bool has_input(size_t place) const;
   [[nodiscard]] Operand input(size_t place) const;
+  // For an operator that has no 8-bit arithmetic here.
+  [[nodiscard]] Operand plain_input(size_t place) const;
   [[nodiscard]] std::vector<Operand> inputs() const;
   // As the file states them.
   [[nodiscard]] TensorInfo stated_input(size_t place) const;
@@ -72,6 +76,7 @@ class TfliteOperator {
 using TfliteConversions = std::vector<std::pair<tflite::Code, Operand (*)(TfliteOperator&)>>;
 TfliteConversions tflite_convolutions();
 TfliteConversions tflite_maps();
+TfliteConversions tflite_arithmetic();
 TfliteConversions tflite_reductions();
 TfliteConversions tflite_moves();
 TfliteConversions tflite_slices();

@@ -9,10 +9,11 @@
 namespace convrun {
 namespace {
 
-const Names<Arithmetic> kArithmeticNames{{"add", Arithmetic::add},
-                                         {"sub", Arithmetic::sub},
-                                         {"mul", Arithmetic::mul},
-                                         {"div", Arithmetic::div}};
+const Names<Arithmetic> kArithmeticNames{
+    {"add", Arithmetic::add},         {"sub", Arithmetic::sub},
+    {"mul", Arithmetic::mul},         {"div", Arithmetic::div},
+    {"minimum", Arithmetic::minimum}, {"maximum", Arithmetic::maximum},
+    {"pow", Arithmetic::pow},         {"squared_difference", Arithmetic::squared_difference}};
 
 }  // namespace
 
@@ -34,7 +35,13 @@ Shape broadcast_shape(Shape first, Shape second) {
 Layer make_binary(const Request& request, const TensorInfo& second, Binary binary) {
   require_clamp(binary.clamp);
   if (is_8bit(request.input.dtype)) require_scale(request.input.quantization, "inputs[0].scale");
-  Layer layer = start_computing(request);
+  const bool is_whole =
+      request.input.dtype == DType::int32 && binary.arithmetic <= Arithmetic::maximum;
+  if (is_whole && binary.clamp.function != Function::identity) {
+    throw Error("int32 arithmetic takes none", R"(Use "minimum" and "maximum" layers.)")
+        .at("activation");
+  }
+  Layer layer = is_whole ? start_keeping(request) : start_computing(request);
   check_partner(request.input, second, 1);
   layer.inputs.push_back(second);
   layer.output.shape = broadcast_shape(request.input.shape, second.shape);

@@ -12,7 +12,7 @@
 
 namespace convrun {
 
-enum class Arithmetic { add, sub, mul, div };
+enum class Arithmetic { add, sub, mul, div, minimum, maximum, pow, squared_difference };
 
 struct Binary {
   Arithmetic arithmetic = Arithmetic::add;
@@ -37,7 +37,20 @@ struct Requantize {
 struct Quantize {};
 struct Dequantize {};
 
-using MapFunction = std::variant<Activation, Binary, Quantize, Dequantize, Requantize>;
+// Of stored values. A float loses its fraction and saturates at int32, and an integer then wraps.
+struct Cast {};
+
+// Gives an int32 of 1 or 0.
+enum class Relation { equal, not_equal, less, less_equal, greater, greater_equal };
+struct Compare {
+  Relation relation = Relation::equal;
+};
+
+// The second input where the first is not 0, and else the third.
+struct Select {};
+
+using MapFunction =
+    std::variant<Activation, Binary, Quantize, Dequantize, Requantize, Cast, Compare, Select>;
 
 // One of the layer's inputs, of the map's constants, or of its earlier steps.
 struct Source {

@@ -88,10 +88,54 @@ Tensor compute_step(const Binary& binary, const MapStep& step, const Inputs& inp
       return evaluate<double>(Function::clip, result, binary.clamp.a, binary.clamp.b);
     });
   }
+  if (step.output.dtype == DType::int32) {
+    return generate(step, [&](int64_t i) {
+      const auto divisor = static_cast<int64_t>(second.at(i));
+      if (binary.arithmetic == Arithmetic::div && divisor == 0) return 0;
+      return wrap32(apply(binary.arithmetic, static_cast<int64_t>(first.at(i)), divisor));
+    });
+  }
   const BinaryRule rule(step);
   return generate(step, [&](int64_t i) {
     return rule(static_cast<int64_t>(first.at(i)), static_cast<int64_t>(second.at(i)));
   });
+}
+
+Tensor compute_step(const Cast& /*cast*/, const MapStep& step, const Inputs& inputs) {
+  const IntegerRange range = range_of(step.output.dtype);
+  return generate(step, [&](int64_t i) {
+    const double value = inputs[0].at(i);
+    if (is_float(step.output.dtype)) return value;
+    const int64_t whole = range_of(DType::int32).clamp(round_to_integer(std::trunc(value), true));
+    return static_cast<double>(range.low +
+                               floor_mod(whole - range.low, range.high - range.low + 1));
+  });
+}
+
+bool holds(Relation relation, double first, double second) {
+  switch (relation) {
+    case Relation::equal: return first == second;
+    case Relation::not_equal: return first != second;
+    case Relation::less: return first < second;
+    case Relation::less_equal: return first <= second;
+    case Relation::greater: return first > second;
+    case Relation::greater_equal: break;
+  }
+  return first >= second;
+}
+
+Tensor compute_step(const Compare& compare, const MapStep& step, const Inputs& inputs) {
+  const Broadcast first(inputs[0], step.output.shape);
+  const Broadcast second(inputs[1], step.output.shape);
+  return generate(step,
+                  [&](int64_t i) { return holds(compare.relation, first.at(i), second.at(i)); });
+}
+
+Tensor compute_step(const Select& /*select*/, const MapStep& step, const Inputs& inputs) {
+  const Broadcast condition(inputs[0], step.output.shape);
+  const Broadcast chosen(inputs[1], step.output.shape);
+  const Broadcast other(inputs[2], step.output.shape);
+  return generate(step, [&](int64_t i) { return (condition.at(i) != 0 ? chosen : other).at(i); });
 }
 
 }  // namespace

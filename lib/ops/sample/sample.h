@@ -28,21 +28,33 @@ inline const Names<Interpolation> kInterpolationNames{{"nearest", Interpolation:
                                                       {"bilinear", Interpolation::linear},
                                                       {"cubic", Interpolation::cubic}};
 
-// Where an output cell lies in the input. These names and the next are ONNX's.
-enum class Coordinates { half_pixel, pytorch, symmetric, align_corners, asymmetric, centres, crop };
-inline const Names<Coordinates> kCoordinateNames{{"half_pixel", Coordinates::half_pixel},
-                                                 {"pytorch_half_pixel", Coordinates::pytorch},
-                                                 {"half_pixel_symmetric", Coordinates::symmetric},
-                                                 {"align_corners", Coordinates::align_corners},
-                                                 {"asymmetric", Coordinates::asymmetric},
-                                                 {"tf_half_pixel_for_nn", Coordinates::centres},
-                                                 {"tf_crop_and_resize", Coordinates::crop}};
+// Where an output cell lies in the input. Most of these names and the next are ONNX's.
+enum class Coordinates {
+  half_pixel,
+  pytorch,
+  symmetric,
+  align_corners,
+  asymmetric,
+  centres,
+  corner_centres,
+  crop
+};
+inline const Names<Coordinates> kCoordinateNames{
+    {"half_pixel", Coordinates::half_pixel},
+    {"pytorch_half_pixel", Coordinates::pytorch},
+    {"half_pixel_symmetric", Coordinates::symmetric},
+    {"align_corners", Coordinates::align_corners},
+    {"asymmetric", Coordinates::asymmetric},
+    {"tf_half_pixel_for_nn", Coordinates::centres},
+    {"tf_half_pixel_align_corners", Coordinates::corner_centres},
+    {"tf_crop_and_resize", Coordinates::crop}};
 
-enum class Nearest { prefer_floor, prefer_ceil, floor, ceil };
+enum class Nearest { prefer_floor, prefer_ceil, floor, ceil, by_scale };
 inline const Names<Nearest> kNearestNames{{"round_prefer_floor", Nearest::prefer_floor},
                                           {"round_prefer_ceil", Nearest::prefer_ceil},
                                           {"floor", Nearest::floor},
-                                          {"ceil", Nearest::ceil}};
+                                          {"ceil", Nearest::ceil},
+                                          {"ceil_if_shrinking", Nearest::by_scale}};
 
 struct ResizeAxis {
   int64_t input = 1;

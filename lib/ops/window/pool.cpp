@@ -55,8 +55,14 @@ Layer make_pooling(const Request& request, const PoolingRequest& pooling) {
   if (taps > kMaxElements)
     throw Error("has more than 2^36 cells", "Use a smaller one.").at("kernel");
   Window operation{{}, pooling.reduction, pooling.clamp};
-  set_volume<PoolAxis>(request, operation, layer,
-                       [&](size_t i, int64_t input) { return make_pool_axis(pooling, i, input); });
+  set_volume<PoolAxis>(request, operation, layer, [&](size_t i, int64_t input) {
+    PoolAxis axis = make_pool_axis(pooling, i, input);
+    // ONNX Runtime's 8-bit kernel counts even the cells past the padding.
+    if (pooling.count_pads && request.rounding == Rounding::onnx && is_8bit(layer.output.dtype)) {
+      axis.counted.high = std::max(axis.counted.high, span_of(axis, axis.output) - axis.pad - 1);
+    }
+    return axis;
+  });
   return finish_layer(layer, operation, request);
 }
 

@@ -74,8 +74,7 @@ std::optional<Blend> blend_for(const MapStep& step, const PairTable& pairs) {
   const double y = step.inputs[1].quantization.scale / output;
   // Within these, no product overflows or is flushed to zero.
   const auto is_tame = [](double factor) { return factor > 0x1p-60 && factor < 0x1p60; };
-  if (binary.arithmetic == Arithmetic::div || !is_tame(x) || !is_tame(y) ||
-      !is_tame(x * y * output))
+  if (binary.arithmetic > Arithmetic::mul || !is_tame(x) || !is_tame(y) || !is_tame(x * y * output))
     return std::nullopt;
   const IntegerRange bounds = clamp_bounds(step, binary.clamp);
   const double sign = binary.arithmetic == Arithmetic::sub ? -1 : 1;

@@ -8,6 +8,7 @@
 #include "core/integers.h"
 #include "numerics/conventions.h"
 #include "variants/common/byte_steps.h"
+#include "variants/common/expressions.h"
 #include "variants/common/program.h"
 #include "variants/common/rescale.h"
 
@@ -175,17 +176,32 @@ class StepWriter {
   }
 
   Term term_of(const Binary& binary, const MapStep& step) {
-    if (!is_float(step.output.dtype)) return byte_arithmetic(step);
-    static const Names<Arithmetic> signs{{"+", Arithmetic::add},
-                                         {"-", Arithmetic::sub},
-                                         {"*", Arithmetic::mul},
-                                         {"/", Arithmetic::div}};
+    if (is_8bit(step.output.dtype)) return byte_arithmetic(step);
     const std::string x = value(step.sources[0]);
     const std::string y = value(step.sources[1]);
-    const std::string result = formatted("{} {} {}", x, signs.of(binary.arithmetic), y);
+    if (!is_float(step.output.dtype))
+      return {declared(false, whole_arithmetic(binary.arithmetic, x, y))};
     const bool is_sum =
         binary.arithmetic == Arithmetic::add || binary.arithmetic == Arithmetic::sub;
-    return float_result(step, clamped(result, binary.clamp), !is_sum);
+    return float_result(step, clamped(real_arithmetic(binary.arithmetic, x, y), binary.clamp),
+                        !is_sum);
+  }
+
+  Term term_of(const Cast& /*cast*/, const MapStep& step) {
+    const std::string x = cast_value(value(step.sources[0]), step.input().dtype, step.output.dtype);
+    return is_float(step.output.dtype) ? float_result(step, x, false) : Term{declared(false, x)};
+  }
+
+  Term term_of(const Compare& compare, const MapStep& step) {
+    const std::string x = value(step.sources[0]);
+    return {declared(false, comparison_of(compare.relation, x, value(step.sources[1])))};
+  }
+
+  Term term_of(const Select& /*select*/, const MapStep& step) {
+    const std::string condition = value(step.sources[0]);
+    const std::string x = value(step.sources[1]);
+    const std::string y = value(step.sources[2]);
+    return {declared(is_float(step.output.dtype), formatted("{} != 0 ? {} : {}", condition, x, y))};
   }
 
   Term term_of(const Quantize& /*quantize*/, const MapStep& step) {

@@ -1,0 +1,24 @@
+#pragma once
+
+// Changes to an ONNX graph before it is imported. A new operator has the index of the one that it
+// comes from.
+
+#include "models/onnx/file.h"
+
+namespace convrun {
+
+// Replaces each call of one of the model's own functions by its body.
+void inline_functions(OnnxModel& model);
+
+// Puts each operator after those that it reads from, and otherwise keeps their order.
+void sort_nodes(OnnxModel& model);
+
+// Rewrites each QLinear operator as DequantizeLinear, its float operator and QuantizeLinear, so
+// that both forms of an 8-bit model take one path.
+void expand_quantized_operators(OnnxModel& model);
+
+// As ONNX Runtime does, makes two pairs of QuantizeLinear and DequantizeLinear in a row one, over
+// the range that they share.
+void merge_doubled_pairs(OnnxModel& model);
+
+}  // namespace convrun
