@@ -7,7 +7,6 @@
 #include "ops/map/cast.h"
 #include "ops/map/condition.h"
 #include "ops/map/keys.h"
-#include "ops/reduce/mean.h"
 
 namespace convrun {
 namespace {
@@ -56,19 +55,6 @@ Operand Formulas::power(const Operand& x, const Operand& exponent) {
     if (exponent.data.at(0) == 0.5) return apply(Function::sqrt, x);
   }
   return apply(Arithmetic::pow, x, cast(exponent, x.info.dtype));
-}
-
-Operand Formulas::mean(const Operand& x, const std::vector<int64_t>& axes) {
-  return builder_.add(mean_op(x.places_of(axes), true), {x});
-}
-
-// Squares would overflow float16.
-Operand Formulas::normalize(const Operand& x, const std::vector<int64_t>& axes, float epsilon) {
-  const Operand wide = cast(x, DType::float32);
-  const Operand centred = apply(Arithmetic::sub, wide, mean(wide, axes));
-  const Operand variance = mean(apply(Function::square, centred), axes);
-  const Operand factor = apply(Function::rsqrt, apply(Arithmetic::add, variance, epsilon));
-  return cast(apply(Arithmetic::mul, centred, factor), x.info.dtype);
 }
 
 Operand scalar_of(DType dtype, double value) {

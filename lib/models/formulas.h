@@ -22,12 +22,32 @@ class Formulas {
   Operand select(const Operand& condition, const Operand& x, const Operand& y);
   Operand power(const Operand& x, const Operand& exponent);
 
-  // It keeps the axes.
-  Operand mean(const Operand& x, const std::vector<int64_t>& axes);
+  // Of floats or 8 bits, or of a constant list of integers.
+  Operand total(Total total, const Operand& x, const std::vector<int64_t>& axes,
+                bool keep_axes = true);
   // To a mean of 0 and a variance of 1.
-  Operand normalize(const Operand& x, const std::vector<int64_t>& axes, float epsilon);
+  struct Normalized {
+    Operand values, mean, factor;
+  };
+  Normalized normalize(const Operand& x, const std::vector<int64_t>& axes, float epsilon);
+  // The square root of the sum of squares, in float32.
+  Operand length(const Operand& x, const std::vector<int64_t>& axes, bool keep_axes = true);
+  Operand log_softmax(const Operand& x, const std::vector<int64_t>& axes);
+  // Where the maximum or the minimum lies: the first such place, or the last.
+  Operand place_of(Total extreme, const Operand& x, int64_t axis, bool keep_axis,
+                   bool is_last = false);
+  // As NumPy's matmul, of floats that may both be computed.
+  Operand matrix_product(const Operand& x, const Operand& y);
+
+  // Floats quantized to 0..255 over their own range along some axes, with 0 in it. All are floats.
+  struct Quantized {
+    Operand stored, scale, zero_point;
+  };
+  Quantized quantize_over_range(const Operand& x, const std::vector<int64_t>& axes);
 
  private:
+  Operand mean(const Operand& x, const std::vector<int64_t>& axes);
+
   NetworkBuilder& builder_;
 };
 

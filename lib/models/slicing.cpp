@@ -64,9 +64,11 @@ Operand gathered(NetworkBuilder& builder, const Operand& input, size_t axis,
     output.is_dequantized = input.is_dequantized;
     return output;
   }
-  if (inner.empty() && list.front() >= -size && list.front() < size) {
+  const std::vector<Cells> runs = runs_of(list, size);
+  if (runs.size() > kMostGatheredRuns) throw Unsupported("with so many scattered indices");
+  if (inner.empty()) {
     std::vector<Cells> cells = all_cells(input.shape());
-    cells[axis] = {list.front() + (list.front() < 0 ? size : 0), 1, 1};
+    cells[axis] = runs.front();
     return sliced(builder, input, cells, {axis});
   }
   const Operand output =

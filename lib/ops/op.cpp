@@ -14,6 +14,7 @@
 #include "ops/map/keys.h"
 #include "ops/reduce/mean.h"
 #include "ops/reduce/softmax.h"
+#include "ops/reduce/total.h"
 #include "ops/sample/pad.h"
 #include "ops/sample/resize.h"
 #include "ops/window/pool.h"
@@ -58,6 +59,10 @@ const Names<OpReader>& op_readers() {
       {"max_pool", with<read_pooling, Reduction::max>},
       {"average_pool", with<read_pooling, Reduction::average>},
       {"mean", read_mean},
+      {"reduce_sum", with<read_total, Total::sum>},
+      {"reduce_product", with<read_total, Total::product>},
+      {"reduce_max", with<read_total, Total::max>},
+      {"reduce_min", with<read_total, Total::min>},
       {"softmax", read_softmax},
       {"concat", read_concat},
       {"pad", read_pad},

@@ -22,17 +22,35 @@ const std::vector<std::string> kOperators = split(
     "MaxPool AveragePool GlobalMaxPool GlobalAveragePool ReduceMean Softmax Concat Pad Reshape "
     "Flatten Squeeze Unsqueeze Transpose DepthToSpace Resize Upsample Shape Constant",
     ' ');
+// Their layers are tested on the device elsewhere, where they cost fewer programs.
+const std::vector<std::string> kOnReferenceOnly = split(
+    "Slice Split Gather Tile Expand SpaceToDepth Erf Exp Log Reciprocal Floor Ceil Round Sign Sin "
+    "Cos Min Max Pow Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where Cast "
+    "CastLike ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare "
+    "ReduceLogSum ArgMax ArgMin LogSoftmax LayerNormalization InstanceNormalization "
+    "DynamicQuantizeLinear ConstantOfShape Size Range",
+    ' ');
 
-bool has_only_known_operators(const OnnxModel& model) {
-  return std::ranges::all_of(model.nodes, [](const OnnxNode& node) {
-    return std::ranges::count(kOperators, node.type) > 0;
-  });
+bool has_only_known_operators(const OnnxModel& model, const std::set<std::string>& known) {
+  return std::ranges::all_of(model.nodes,
+                             [&](const OnnxNode& node) { return known.contains(node.type); });
 }
 
 // Cases with one of these in their names must be refused, and not computed wrongly.
-const std::vector<std::string_view> kRefused{"_training_mode", "test_div_uint8", "_with_argmax_",
-                                             "_antialias",     "_not_larger",    "_not_smaller",
-                                             "linear_blocked", "test_wrap_pad"};
+const std::vector<std::string_view> kRefused{"_training_mode",
+                                             "BFLOAT16",
+                                             "test_pow_types_float$",
+                                             "test_pow_types_int32_",
+                                             "test_pow_types_int64_float",
+                                             "window_expanded",
+                                             "window_symmetric_expanded",
+                                             "_bool_inputs",
+                                             "_with_argmax_",
+                                             "_antialias",
+                                             "_not_larger",
+                                             "_not_smaller",
+                                             "linear_blocked",
+                                             "test_wrap_pad"};
 
 // In ONNX 1.17, these cases' outputs wrap around, or count cells beyond the padding. ONNX Runtime
 // differs from them as convrun does.
@@ -41,20 +59,22 @@ const std::vector<std::string_view> kMistaken{
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"};
 
 bool is_among(const Path& folder, const std::vector<std::string_view>& parts) {
-  return std::ranges::any_of(parts, [name = folder.filename().string()](std::string_view part) {
-    return name.find(part) != std::string::npos;
-  });
+  return std::ranges::any_of(parts,
+                             [name = folder.filename().string() + "$"](std::string_view part) {
+                               return name.find(part) != std::string::npos;
+                             });
 }
 
 struct Tally {
   int passed = 0;
   int refused = 0;
-  std::set<std::string> untried{kOperators.begin(), kOperators.end()};
+  std::set<std::string> known{kOperators.begin(), kOperators.end()};
+  std::set<std::string> untried;
 };
 
 void run_case(const Path& folder, const std::string& device, Tally& tally) {
   const OnnxModel model = read_onnx_file(folder / "model.onnx");
-  if (!has_only_known_operators(model) || is_among(folder, kMistaken)) return;
+  if (!has_only_known_operators(model, tally.known) || is_among(folder, kMistaken)) return;
   INFO(folder.filename().string());
   const Scratch scratch;
   const auto copy = [&](const std::string& stem) {
@@ -81,9 +101,11 @@ void run_case(const Path& folder, const std::string& device, Tally& tally) {
   for (const OnnxNode& node : model.nodes) tally.untried.erase(node.type);
 }
 
-void run_cases(const std::string& device) {
+void run_cases(const std::string& device, int passing, int refused) {
   REQUIRE(fs::is_directory(kTestData));
   Tally tally;
+  if (!device.empty()) tally.known.insert(kOnReferenceOnly.begin(), kOnReferenceOnly.end());
+  tally.untried = tally.known;
   for (const char* suite : {"node", "pytorch-converted", "pytorch-operator"}) {
     for (const auto& entry : fs::directory_iterator(kTestData / suite)) {
       run_case(entry.path(), device, tally);
@@ -93,16 +115,18 @@ void run_cases(const std::string& device) {
   CHECK(tally.untried.empty());
   // Each release of ONNX has more cases. This many are in Debian 12's, which is 1.12.
   if (std::distance(fs::directory_iterator(kTestData / "node"), {}) != 932) return;
-  CHECK(tally.passed == 338);
-  CHECK(tally.refused == 5);
+  CHECK(tally.passed == passing);
+  CHECK(tally.refused == refused);
 }
 
 }  // namespace
 
 TEST_CASE("ONNX's backend tests pass on the reference", "[program][onnx_backend]") {
-  run_cases("--device reference");
+  run_cases("--device reference", 658, 20);
 }
 
-TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") { run_cases(""); }
+TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") {
+  run_cases("", 339, 4);
+}
 
 }  // namespace convrun::test

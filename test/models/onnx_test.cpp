@@ -130,11 +130,11 @@ TEST_CASE("unsupported operators are listed once, or skipped", "[program][models
                         .node("Conv", "x w", "a")
                         .node("LRN", "a", "b")
                         .node("LRN", "b", "c")
-                        .node("SpaceToDepth", "c", "d")
+                        .node("Col2Im", "c", "d")
                         .node("Conv", "d wide", "y")
                         .output("y"));
   const std::string message = model.refusal();
-  CHECK(message == Containing{"these operators: LRN (2 times), SpaceToDepth."});
+  CHECK(message == Containing{"these operators: Col2Im, LRN (2 times)."});
   CHECK(occurrences(message, "error") == 1);
   CHECK(model.run("import m.onnx -o out").status == 2);
   CHECK(!model.has("out"));

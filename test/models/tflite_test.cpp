@@ -69,12 +69,6 @@ TEST_CASE("a bias may have the scale axis of its weights", "[program][models]") 
   CHECK(numbers_of(run.tensor("y.npy")) == Numbers{14, 56});
 }
 
-TEST_CASE("8-bit weights with float inputs run in floats, with a warning", "[program][models]") {
-  const Run run({.activations = ElementType::FLOAT32});
-  CHECK(run.outcome.err == Containing{"run in floats"});
-  CHECK(numbers_of(run.tensor("y.npy")) == Numbers{4, 16});
-}
-
 TEST_CASE("TensorFlow Lite's unsupported operators are named, or skipped", "[program][models]") {
   CHECK(Run({.first = Code::CUSTOM}).outcome.err == Containing{"operators: MyOperator."});
   CHECK(Run({.first = Code::CUMSUM}).outcome.err == Containing{"operators: CUMSUM."});

@@ -1,5 +1,6 @@
 #include "support/onnx_writer.h"
 
+#include <newer.pb.h>
 #include <onnx.pb.h>
 
 #include "io/files.h"
@@ -18,6 +19,17 @@ TensorProto& add_tensor(onnx::GraphProto& graph, const std::string& name, DType 
                        : dtype == DType::uint8 ? TensorProto::UINT8
                                                : TensorProto::INT32);
   return tensor;
+}
+
+void add_attributes(const std::map<std::string, Shape>& attributes,
+                    google::protobuf::RepeatedPtrField<onnx::AttributeProto>& list) {
+  for (const auto& [name, integers] : attributes) {
+    const std::vector<std::string> names = split(name, '=');
+    onnx::AttributeProto& attribute = *list.Add();
+    attribute.set_name(names.front());
+    if (names.size() > 1) attribute.set_ref_attr_name(names.back());
+    attribute.mutable_ints()->Add(integers.begin(), integers.end());
+  }
 }
 
 }  // namespace
@@ -73,12 +85,24 @@ OnnxWriter& OnnxWriter::node(const std::string& type, const std::string& inputs,
   node.set_op_type(type);
   for (const std::string& name : split(inputs, ' ')) node.add_input(name);
   for (const std::string& name : split(outputs, ' ')) node.add_output(name);
-  for (const auto& [name, integers] : attributes) {
-    onnx::AttributeProto& attribute = *node.add_attribute();
-    attribute.set_name(name);
-    attribute.mutable_ints()->Add(integers.begin(), integers.end());
-  }
+  add_attributes(attributes, *node.mutable_attribute());
   return add(part);
+}
+
+OnnxWriter& OnnxWriter::function(const std::string& name, const std::string& input,
+                                 const std::string& output, const OnnxWriter& body,
+                                 const std::map<std::string, Shape>& defaults) {
+  onnx::GraphProto graph;
+  graph.ParseFromString(body.graph_);
+  onnx::FunctionProto proto;
+  proto.set_name(name);
+  proto.add_input(input);
+  proto.add_output(output);
+  *proto.mutable_node() = graph.node();
+  NewerFunction newer;
+  add_attributes(defaults, *newer.mutable_attribute_proto());
+  functions_.push_back(proto.SerializeAsString() + newer.SerializeAsString());
+  return *this;
 }
 
 std::string OnnxWriter::bytes() const {
@@ -86,6 +110,7 @@ std::string OnnxWriter::bytes() const {
   model.set_ir_version(8);
   model.add_opset_import()->set_version(opset_);
   model.mutable_graph()->ParseFromString(graph_);
+  for (const std::string& encoded : functions_) model.add_functions()->ParseFromString(encoded);
   return model.SerializeAsString();
 }
 

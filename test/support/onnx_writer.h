@@ -29,6 +29,10 @@ class OnnxWriter {
   OnnxWriter& node(const std::string& type, const std::string& inputs, const std::string& outputs,
                    const std::map<std::string, Shape>& attributes = {});
 
+  // In its body, an attribute "a=b" takes its value from the function's attribute b.
+  OnnxWriter& function(const std::string& name, const std::string& input, const std::string& output,
+                       const OnnxWriter& body, const std::map<std::string, Shape>& defaults = {});
+
   [[nodiscard]] std::string bytes() const;
 
  private:
@@ -36,6 +40,7 @@ class OnnxWriter {
 
   int64_t opset_;
   std::string graph_;  // encoded, in which form messages merge by being joined
+  std::vector<std::string> functions_;
 };
 
 }  // namespace convrun::test

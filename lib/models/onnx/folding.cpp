@@ -69,15 +69,6 @@ Operand range(OnnxImporter& onnx) {
 
 Operand on_constants_only(OnnxImporter& /*onnx*/) { throw Unsupported("on computed tensors"); }
 
-Operand product(OnnxImporter& onnx) {
-  const Tensor list = values(onnx, 0);
-  if (list.shape().size() != 1) throw Unsupported();
-  double total = 1;
-  for (int64_t i = 0; i < list.size(); ++i) total *= list.at(i);
-  const Tensor result = vector_of(list.dtype(), std::array{total});
-  return Operand::of(onnx.node().integer("keepdims", 1) != 0 ? result : result.reshaped({}));
-}
-
 }  // namespace
 
 Operand no_elements() {
@@ -112,8 +103,7 @@ OnnxConversions onnx_constants() {
           {"Shape", shape_of, "start end"},
           {"Size", size_of_tensor},
           {"Range", range},
-          {"Mod", on_constants_only, "fmod"},
-          {"ReduceProd", product, "axes keepdims"}};
+          {"Mod", on_constants_only, "fmod"}};
 }
 
 }  // namespace convrun

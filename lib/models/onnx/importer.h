@@ -129,6 +129,8 @@ std::optional<Operand> fold_constants(OnnxImporter& onnx);
 
 // What the conversions share.
 
+inline constexpr float kDefaultEpsilon = 1e-5F;
+
 // The output of an operator that gives a list of nothing, as those on shapes may.
 Operand no_elements();
 // An operator that is one of convrun's activations, with parameters that are known.
@@ -142,7 +144,7 @@ inline bool is_wide_integer(const Operand& operand) {
 // A BatchNormalization as a factor and an offset for each channel, unless it trains or its inputs
 // are computed.
 std::optional<std::pair<Tensor, Tensor>> affine_of(const OnnxImporter& onnx, const OnnxNode& node);
-// The scales and zero points of its channels, as floats that broadcast to it.
+// Its scales and zero points, as floats that broadcast to it.
 std::pair<Tensor, Tensor> channel_tensors(const Operand& operand);
 // With operands of any order.
 Operand combine(OnnxImporter& onnx, Arithmetic arithmetic, std::vector<Operand> inputs,

@@ -65,10 +65,7 @@ Operand gemm(OnnxImporter& onnx) {
 // A matrix for each item of a batch is a convolution with a group for each.
 Operand batched_product(OnnxImporter& onnx, const Shape& left, const Shape& right) {
   const size_t rank = left.size();
-  if (right.size() != rank || !std::equal(left.begin(), left.end() - 2, right.begin()) ||
-      !onnx.input(1).channels.empty() || gives_sums(onnx.node())) {
-    throw Unsupported("of these shapes");
-  }
+  if (gives_sums(onnx.node())) throw Unsupported("of these shapes");
   NetworkBuilder& builder = onnx.builder();
   Weighted layer;
   layer.spatial_rank = 1;
@@ -94,8 +91,19 @@ Operand batched_product(OnnxImporter& onnx, const Shape& left, const Shape& righ
 
 Operand matmul(OnnxImporter& onnx) {
   const Operand weights = onnx.input(1);
-  if (weights.rank() > 2) return batched_product(onnx, onnx.input(0).shape(), weights.shape());
-  if (weights.rank() < 2) throw Unsupported("by a vector");
+  const Shape left = onnx.input(0).shape();
+  const Shape right = weights.shape();
+  const bool is_batch = right.size() > 2 && right.size() == left.size() &&
+                        std::equal(left.begin(), left.end() - 2, right.begin()) &&
+                        weights.channels.empty();
+  const bool is_computed =
+      weights.origin == Origin::layer || (!weights.is_known() && weights.is_guess);
+  if (is_computed || (right.size() != 2 && !is_batch)) {
+    if (gives_sums(onnx.node())) throw Unsupported("of these shapes, or with computed weights");
+    const Operand first = onnx.real(0);
+    return onnx.formulas().matrix_product(first, onnx.real(1));
+  }
+  if (is_batch) return batched_product(onnx, left, right);
   const Weighted layer = rows_times(onnx, onnx.input(0), transposed_weights(weights));
   const Operand rows = add_weighted(onnx, layer);
   Shape shape = layer.data.shape();

@@ -10,8 +10,6 @@
 namespace convrun {
 namespace {
 
-constexpr float kDefaultEpsilon = 1e-5F;
-
 // Each opset says so in its own way.
 bool trains(const OnnxImporter& onnx, const OnnxNode& node) {
   return node.integer("training_mode", 0) != 0 ||
@@ -35,7 +33,7 @@ Operand batch_normalization(OnnxImporter& onnx) {
   return combine(onnx, Arithmetic::add, {scaled, operand(affine->second)}, ending);
 }
 
-Operand normalized(OnnxImporter& onnx, const Operand& input, size_t first_axis) {
+Formulas::Normalized normalized(OnnxImporter& onnx, const Operand& input, size_t first_axis) {
   if (!is_float(input.info.dtype)) throw Unsupported("on integers");
   return onnx.formulas().normalize(input, axes_from(first_axis, input),
                                    onnx.node().real("epsilon", kDefaultEpsilon));
@@ -62,13 +60,14 @@ Shape along_channels(const Operand& operand) {
 Operand layer_normalization(OnnxImporter& onnx) {
   const Operand input = onnx.real(0);
   const size_t axis = checked_axis(onnx.node().integer("axis", -1), input.rank());
-  return scaled_and_shifted(onnx, normalized(onnx, input, axis), {});
+  const auto [values, mean, factor] = normalized(onnx, input, axis);
+  return onnx.give({scaled_and_shifted(onnx, values, {}), mean, factor});
 }
 
 Operand instance_normalization(OnnxImporter& onnx) {
   const Operand input = onnx.real(0);
   const Shape shape = along_channels(input);
-  return scaled_and_shifted(onnx, normalized(onnx, input, 2), shape);
+  return scaled_and_shifted(onnx, normalized(onnx, input, 2).values, shape);
 }
 
 // The channels are cut in two where they are stored, so that nothing is transposed.
@@ -87,7 +86,7 @@ Operand group_normalization(OnnxImporter& onnx) {
           : builder.reshaped(source, {batch, groups, channels / groups, -1});
   // Before opset 21, the scale and the bias have a value for each group.
   const Shape shape{1, groups, onnx.opset() < 21 ? 1 : channels / groups, 1};
-  const Operand result = scaled_and_shifted(onnx, normalized(onnx, grouped, 2), shape);
+  const Operand result = scaled_and_shifted(onnx, normalized(onnx, grouped, 2).values, shape);
   if (!is_last) return builder.reshaped(result, input.shape());
   return builder.reshaped(result.permuted({0, 3, 1, 2}), source.shape())
       .permuted(inverse_of(input.order));

@@ -39,9 +39,9 @@ Operand OnnxImporter::real(const Operand& operand) {
   if (is_8bit(operand.info.dtype) && !operand.is_dequantized) {
     result.info.quantization = {1, 0};
   }
-  if (operand.is_lowered && !operand.is_dequantized) {
-    throw Error("convrun takes a quantized uint16 tensor only into a DequantizeLinear",
-                "Export the model with float inputs and outputs.");
+  if (std::exchange(result.is_lowered, false) && !operand.is_dequantized) {
+    result.info.quantization = {};
+    return formulas().apply(Arithmetic::sub, formulas().cast(result, DType::int32), INT16_MIN);
   }
   if (!operand.is_dequantized) return result;
   if (operand.is_constant())
@@ -51,13 +51,15 @@ Operand OnnxImporter::real(const Operand& operand) {
   const auto maker = makers_.find(operand.name);
   const size_t previous =
       builder_.set_operator(maker == makers_.end() ? node().index : maker->second);
-  if (operand.channels.empty()) {
+  const bool is_int32 = operand.info.dtype == DType::int32;
+  if (operand.channels.empty() && !is_int32) {
     const bool is_plain = operand.real_dtype == DType::float32;
     result = builder_.add(dequantize_op(), {result},
                           is_plain ? Request() : stored_as(operand.real_dtype));
   } else {
     result.info.quantization = {1, 0};
-    result = builder_.add(dequantize_op(), {result});
+    result = is_int32 ? formulas().cast(result, DType::float32)
+                      : builder_.add(dequantize_op(), {result});
     const auto [scales, zero_points] = channel_tensors(operand);
     result = combine(*this, Arithmetic::sub, {result, Operand::of(zero_points)});
     result = combine(*this, Arithmetic::mul, {result, Operand::of(scales)});

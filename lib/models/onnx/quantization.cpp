@@ -50,7 +50,6 @@ Operand dequantize(OnnxImporter& onnx) {
     if (!operand.is_guess) throw damaged("its input is not quantized");
     operand = onnx.builder().stand_in({onnx.scales_of(onnx.node()).dtype, operand.shape(), {}});
   }
-  if (operand.info.dtype == DType::int32 && !operand.is_known()) throw Unsupported("on int32");
   OnnxImporter::Scales scales = onnx.scales_of(onnx.node());
   for (Quantization& step : scales.list) {
     if (operand.is_lowered) step.zero_point = wrap32(int64_t{step.zero_point} + INT16_MIN);
@@ -113,9 +112,22 @@ Operand quantize(OnnxImporter& onnx) {
   return output;
 }
 
+Operand quantize_dynamically(OnnxImporter& onnx) {
+  Formulas formulas = onnx.formulas();
+  const Operand input = onnx.real(0);
+  if (input.info.dtype != DType::float32) throw damaged("its input is not float32");
+  const auto [stored, scale, zero_point] = formulas.quantize_over_range(input, axes_from(0, input));
+  return onnx.give({formulas.cast(stored, DType::uint8), onnx.builder().reshaped(scale, {}),
+                    onnx.builder().reshaped(formulas.cast(zero_point, DType::uint8), {})});
+}
+
 }  // namespace
 
 std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
+  if (operand.channels.empty()) {
+    const auto [scale, zero_point] = operand.info.quantization;
+    return {scalar_of(DType::float32, scale).data, scalar_of(DType::float32, zero_point).data};
+  }
   std::vector<float> scales;
   std::vector<int32_t> zero_points;
   for (const Quantization& channel : operand.channels) {
@@ -129,6 +141,7 @@ std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
 // `saturate` and `round_mode` are for 8-bit floats alone.
 OnnxConversions onnx_quantizations() {
   return {{"Cast", cast, "to saturate round_mode"},
+          {"DynamicQuantizeLinear", quantize_dynamically},
           {"CastLike", cast_like, "saturate round_mode"},
           {"DequantizeLinear", dequantize, "axis block_size output_dtype"},
           {"QuantizeLinear", quantize, "axis block_size output_dtype precision saturate"}};

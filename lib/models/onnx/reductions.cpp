@@ -49,9 +49,9 @@ Operand mean(OnnxImporter& onnx) {
   const Operand& input = inputs[0];
   if (axes.empty()) axes = axes_from(node.type == "GlobalAveragePool" ? 2 : 0, input);
   const std::vector<int64_t> stored = input.places_of(axes);
-  const bool keeps_axes = node.integer("keepdims", 1) != 0;
-  Operand output = onnx.builder().add(mean_op(stored, keeps_axes), inputs, ending.output);
-  if (!keeps_axes) output.order = order_without(input.order, stored);
+  const bool keeps = node.integer("keepdims", 1) != 0;
+  Operand output = onnx.builder().add(mean_op(stored, keeps), inputs, ending.output);
+  if (!keeps) output.order = order_without(input.order, stored);
   return output;
 }
 
@@ -72,16 +72,77 @@ Operand softmax(OnnxImporter& onnx) {
                                  shape);
 }
 
+// None, where the operator is to leave its input as it is.
+std::vector<int64_t> reduced_axes(OnnxImporter& onnx) {
+  const std::vector<int64_t> axes = onnx.integers("axes", 1);
+  const bool means_all = axes.empty() && onnx.node().integer("noop_with_empty_axes", 0) == 0;
+  return means_all ? axes_from(0, onnx.input(0)) : axes;
+}
+
+bool keeps_axes(const OnnxImporter& onnx) { return onnx.node().integer("keepdims", 1) != 0; }
+
+Operand real_floats(OnnxImporter& onnx) {
+  Operand input = onnx.real(0);
+  if (!is_float(input.info.dtype)) throw Unsupported("on integers");
+  return input;
+}
+
+// Of a function of each element.
+template <Total kTotal, Function kFunction = Function::identity>
+Operand total(OnnxImporter& onnx) {
+  const Operand input = kFunction == Function::identity
+                            ? onnx.real(0)
+                            : onnx.formulas().apply(kFunction, real_floats(onnx));
+  return onnx.formulas().total(kTotal, input, reduced_axes(onnx), keeps_axes(onnx));
+}
+
+Operand log_of_sum(OnnxImporter& onnx) {
+  return onnx.formulas().apply(Function::log, total<Total::sum>(onnx));
+}
+
+Operand length(OnnxImporter& onnx) {
+  const Operand input = real_floats(onnx);
+  return onnx.formulas().cast(onnx.formulas().length(input, reduced_axes(onnx), keeps_axes(onnx)),
+                              input.info.dtype);
+}
+
+template <Total kExtreme>
+Operand place_of_extreme(OnnxImporter& onnx) {
+  const OnnxNode& node = onnx.node();
+  return onnx.formulas().place_of(kExtreme, onnx.real(0), node.integer("axis", 0), keeps_axes(onnx),
+                                  node.integer("select_last_index", 0) != 0);
+}
+
+Operand log_softmax(OnnxImporter& onnx) {
+  const Operand input = real_floats(onnx);
+  if (onnx.opset() >= 13)
+    return onnx.formulas().log_softmax(input, {onnx.node().integer("axis", -1)});
+  const size_t first = checked_axis(onnx.node().integer("axis", 1), input.rank());
+  return onnx.formulas().log_softmax(input, axes_from(first, input));
+}
+
 }  // namespace
 
 OnnxConversions onnx_reductions() {
+  constexpr std::string_view kAxes = "axes keepdims noop_with_empty_axes";
   return {
       {"MaxPool", max_pool, "auto_pad dilations kernel_shape pads strides ceil_mode storage_order"},
       {"GlobalMaxPool", max_pool},
       {"AveragePool", average_pool,
        "auto_pad dilations kernel_shape pads strides ceil_mode count_include_pad"},
       {"GlobalAveragePool", mean},
-      {"ReduceMean", mean, "axes keepdims noop_with_empty_axes"},
+      {"ReduceMean", mean, kAxes},
+      {"ReduceSum", total<Total::sum>, kAxes},
+      {"ReduceProd", total<Total::product>, kAxes},
+      {"ReduceMax", total<Total::max>, kAxes},
+      {"ReduceMin", total<Total::min>, kAxes},
+      {"ReduceL1", total<Total::sum, Function::abs>, kAxes},
+      {"ReduceSumSquare", total<Total::sum, Function::square>, kAxes},
+      {"ReduceL2", length, kAxes},
+      {"ReduceLogSum", log_of_sum, kAxes},
+      {"ArgMax", place_of_extreme<Total::max>, "axis keepdims select_last_index"},
+      {"ArgMin", place_of_extreme<Total::min>, "axis keepdims select_last_index"},
+      {"LogSoftmax", log_softmax, "axis"},
       {"Softmax", softmax, "axis opset"}};
 }
 

@@ -12,60 +12,6 @@
 namespace convrun {
 namespace {
 
-// One value for each output channel, if the tensor varies along no other axis.
-std::optional<Tensor> per_channel(const Tensor& tensor, size_t rank, size_t axis,
-                                  int64_t channels) {
-  const Shape shape = with_rank(tensor.shape(), rank);
-  if (shape.size() != rank || shape[axis] != tensor.size()) return std::nullopt;
-  if (tensor.size() != 1 && tensor.size() != channels) return std::nullopt;
-  return tensor.reshaped({tensor.size()}).broadcast({channels});
-}
-
-// The factors and offsets of the next operator, if that is all it does.
-std::optional<std::pair<Tensor, Tensor>> following_affine(const OnnxImporter& onnx,
-                                                          const Weighted& layer, int64_t channels) {
-  const OnnxNode* next = onnx.follower();
-  if (next == nullptr || layer.output_rank == 0) return std::nullopt;
-  if (next->type == "BatchNormalization" && layer.channel_axis == 1) {
-    auto affine = affine_of(onnx, *next);
-    return affine && affine->first.size() == channels ? affine : std::nullopt;
-  }
-  if ((next->type != "Add" && next->type != "Mul") || next->has("axis")) return std::nullopt;
-  const std::optional<Operand> partner = onnx.follower_partner();
-  if (!partner || !partner->is_constant()) return std::nullopt;
-  const std::optional<Tensor> values =
-      per_channel(partner->real_values(), layer.output_rank, layer.channel_axis, channels);
-  if (!values) return std::nullopt;
-  const Tensor zeros(DType::float32, {channels});
-  if (next->type == "Mul") return std::pair{*values, zeros};
-  return std::pair{mapped(zeros, DType::float32, [](double) { return 1; }), *values};
-}
-
-void set_float_arithmetic(OnnxImporter& onnx, Weighted& layer) {
-  layer.data = onnx.real(layer.data);
-  if (!is_float(layer.data.info.dtype)) throw Unsupported("on integers");
-  Tensor weights = layer.canonical(layer.weights.real_values());
-  const int64_t channels = weights.shape().front();
-  Tensor bias = layer.bias
-                    ? layer.bias->real_values().converted(DType::float32).reshaped({channels})
-                    : Tensor(DType::float32, {channels});
-  std::vector<double> factors(channels, layer.gain);
-  while (const auto affine = following_affine(onnx, layer, channels)) {
-    bias = combined(combined(bias, affine->first, std::multiplies()), affine->second, std::plus());
-    for (int64_t c = 0; c < channels; ++c) factors[c] *= affine->first.at(c);
-    onnx.absorb();
-  }
-  if (std::ranges::count(factors, 1.0) != channels) {
-    Tensor scaled(DType::float32, weights.shape());
-    const int64_t run = weights.size() / channels;
-    for (int64_t i = 0; i < scaled.size(); ++i) scaled.set(i, weights.at(i) * factors[i / run]);
-    weights = scaled;
-  }
-  if (layer.output_rank != 0) layer.conv.activation = onnx.absorb_activation(Fusing::activation);
-  set_weights(layer.conv, layer.weights, weights);
-  layer.conv.bias = bias;
-}
-
 // In steps of the sums. A quantizer's own is that already.
 Tensor integer_bias(const Weighted& layer, int64_t channels) {
   const Operand& bias = *layer.bias;
@@ -85,9 +31,33 @@ Tensor integer_bias(const Weighted& layer, int64_t channels) {
   return result;
 }
 
+// As a DynamicQuantizeLinear gives it.
+bool has_computed_zero(const OnnxImporter& onnx) {
+  return gives_sums(onnx.node()) && onnx.has(2) && onnx.input(2).origin == Origin::layer;
+}
+
+// Takes such a zero point out of sums that left it in: each has it times the sum of its weights.
+// The layer on a tensor of ones gives those, less the weights that lie on padding.
+Operand less_computed_zero(OnnxImporter& onnx, const Op& op, const Operand& data,
+                           const Operand& sums) {
+  Shape shape = data.info.shape;
+  if (op.name == "fully_connected") shape = {1, shape.back()};
+  shape.front() = 1;
+  onnx.builder().allow_constant(shape, 0);
+  Operand ones = Operand::of(
+      scalar_of(data.info.dtype, 1).data.reshaped(Shape(shape.size(), 1)).broadcast(shape));
+  if (op.name != "fully_connected") ones.order = data.order;
+  Formulas formulas = onnx.formulas();
+  const Operand weight_sums = onnx.builder().add(op, {ones}, stored_as(DType::int32));
+  const Operand zero =
+      formulas.cast(onnx.builder().reshaped(onnx.input(2), Shape(shape.size(), 1)), DType::int32);
+  return formulas.apply(Arithmetic::sub, sums, formulas.apply(Arithmetic::mul, weight_sums, zero));
+}
+
 void set_summing_arithmetic(OnnxImporter& onnx, Weighted& layer) {
-  const std::vector<int64_t> input_zero = onnx.integers("", 2);
-  if (input_zero.size() > 1) throw Unsupported("with a zero point for each row");
+  const Shape input_zero = has_computed_zero(onnx) ? Shape() : onnx.integers("", 2);
+  if (onnx.has(2) && onnx.input(2).info.size() > 1)
+    throw Unsupported("with a zero point for each row");
   layer.data.info.quantization = {1, input_zero.empty() ? 0 : wrap32(input_zero.front())};
   std::vector<Quantization> channels;
   for (const int64_t zero_point : onnx.integers("", 3)) channels.push_back({1, wrap32(zero_point)});
@@ -156,8 +126,10 @@ Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
   conv.weight_layout = "o" + std::string("dhw").substr(3 - layer.spatial_rank) + "i";
   const size_t rank = layer.data.rank();
   const Order order = layer.spatial_rank > 0 ? channels_last_order(rank) : plain_order(rank);
-  return onnx.builder().add(convolution_op(conv, layer.spatial_rank),
-                            {onnx.builder().arranged(layer.data, order)}, ending.output);
+  const Op op = convolution_op(conv, layer.spatial_rank);
+  const Operand data = onnx.builder().arranged(layer.data, order);
+  const Operand result = onnx.builder().add(op, {data}, ending.output);
+  return has_computed_zero(onnx) ? less_computed_zero(onnx, op, data, result) : result;
 }
 
 Operand corrected(OnnxImporter& onnx, const Operand& data, const Shape& shape) {

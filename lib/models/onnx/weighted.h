@@ -42,6 +42,7 @@ struct Weighted {
 // ConvInteger and MatMulInteger do.
 bool gives_sums(const OnnxNode& node);
 
+void set_float_arithmetic(OnnxImporter& onnx, Weighted& layer);
 Operand add_weighted(OnnxImporter& onnx, Weighted layer);
 
 // After a skipped operator the shape is a guess, which the weights can correct.

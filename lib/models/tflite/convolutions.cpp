@@ -1,6 +1,7 @@
 // TensorFlow Lite's operators with weights.
 
 #include <algorithm>
+#include <cfloat>
 
 #include "models/parameters.h"
 #include "models/tflite/operator.h"
@@ -12,22 +13,65 @@ namespace {
 
 using tflite::Code;
 
+Shape shape_of_rank(const Operand& operand, size_t rank) {
+  element_count(operand.info.shape);  // throws for an empty one
+  if (operand.rank() == rank) return operand.info.shape;
+  throw damaged(formatted("tensor \"{}\" has {} axes, not {}", operand.name, operand.rank(), rank));
+}
+
+// A hybrid layer has float inputs and 8-bit weights. These are int8 whatever the file calls them,
+// and have no zero point.
+Operand as_signed(Operand weights) {
+  const Tensor stored = weights.values();
+  weights.data =
+      Tensor(DType::int8, stored.shape(), {stored.bytes().begin(), stored.bytes().end()});
+  weights.info.quantization.zero_point = 0;
+  for (Quantization& channel : weights.channels) channel.zero_point = 0;
+  if (weights.channels.empty() && !weights.info.quantization.has_scale()) {
+    throw damaged(formatted("its weights \"{}\" have no scale", weights.name));
+  }
+  return weights;
+}
+
+// The real values of what a hybrid layer quantizes each item of its batch to.
+Operand as_if_quantized(TfliteOperator& op, Operand data, const Operand& weights,
+                        ConvolutionKind kind) {
+  Formulas formulas = op.formulas();
+  bool is_asymmetric = kind != ConvolutionKind::ordinary || !weights.channels.empty();
+  if (kind == ConvolutionKind::fully_connected) {
+    is_asymmetric = op.options<tflite::FullyConnected>().is_asymmetric();
+    const Shape rows = filled_shape({-1, shape_of_rank(weights, 2).back()}, data.info.size());
+    if (rows != data.shape()) data = op.builder().reshaped(data, rows);
+  }
+  const std::vector<int64_t> item = axes_from(1, data);
+  if (is_asymmetric) {
+    const auto [stored, scale, zero_point] = formulas.quantize_over_range(data, item);
+    return formulas.apply(Arithmetic::mul, formulas.apply(Arithmetic::sub, stored, zero_point),
+                          scale);
+  }
+  const Operand largest = formulas.total(Total::max, formulas.apply(Function::abs, data), item);
+  const Operand scale = formulas.apply(Arithmetic::maximum,
+                                       formulas.apply(Arithmetic::div, largest, INT8_MAX), FLT_MIN);
+  const Operand steps =
+      formulas.apply(Function::round, formulas.apply(Arithmetic::div, data, scale));
+  return formulas.apply(Arithmetic::mul, steps, scale);
+}
+
 // The input of a transposed convolution stands after its weights, and its bias after that.
 Operand weighted(TfliteOperator& op, ConvolutionRequest conv, const std::string& weight_layout) {
   const size_t data_place = conv.kind == ConvolutionKind::transposed ? 2 : 0;
   const size_t bias_place = conv.kind == ConvolutionKind::transposed ? 3 : 2;
-  const Operand data = op.input(data_place);
+  Operand data = op.input(data_place);
   const Operand weights = op.input(1);
   if (!weights.channels.empty() && weights.channel_axis != weight_layout.find('o')) {
     throw Unsupported("with scales along another axis than the outputs'");
   }
-  const bool is_hybrid = is_float(data.info.dtype) && is_8bit(weights.info.dtype);
-  if (is_hybrid) {
-    op.builder().note(
-        "warning: 8-bit weights with float inputs run in floats here. TensorFlow Lite quantizes "
-        "such inputs as it goes, so its results differ a little.");
+  if (is_float(data.info.dtype) && is_8bit(weights.info.dtype)) {
+    data = as_if_quantized(op, data, weights, conv.kind);
+    set_weights(conv, weights, as_signed(weights).real_values());
+  } else {
+    set_weights(conv, weights, weights.values());
   }
-  set_weights(conv, weights, is_hybrid ? weights.real_values() : weights.values());
   conv.weight_layout = weight_layout;
   if (const Dilation* dilation = op.dilation()) {
     conv.dilations = dilation->dilations;
@@ -43,12 +87,6 @@ ConvolutionRequest convolution_of(const Options& options, ConvolutionKind kind) 
   conv.kind = kind;
   conv.activation = fused_activation(options.fused());
   return conv;
-}
-
-Shape shape_of_rank(const Operand& operand, size_t rank) {
-  element_count(operand.info.shape);  // throws for an empty one
-  if (operand.rank() == rank) return operand.info.shape;
-  throw damaged(formatted("tensor \"{}\" has {} axes, not {}", operand.name, operand.rank(), rank));
 }
 
 Operand conv2d(TfliteOperator& op) {

@@ -2,16 +2,10 @@
 
 #include "config/key_writer.h"
 #include "config/layer_reader.h"
-#include "ops/copy/slice.h"
 #include "ops/validation.h"
 
 namespace convrun {
-namespace {
 
-// Each is a piece of the copy, and so a launch.
-constexpr size_t kMostRuns = 1024;
-
-// The indices as runs of evenly spaced cells.
 std::vector<Cells> runs_of(const std::vector<int64_t>& indices, int64_t size) {
   if (indices.empty()) check_extent(0, "indices");
   check_integers(indices, {-size, size - 1}, "indices");
@@ -24,19 +18,19 @@ std::vector<Cells> runs_of(const std::vector<int64_t>& indices, int64_t size) {
     }
     ++runs.back().count;
   }
-  if (runs.size() <= kMostRuns) return runs;
-  throw Error(formatted("has over {} runs of evenly spaced cells", kMostRuns),
-              "Use several layers, and a concat.")
-      .at("indices");
+  return runs;
 }
-
-}  // namespace
 
 Layer make_gather(const Request& request, int64_t axis, const std::vector<int64_t>& indices) {
   Layer layer = start_keeping(request);
   const Shape& shape = request.input.shape;
   const size_t place = checked_axis(axis, shape.size());
   const std::vector<Cells> runs = runs_of(indices, shape[place]);
+  if (runs.size() > kMostGatheredRuns) {
+    throw Error(formatted("has over {} runs of evenly spaced cells", kMostGatheredRuns),
+                "Use several layers, and a concat.")
+        .at("indices");
+  }
   layer.output.shape[place] = std::ssize(indices);
   element_count(layer.output.shape);  // throws past the limits
   Copy copy;

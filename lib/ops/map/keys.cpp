@@ -1,5 +1,6 @@
 #include "ops/map/keys.h"
 
+#include "config/key_writer.h"
 #include "config/layer_reader.h"
 #include "ops/map/activation_keys.h"
 #include "ops/map/request.h"
@@ -60,6 +61,23 @@ Layer read_requantize(LayerReader& reader) {
     return reader[key] ? std::optional<int64_t>(reader[key].int32()) : std::nullopt;
   };
   return make_requantize(request, requantize, bound("min"), bound("max"));
+}
+
+Op requantize_op(FixedPoint scale, int32_t offset) {
+  return {"requantize",
+          [=](const Request& request) {
+            Requantize requantize;
+            requantize.multiplier = {static_cast<double>(scale.multiplier)};
+            requantize.shift = {-scale.exponent};
+            requantize.offset = offset;
+            return make_requantize(request, requantize, std::nullopt, std::nullopt);
+          },
+          [=](KeyWriter& keys) {
+            keys.text("stage", kStageNames.of(Stage::fixed_point));
+            keys.integer("multiplier", scale.multiplier);
+            keys.integer("shift", -scale.exponent);
+            keys.integer("offset", offset);
+          }};
 }
 
 }  // namespace convrun

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "numerics/fixed_point.h"
 #include "ops/op.h"
 
 namespace convrun {
@@ -13,7 +14,8 @@ Op quantize_op();
 Layer read_dequantize(LayerReader& reader);
 Op dequantize_op();
 
-// No model has one.
 Layer read_requantize(LayerReader& reader);
+// The fixed_point stage, with one multiplier.
+Op requantize_op(FixedPoint scale, int32_t offset);
 
 }  // namespace convrun

@@ -26,13 +26,14 @@ struct Groups {
 
 // These give one output for each group.
 struct Mean {};
+enum class Total { sum, product, max, min };
 
 // These give one for each member.
 struct Softmax {
   float beta = 1;
 };
 
-using ReduceFunction = std::variant<Mean, Softmax>;
+using ReduceFunction = std::variant<Mean, Total, Softmax>;
 
 struct Reduce {
   Groups groups;

@@ -3,7 +3,9 @@
 #include <numeric>
 
 #include "numerics/average_rule.h"
+#include "numerics/binary_rule.h"
 #include "numerics/softmax_rule.h"
+#include "ops/reduce/total.h"
 #include "ops/reference_loops.h"
 #include "ops/reference_parts.h"
 
@@ -42,6 +44,14 @@ GroupFunction group_function(const Mean& /*mean*/, const Layer& layer) {
     const double sum =
         members.folded(static_cast<double>(-zero_point * members.size()), std::plus());
     return Values{static_cast<double>(rule(sum, members.size()))};
+  };
+}
+
+GroupFunction group_function(Total total, const Layer& /*layer*/) {
+  return [arithmetic = arithmetic_of(total)](const Members& members) {
+    double result = members[0];
+    for (int64_t i = 1; i < members.size(); ++i) result = apply(arithmetic, result, members[i]);
+    return Values{result};
   };
 }
 

@@ -27,6 +27,15 @@ Plan plan_function(const Mean& /*mean*/, const Groups& groups, const Layer& laye
   return plan_folding(kMeanFolding, groups, {}, layer, device);
 }
 
+Plan plan_function(Total total, const Groups& groups, const Layer& layer,
+                   const DeviceInfo& device) {
+  static const Names<Total> folds{{"FOLD_SUM", Total::sum},
+                                  {"FOLD_PRODUCT", Total::product},
+                                  {"FOLD_LARGEST", Total::max},
+                                  {"FOLD_LEAST", Total::min}};
+  return plan_folding({folds.of(total), "finish_total"}, groups, {}, layer, device);
+}
+
 Plan plan_function(const Softmax& softmax, const Groups& groups, const Layer& layer,
                    const DeviceInfo& device) {
   // Finite, so that the largest member's exponent is 0.
