@@ -132,7 +132,7 @@ TEST_CASE("float weights between 8-bit tensors become int8", "[models]") {
   OnnxWriter writer = graph_of(2);
   add_steps(writer, "a", 1, 0).constant("w", tensor_of(DType::float32, {2, 1}, {0.4, 255}));
   writer.node("QuantizeLinear", "x as az", "q").node("DequantizeLinear", "q as az", "d");
-  writer.node("Gemm", "d w", "p").node("QuantizeLinear", "p as az", "y");
+  writer.node("Gemm", "d w", "p").node("Relu", "p", "r").node("QuantizeLinear", "r as az", "y");
   const ModelRun run = run_onnx(writer, tensor_of(DType::float32, {1, 2}, {100, 0}));
   CHECK(run.layers == "000_quantize 002_fully_connected");
   CHECK(run.numbers() == Numbers{0});

@@ -65,15 +65,13 @@ void set_summing_arithmetic(OnnxImporter& onnx, Weighted& layer) {
   set_weights(layer.conv, layer.weights, layer.canonical(layer.weights.values()));
 }
 
-// ONNX Runtime does so where float weights lie between a DequantizeLinear and a QuantizeLinear.
-void quantize_float_weights(OnnxImporter& onnx, Weighted& layer) {
-  const OnnxNode* next = onnx.follower();
-  const Operand& data = layer.data;
-  if (onnx.node().type == "MatMul" || next == nullptr || next->type != "QuantizeLinear" ||
-      !data.is_dequantized || !is_8bit(data.info.dtype) || !data.channels.empty() ||
-      !layer.weights.is_constant() || layer.weights.info.dtype != DType::float32) {
-    return;
-  }
+// ONNX Runtime quantizes these itself, if they lie between 8-bit tensors.
+bool has_quantizable_weights(const OnnxImporter& onnx, const Weighted& layer) {
+  return onnx.node().type != "MatMul" && layer.gain == 1 && layer.weights.is_constant() &&
+         layer.weights.info.dtype == DType::float32;
+}
+
+void quantize_weights(Weighted& layer) {
   const Tensor reals = layer.weights.values();
   float low = 0;
   float high = 0;
@@ -82,7 +80,7 @@ void quantize_float_weights(OnnxImporter& onnx, Weighted& layer) {
     high = std::max(high, static_cast<float>(reals.at(i)));
   }
   const float scale = high == low ? 1 : (high - low) / 255;
-  if (!std::isnormal(scale)) return;
+  if (!std::isfinite(scale)) throw Unsupported("with infinite weights between 8-bit tensors");
   const Quantization steps{scale, wrap32(round_to_integer(INT8_MIN - low / scale, true))};
   layer.weights = Operand::of(mapped(reals, DType::int8, [&](double real) {
     return quantize_value(static_cast<float>(real), steps, DType::int8, Rounding::onnx);
@@ -102,13 +100,14 @@ bool gives_sums(const OnnxNode& node) { return node.type.ends_with("Integer"); }
 
 Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
   if (!layer.weights.is_dequantized) layer.weights.info.quantization = {};
-  quantize_float_weights(onnx, layer);
   Ending ending;
   if (gives_sums(onnx.node())) {
     set_summing_arithmetic(onnx, layer);
     ending.output = stored_as(DType::int32);
-  } else if (layer.has_8bit_weights() && layer.output_rank != 0 &&
+  } else if ((layer.has_8bit_weights() || has_quantizable_weights(onnx, layer)) &&
+             layer.output_rank != 0 &&
              onnx.absorb_quantize({layer.data}, Fusing::clamp, true, ending)) {
+    if (!layer.has_8bit_weights()) quantize_weights(layer);
     layer.conv.activation = ending.activation;
     const Tensor weights = layer.canonical(layer.weights.values());
     set_weights(layer.conv, layer.weights, weights);
