@@ -53,11 +53,11 @@ INLINE intv rescale_round_twice_bounded(intv sum, Rescale c, struct Bounds e) {
 #ifdef SCALAR_PTX
   // The same, in four instructions: a 64-bit addend holds the fraction.
   const int value = as_int((uint)sum * 2 + (c.bias >> 1));
-  long product;
-  __asm__("mad.wide.s32 %0, %1, %2, %3;"
-          : "=l"(product)
-          : "r"(value), "r"(c.first), "l"((long)c.second << 31));
-  const int result = ((int)(product >> 32) + (value >> 31)) >> (c.third - 1);
+  int high;  // ptxas would make three instructions of a mad.wide
+  __asm__("{ .reg .b32 low; mad.lo.cc.u32 low, %1, %2, %3; madc.hi.s32 %0, %1, %2, %4; }"
+          : "=r"(high)
+          : "r"(value), "r"(c.first), "r"((uint)c.second << 31), "r"(c.second >> 1));
+  const int result = (high + (value >> 31)) >> (c.third - 1);
 #else
   const intv value = as_intv(as_uintv(sum) * 4 + as_uintv(c.bias));
   const intv away_from_zero = 2 * (value >> 31);

@@ -45,7 +45,10 @@ INLINE uint warp_uniform(uint value) {
 // The copy engine. A box's place is its channel byte, x, y, z and image. Cells outside the tensor
 // load as zeros, and are not stored.
 
-INLINE void prefetch_map(global const void* map) { PTX("prefetch.tensormap [%0];" ::"l"(map)); }
+// For a map that another kernel wrote. It serves all the work-group, after a barrier.
+INLINE void acquire_map(global const void* map) {
+  PTX(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map));
+}
 
 INLINE void load_bytes(uint to, global const void* from, uint bytes, uint barrier) {
   PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
@@ -79,6 +82,14 @@ INLINE void store_piece(uint to, uint4 piece) {
       "r"(piece.z), "r"(piece.w));
 }
 
+INLINE void store_word(uint to, uint word) { PTX("st.shared.b32 [%0], %1;" ::"r"(to), "r"(word)); }
+
+INLINE uint load_word(uint from) {
+  uint word;
+  PTX("ld.volatile.shared.b32 %0, [%1];" : "=r"(word) : "r"(from));
+  return word;
+}
+
 // wgmma. An operand is rows along K, in groups of 8 that lie `group_bytes` apart. Adding n to its
 // descriptor moves it on by 16 n bytes.
 
@@ -93,6 +104,9 @@ INLINE void commit_products(void) { PTX(SM_90A "wgmma.commit_group.sync.aligned;
 
 #if INPUT == FLOAT16
 #define WGMMA_TYPES "k16.f32.f16.f16"
+#define WGMMA_SCALES ", 1, 1, 0, 0"
+#elif INPUT == FLOAT32
+#define WGMMA_TYPES "k16.f32.bf16.bf16"
 #define WGMMA_SCALES ", 1, 1, 0, 0"
 #elif SIGNED_INPUT
 #define WGMMA_TYPES "k32.s32.s8.s8"

@@ -16,6 +16,37 @@
 
 INLINE uint local_address(local const void* pointer) { return (uint)(ulong)pointer; }
 
+// The same value. What follows from it is computed in place, and holds no registers all through a
+// loop.
+INLINE uint unhoisted(uint value) {
+  __asm__ volatile("" : "+r"(value));
+  return value;
+}
+
+// Each hexadecimal digit of `picks` names one of the eight bytes.
+INLINE uint permute_bytes(uint low, uint high, uint picks) {
+  uint word;
+  __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(picks));
+  return word;
+}
+
+// a == b ? equal : other, which the compiler would turn into an index, and registers into memory.
+INLINE float selected(int a, int b, float equal, float other) {
+  __asm__("{ .reg .pred p; setp.eq.s32 p, %1, %2; selp.f32 %0, %3, %0, p; }"
+          : "+f"(other)
+          : "r"(a), "r"(b), "f"(equal));
+  return other;
+}
+
+INLINE bool is_true_in_warp(int in_any_lane) {
+  PTX("{ .reg .pred p; setp.ne.b32 p, %0, 0; vote.sync.any.pred p, p, -1; selp.b32 %0, 1, 0, p; }"
+      : "+r"(in_any_lane)
+      :);
+  return in_any_lane;
+}
+
+INLINE void sync_warp(void) { PTX("bar.warp.sync -1;" ::); }
+
 // Starts a 16-byte copy to local memory.
 INLINE void copy_async(uint to, global const void* from) {
   PTX("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(from));

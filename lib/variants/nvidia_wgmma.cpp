@@ -4,35 +4,42 @@
 
 #include "variants/wgmma/launch.h"
 #include "variants/wgmma/search.h"
+#include "variants/wgmma/weights.h"
 
 namespace convrun {
 namespace {
 
 using wgmma::Form;
 
-Objection cannot_load_boxes(const Convolution& conv) {
-  constexpr int64_t kLongestStride = 8;
-  for (const Axis& axis : conv.axes) {
-    if (axis.stride > kLongestStride) return "the copy engine takes strides up to 8";
-  }
-  return {};
+constexpr int64_t kMostPasses = 16;  // each may need a program of its own
+
+// Of a transposed layer, up to a number that no layer may have.
+int64_t passes_for(const Convolution& conv) {
+  int64_t passes = 1;
+  for (const Axis& axis : conv.axes) passes *= std::min(axis.stride, kMostPasses + 1);
+  return passes;
 }
 
 Objection cannot_load_runs(const Layer& layer) {
-  constexpr int64_t kLongestRun = 124;
+  constexpr int64_t kLongestCell = 128;
   const Convolution& conv = *layer.convolution();
-  const Axis& x = conv.axes[2];
-  if (conv.groups > 1 || x.dilation > 1 || conv.kind == ConvolutionKind::transposed ||
-      x.kernel * conv.input_channels * size_of(layer.input().dtype) > kLongestRun) {
-    return "the inputs under a row of the kernel must be one run of at most 124 bytes";
+  const int64_t most = kLongestCell / std::min<int64_t>(size_of(layer.input().dtype), 2);
+  if (conv.groups > 1 || conv.kind == ConvolutionKind::transposed ||
+      conv.axes[2].kernel * conv.input_channels > most) {
+    return formatted("it needs one group, with at most {} inputs under a row of the kernel", most);
   }
-  if (layer.input().byte_size() > 1 << 30) return "the input is larger than 1 GiB";
   return {};
 }
 
-Objection cannot_store_boxes(const Layer& layer) {
-  if (size_of(stored_dtype(layer)) == size_of(layer.input().dtype)) return {};
-  return "it needs outputs as wide as the inputs";
+Objection cannot_split(const Convolution& conv) {
+  // Shorter sums are more accurate by plain multiply-adds.
+  constexpr int64_t kFewestTerms = 48;
+  if (conv.math == Math::fma) return R"(the layer asks for "math": "fma")";
+  const int64_t passes = conv.kind == ConvolutionKind::transposed ? passes_for(conv) : 1;
+  if (conv.taps() * conv.group_inputs() < kFewestTerms * passes)
+    return formatted("a float32 sum needs at least {} terms", kFewestTerms);
+  if (!wgmma::split_exactly(conv.weights)) return "a float32 weight is tiny, huge or not finite";
+  return {};
 }
 
 Objection cannot_fold(const Convolution& conv) {
@@ -41,22 +48,39 @@ Objection cannot_fold(const Convolution& conv) {
   const int64_t taps = transposed && x.dilation == 1 ? (x.kernel - 1) / x.stride + 1 : x.kernel;
   if (conv.groups > 1 || (x.stride > 1 && !transposed))
     return "it needs one group, and stride 1 along the width";
-  if (taps * conv.output_channels > 64) return "the kernel's width times the outputs is above 64";
+  if (taps * conv.output_channels > wgmma::kBlockRows) return "the kernel's width times the outputs is above 64";
   return {};
 }
 
-class NvidiaWgmma : public Variant {
+// An epilogue's large table is many times slower where the rings leave it no room in the L1 cache.
+wgmma::Tiling tiling_beside_tables(wgmma::Problem problem, const Tuning& tuning,
+                                   const EpiloguePlan& epilogue, const DeviceInfo& device) {
+  constexpr int64_t kAlwaysCached = 16384;
+  // Local memory comes in a few sizes. This leaves it 132 KiB, and the cache 124.
+  constexpr int64_t kSpared = 96 * 1024L;
+  const wgmma::BoxTile shape = wgmma::shape_of(tuning);
+  wgmma::Tiling tiling = wgmma::tile(problem, shape, device.compute_units).value();
+  if (epilogue.table_bytes() <= kAlwaysCached) return tiling;
+  problem.spared_bytes = kSpared;
+  return wgmma::tile(problem, shape, device.compute_units).value_or(tiling);
+}
+
+class NvidiaWgmma : public FramedVariant {
  public:
   NvidiaWgmma(std::string_view name, Form form) : name_(name), form_(form) {}
 
   [[nodiscard]] std::string_view name() const override { return name_; }
-  [[nodiscard]] std::vector<DType> types() const override {
-    return {DType::float16, DType::uint8, DType::int8};
-  }
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
     if (device.nvidia_sm != 90) return "it needs an NVIDIA GPU of compute capability 9.0";
     return {};
+  }
+
+  [[nodiscard]] bool takes_epilogue(const Layer& layer) const override {
+    return frame_takes_epilogue(layer, packing(layer));
+  }
+  [[nodiscard]] bool takes_views(const Layer& layer) const override {
+    return frame_takes_views(layer, packing(layer));
   }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
@@ -65,22 +89,20 @@ class NvidiaWgmma : public Variant {
     if (conv.batch * std::max(conv.input_pixels(), conv.output_pixels()) > 1 << 30) {
       return "the layer has more than 2^30 pixels";
     }
-    constexpr int64_t kMostPasses = 16;  // each may need a program of its own
-    if (conv.kind == ConvolutionKind::transposed &&
-        conv.axes[0].stride * conv.axes[1].stride > kMostPasses / conv.axes[2].stride) {
+    if (conv.kind == ConvolutionKind::transposed && passes_for(conv) > kMostPasses)
       return "a transposed layer's strides multiply to more than 16";
-    }
-    if (Objection objection =
-            form_ == Form::thin_input ? cannot_load_runs(layer) : cannot_load_boxes(conv)) {
-      return objection;
-    }
-    return form_ == Form::thin_output ? cannot_fold(conv) : cannot_store_boxes(layer);
+    Objection objection;
+    if (form_ == Form::thin_input) objection = cannot_load_runs(layer);
+    if (form_ == Form::thin_output) objection = cannot_fold(conv);
+    return objection || layer.input().dtype != DType::float32 ? objection : cannot_split(conv);
   }
 
-  [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
+  [[nodiscard]] std::vector<Offer> offers(const Layer& given,
                                           const DeviceInfo& device) const override {
-    const std::vector<Pass> passes = packed_passes(layer, packing(layer));
-    const auto problems = wgmma::problems_of(form_, layer, passes, weight_planes(layer));
+    const Layer layer = arranged(given);
+    const auto problems =
+        wgmma::problems_of(form_, as_kernels_see(layer), packed_passes(layer, packing(layer)),
+                           most_weight_planes(layer));
     std::vector<Offer> offers = wgmma::search(problems, device);
     for (Offer& offer : offers) {
       offer.microseconds =
@@ -89,22 +111,28 @@ class NvidiaWgmma : public Variant {
     return offers;
   }
 
-  [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
+  [[nodiscard]] Plan plan(const Layer& given, const DeviceInfo& device,
                           const Tuning& tuning) const override {
+    const Layer layer = arranged(given);
     ConvolutionFrame frame(layer, device, packing(layer));
-    const TensorCoreWeights weights(frame);
+    const TensorCoreWeights weights(frame, Math::strict);
     std::span<const Pass> passes = frame.passes();
-    for (const auto& problem : wgmma::problems_of(form_, layer, frame.passes(), weights.planes())) {
-      const auto tiling = wgmma::tile(problem, wgmma::shape_of(tuning), device.compute_units);
-      wgmma::add_launch(frame, weights, passes.first(problem.passes), problem, tiling.value());
-      passes = passes.subspan(problem.passes);
+    for (const auto& problem :
+         wgmma::problems_of(form_, frame.layer(), frame.passes(), weights.planes())) {
+      wgmma::add_launch(frame, weights, passes.first(problem.passes()), problem,
+                        tiling_beside_tables(problem, tuning, frame.epilogue(), device));
+      passes = passes.subspan(problem.passes());
     }
     return std::move(frame).finish();
   }
 
  private:
-  [[nodiscard]] ChannelPacking packing(const Layer& layer) const {
-    return form_ == Form::thin_input ? ChannelPacking() : tensor_core_packing(layer, 64);
+  [[nodiscard]] Layer arranged(const Layer& layer) const {
+    return form_ == Form::plain ? wgmma::with_joined_windows(layer) : layer;
+  }
+  [[nodiscard]] static ChannelPacking packing(const Layer& layer) {
+    return {.merged_groups = tensor_core_packing(layer, wgmma::kBlockRows).merged_groups,
+            .any_layout = true};
   }
 
   std::string_view name_;

@@ -59,9 +59,20 @@ Probe tensor_core_probe(DType dtype, const DeviceInfo& device) {
   return probe;
 }
 
+// A product of float32s is six of bfloat16s, which are as fast as float16s.
+Probe split_probe(const DeviceInfo& device) {
+  Probe probe = tensor_core_probe(DType::float16, device);
+  probe.amount /= 6;
+  return probe;
+}
+
 }  // namespace
 
 Peak peak_for(const Layer& layer, const DeviceInfo& device) {
+  if (device.nvidia_sm == 90 && layer.convolution() != nullptr && !wastes_tensor_cores(layer) &&
+      layer.input().dtype == DType::float32 && math_of(layer) == Math::strict) {
+    return Peak::tensor_float32;
+  }
   if (device.nvidia_sm < 80 || needs_tensor_core_type(layer) || wastes_tensor_cores(layer)) {
     return Peak::float32;
   }
@@ -71,6 +82,7 @@ Peak peak_for(const Layer& layer, const DeviceInfo& device) {
 
 Probe arithmetic_probe(Peak peak, const DeviceInfo& device) {
   switch (peak) {
+    case Peak::tensor_float32: return split_probe(device);
     case Peak::tensor_tf32: return tensor_core_probe(DType::float32, device);
     case Peak::tensor_float16: return tensor_core_probe(DType::float16, device);
     case Peak::tensor_8bit: return tensor_core_probe(DType::int8, device);

@@ -6,7 +6,9 @@
 
 #include "harness/selftest/trials.h"
 #include "plan/sm_90a.h"
+#include "runtime/kernel_choice.h"
 #include "support/catch.h"
+#include "support/hopper.h"
 #include "support/made_up.h"
 #include "support/program.h"
 #include "support/shorthand.h"
@@ -88,6 +90,25 @@ TEST_CASE("NVIDIA's kernels assemble without spills or stalls", "[.assembly]") {
     }
   }
   for (const Program& program : programs) check_assembles(program, sm);
+}
+
+TEST_CASE("wgmma's other feeds and stores assemble without spills or stalls", "[.assembly]") {
+  const DeviceInfo gpu = made_up_device(DeviceType::gpu, 90);
+  for (ConvolutionSpec spec : std::vector<ConvolutionSpec>{
+           {.dtype = DType::float32, .inputs = 64, .outputs = 128},
+           {.dtype = DType::float32, .kernel = {5, 5}, .inputs = 3, .outputs = 64},
+           {.dtype = DType::float16, .inputs = 64, .outputs = 64, .groups = 8, .channels_first = true},
+           {.dtype = DType::int8, .kernel = {1, 1}, .inputs = 116, .outputs = 116},
+           {.dtype = DType::int8, .kernel = {1, 1}, .inputs = 256, .outputs = 256}}) {
+    spec.batch = 4;
+    spec.size = {56, 56};
+    const Layer layer = with_residual(convolution_trial(spec).layer);
+    const Choice choice = choose_kernels(layer, gpu, "").front();
+    const Plan plan = choice.variant->plan(layer, gpu, choice.tuning);
+    REQUIRE(plan.launches.size() == 1);
+    REQUIRE(plan.launches[0].kernel == "convolve_wgmma");
+    check_assembles(plan.launches[0].program, 90);
+  }
 }
 
 }  // namespace convrun::test

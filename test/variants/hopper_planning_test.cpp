@@ -16,10 +16,10 @@ DeviceInfo nvidia(int sm) { return made_up_device(DeviceType::gpu, sm); }
 
 void check_tiling(const wgmma::Problem& problem, const wgmma::Tiling& t) {
   const wgmma::BoxTile& shape = t.shape;
-  const int64_t barriers = 8 * (3 * t.patch_stages + 2 * t.weight_stages + shape.teams);
+  const int64_t barriers = 8 * (3 * t.patch_stages + 2 * t.weight_stages + shape.teams + shape.consumers() + 1);
   const int64_t local_bytes = shape.blocks * shape.teams * t.staging_bytes +
                               t.patch_stages * t.patch_bytes +
-                              t.weight_stages * t.step_taps * t.tap_bytes() + barriers;
+                              t.weight_stages * t.step_taps * t.tap_bytes + barriers;
   const bool keeps_its_channels = !t.resident_weights || t.work_groups % t.channel_tiles == 0;
   // A stage is released only once the next one is in use.
   const bool never_deadlocks = (t.resident_weights || t.weight_stages >= 2) &&
@@ -43,8 +43,10 @@ TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
   CHECK(kernel(90, "float16", dense) == "nvidia_wgmma");
   CHECK(kernel(86, "float16", dense) == "nvidia_mma");
   CHECK(kernel(75, "float16", dense) == "portable_tiled");
-  CHECK(kernel(90, "float32", dense) == "portable_tiled");
-  CHECK(kernel(90, "float32", dense + R"(, "math": "tf32")") == "nvidia_mma");
+  CHECK(kernel(90, "float32", dense) == "nvidia_wgmma");
+  CHECK(kernel(90, "float32", dense + R"(, "math": "fma")") == "portable_tiled");
+  CHECK(kernel(86, "float32", dense) == "portable_tiled");
+  CHECK(kernel(86, "float32", dense + R"(, "math": "tf32")") == "nvidia_mma");
   CHECK(kernel(90, "float16", R"("shape": [1, 64, 64, 3]}, "weights": {"shape": [32, 5, 5, 3]})") ==
         "nvidia_wgmma_thin_input");
   CHECK(
@@ -61,11 +63,11 @@ TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
 
 TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[planning]") {
   for (uint64_t seed = 0; seed < 60; ++seed) {
-    const ConvolutionSpec spec = random_spec(seed % 2 == 0 ? DType::float16 : DType::uint8, seed);
+    const ConvolutionSpec spec = random_spec(std::array{DType::float16, DType::uint8, DType::float32, DType::float16}[seed % 4], seed);
     const Trial trial = convolution_trial(spec);
     const Layer& layer = trial.layer;
     INFO(trial.description);
-    const auto passes = packed_passes(layer, tensor_core_packing(layer, 64));
+    const auto passes = packed_passes(layer, {tensor_core_packing(layer, 64).merged_groups});
     const auto problems =
         wgmma::problems_of(wgmma::Form::plain, layer, passes, weight_planes(layer));
     // Few compute units give each work-group many tiles.
@@ -84,7 +86,7 @@ TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[plann
 TEST_CASE("the benchmark layers take at most twice their tensors in device memory", "[planning]") {
   Batch batch;
   add_config(batch, "configs/bench/int8.json", {});
-  REQUIRE(batch.size() == 25);
+  REQUIRE(batch.size() == 45);
   for (const Entry& entry : batch) {
     const Layer layer = entry.load({}).layer;
     const Choice choice = choose_kernels(layer, nvidia(90), "").front();
@@ -94,7 +96,8 @@ TEST_CASE("the benchmark layers take at most twice their tensors in device memor
     for (const int64_t bytes : plan.scratch_bytes) extra += bytes;
     INFO(entry.name);
     CHECK(static_cast<double>(extra) <= byte_count(layer));
-    CHECK(plan.launches.size() == 1);
+    // This one's passes read two different sets of inputs.
+    CHECK(plan.launches.size() == (entry.name == "vocoder_up" ? 2 : 1));
   }
 }
 

@@ -1,29 +1,33 @@
-// The tiles of a work-group, and the rings in local memory that carry their operands.
-// lib/variants/wgmma/tiling.h describes the sizes that the host defines.
+// The rings in local memory that carry a work-group's patches and weights.
 
 #pragma once
 
-#include "common/epilogue.cl"
-#include "nvidia/hopper.cl"
+#include "nvidia/wgmma/tiles.cl"
 
-#define CONSUMERS (TEAMS * BLOCKS)            // warpgroups; one more feeds them
-#define TAP_BYTES (BLOCKS * 64 * CELL_BYTES)  // of weights
-#define STEP_BYTES (STEP_TAPS * TAP_BYTES)    // a stage of the weights' ring
+#define CONSUMERS (TEAMS * BLOCKS)  // warpgroups; one more feeds them
+#define PARTS (INPUT == FLOAT32 ? 3 : 1)
+#define PART_BYTES (PATCH_BYTES / PARTS)
+#define MATRIX_BYTES (64 * CELL_BYTES)            // of weights: one part of a block's tap
+#define TAP_BYTES (BLOCKS * PARTS * MATRIX_BYTES)
+#define STEP_BYTES (STEP_TAPS * TAP_BYTES)        // a stage of the weights' ring
 #define TILE_STEPS (ROUNDS * TAPS / STEP_TAPS)
 #define TILE_PATCHES (ROUNDS * PHASES)
+#define BOX_CELLS (PATCH_PITCH * PATCH_ROWS * PATCH_PLANES)
 
 // Local memory, in bytes from its start. Each ring has a `full` and an `empty` barrier for each
 // stage. A patch that needs its padding filled in is `loaded` before it is full.
 #define STAGING 0
 #define PATCHES (STAGING + CONSUMERS * STAGING_BYTES)
 #define WEIGHTS (PATCHES + PATCH_STAGES * PATCH_BYTES)
-#define PATCH_LOADED (WEIGHTS + WEIGHT_STAGES * STEP_BYTES)
-#define PATCH_FULL (PATCH_LOADED + 8 * PATCH_STAGES)
+#define PATCH_FULL (WEIGHTS + WEIGHT_STAGES * STEP_BYTES)
 #define PATCH_EMPTY (PATCH_FULL + 8 * PATCH_STAGES)
-#define WEIGHTS_FULL (PATCH_EMPTY + 8 * PATCH_STAGES)
-#define WEIGHTS_EMPTY (WEIGHTS_FULL + 8 * WEIGHT_STAGES)
-#define TURNS (WEIGHTS_EMPTY + 8 * WEIGHT_STAGES)
-#define LOCAL_BYTES (TURNS + 8 * TEAMS)
+#define WEIGHTS_EMPTY (PATCH_EMPTY + 8 * PATCH_STAGES)
+#define TURNS (WEIGHTS_EMPTY + 8 * (RESIDENT_WEIGHTS ? 0 : WEIGHT_STAGES))
+#define WEIGHTS_FULL (TURNS + 8 * TEAMS)
+#define PATCH_LOADED (WEIGHTS_FULL + 8 * WEIGHT_STAGES)
+#define OPERAND_FULL (PATCH_LOADED + 8 * (FILLS_PADDING ? PATCH_STAGES : 0))
+#define SAW_INEXACT (OPERAND_FULL + 8 * (LOADS_OPERAND_BOXES ? CONSUMERS : 0))  // see repair.cl
+#define LOCAL_BYTES (SAW_INEXACT + 4)
 
 // A place in a ring. The parity flips with each lap.
 typedef struct {
@@ -41,52 +45,70 @@ INLINE void advance(Cursor* cursor, uint stages) {
   cursor->parity ^= 1;
 }
 
+// A round is PATCH_CHUNKS chunks of channels under one depth tap, and has a patch for each phase:
+// each set of taps whose inputs lie a whole number of strides apart.
 typedef struct {
-  int4 place;         // x, y, z and image of its first output
-  uint channel_tile;  // over all groups
-} Tile;
+  int4 place;  // of its first cell
+  int group;
+  int chunk;  // its first, within the group
+} Patch;
 
-// A work-group takes every WORK_GROUPS-th tile. Neighbours read the same pixels.
-#define FOR_EACH_TILE(id) for (uint id = get_group_id(0); id < TILES; id += WORK_GROUPS)
+constant int kPhaseX[PHASES] = {PHASE_X};
+constant int kPhaseY[PHASES] = {PHASE_Y};
 
-INLINE Tile tile_at(uint id) {
-  const uint column = id / CHANNEL_TILES;
-  const uint row = column / TILES_X;
-  const uint plane = row / TILES_Y;
-  const Tile tile = {(int4)(column % TILES_X * TILE_WIDTH, row % TILES_Y * TILE_ROWS,
-                            plane % TILES_Z * TILE_PLANES, plane / TILES_Z),
-                     id % CHANNEL_TILES};
-  return tile;
+INLINE Patch patch_at(Tile tile, uint round, uint phase) {
+  const int depth_tap = round / CHANNEL_ROUNDS % DEPTH_ROUNDS;
+  const int4 tap = (int4)(kPhaseX[phase], kPhaseY[phase], depth_tap * ((int4)(DILATIONS)).z, 0);
+  const Patch patch = {window_of(tile.place) + tap, tile.channel_tile / GROUP_TILES % GROUPS,
+                       round % CHANNEL_ROUNDS * PATCH_CHUNKS};
+  return patch;
 }
 
-// The input cell under the first tap of a tile's first output.
-INLINE int4 window_of(Tile tile, struct Geometry g) {
-  return tile.place * (int4)(g.x.stride, g.y.stride, g.z.stride, 1) -
-         (int4)(g.x.pad, g.y.pad, g.z.pad, 0);
+// Where a patch's cell lies in the input.
+INLINE int4 cell_place(Patch patch, int x, uint row) {
+  const int4 within = (int4)(x, row % PATCH_ROWS, row / PATCH_ROWS % PATCH_PLANES, 0);
+  return patch.place + within * (int4)(CELL_STEPS);
 }
 
-// Where an output of the pass lies among the output tensor's pixels.
-INLINE index_t pixel_at(int4 place, struct Geometry g) {
-  const index_t plane = (index_t)place.w * g.z.extent + g.z.first + place.z * g.z.step;
-  return (plane * g.y.extent + g.y.first + place.y * g.y.step) * g.x.extent + g.x.first +
-         place.x * g.x.step;
+INLINE void fill_cell(uint cell, uint item, uint padding) {
+  UNROLL for (uint piece = 0; piece < CELL_BYTES / 16; ++piece) {
+    store_piece(cell + (piece + item) * 16 % CELL_BYTES, (uint4)padding);
+  }
 }
 
-// Four bytes of real zeros.
-INLINE uint padding_word(struct Geometry g) { return (g.input_zero ^ g.input_flip) * 0x01010101U; }
+// Where rows share their padding with the next, the last one's lies past the box. Feeds never touch
+// it, so a warpgroup writes it once.
+INLINE void prepare_patches(uint memory, uint item, uint padding) {
+#if SHARES_PADDING
+  for (uint cell = BOX_CELLS + item; cell < PART_BYTES / CELL_BYTES; cell += 128) {
+    for (int part = 0; part < PATCH_STAGES * PARTS; ++part) {
+      fill_cell(memory + PATCHES + part * PART_BYTES + cell * CELL_BYTES, item, padding);
+    }
+  }
+#endif
+}
 
-// For one work-item. Resident weights are loaded once, and serve all the work-group's tiles.
-INLINE void feed_weights(uint memory, global const uchar* weights) {
-  Cursor cursor = {0, 0};
+INLINE void load_step(uint memory, global const uchar* from, uint stage) {
+  const uint full = memory + WEIGHTS_FULL + 8 * stage;
+  arrive_and_expect(full, STEP_BYTES);
+  load_bytes(memory + WEIGHTS + stage * STEP_BYTES, from, STEP_BYTES, full);
+}
+
+INLINE global const uchar* weights_of(Tensors t, uint id) {
+  return t.weights + (size_t)(id % CHANNEL_TILES) * TILE_STEPS * STEP_BYTES;
+}
+
+// For one work-item, after the first tile's first `loaded` steps. Resident weights are loaded once,
+// and serve all the work-group's tiles.
+INLINE void feed_weights(uint memory, Tensors t, uint loaded) {
+  Cursor cursor = cursor_at(loaded, WEIGHT_STAGES);
   FOR_EACH_TILE(id) {
-    global const uchar* from = weights + (size_t)(id % CHANNEL_TILES) * TILE_STEPS * STEP_BYTES;
-    for (int step = 0; step < TILE_STEPS; ++step, from += STEP_BYTES) {
-      const uint full = memory + WEIGHTS_FULL + 8 * cursor.stage;
+    for (uint step = loaded; step < TILE_STEPS; ++step) {
       if (!RESIDENT_WEIGHTS) wait_for(memory + WEIGHTS_EMPTY + 8 * cursor.stage, cursor.parity ^ 1);
-      arrive_and_expect(full, STEP_BYTES);
-      load_bytes(memory + WEIGHTS + cursor.stage * STEP_BYTES, from, STEP_BYTES, full);
+      load_step(memory, weights_of(t, id) + (size_t)step * STEP_BYTES, cursor.stage);
       advance(&cursor, WEIGHT_STAGES);
     }
     if (RESIDENT_WEIGHTS) return;
+    loaded = 0;
   }
 }

@@ -20,16 +20,6 @@ bool fuses_activation(const Layer& layer) {
   return slope.empty() || slope.size() == slope.shape()[layer.channel_axis];
 }
 
-Layer as_kernels_see(const Layer& layer) {
-  Layer seen = layer;
-  if (fuses_activation(layer)) return seen;
-  auto& conv = std::get<Convolution>(seen.operation);
-  conv.activation = {};
-  seen.output.dtype = stored_dtype(layer);
-  seen.output.quantization = conv.activation_input;
-  return seen;
-}
-
 Program relayout_program(DType dtype) {
   Program program{"portable/relayout.cl", {}, false};
   program.define("ELEMENT", size_of(dtype) == 1   ? "uchar"
@@ -53,16 +43,26 @@ bool pads_input(const Layer& layer, ChannelPacking packing) {
   return packing.whole_vectors && run_bytes(layer, packing) % kVectorBytes != 0;
 }
 
-bool turns_input(const Convolution& conv) {
-  return conv.input_channels_first && conv.input_channels > 1 && conv.input_pixels() > 1;
+bool turns_input(const Convolution& conv, ChannelPacking packing) {
+  return !packing.any_layout && conv.input_channels_first && conv.input_channels > 1 && conv.input_pixels() > 1;
 }
 
-bool turns_output(const Layer& layer) {
+bool turns_output(const Layer& layer, ChannelPacking packing) {
   const Convolution& conv = *layer.convolution();
-  return layer.channels_first() && conv.output_channels > 1 && conv.output_pixels() > 1;
+  return !packing.any_layout && layer.channels_first() && conv.output_channels > 1 && conv.output_pixels() > 1;
 }
 
 }  // namespace
+
+Layer as_kernels_see(const Layer& layer) {
+  Layer seen = layer;
+  if (fuses_activation(layer)) return seen;
+  auto& conv = std::get<Convolution>(seen.operation);
+  conv.activation = {};
+  seen.output.dtype = stored_dtype(layer);
+  seen.output.quantization = conv.activation_input;
+  return seen;
+}
 
 DType stored_dtype(const Layer& layer) {
   // A float16 result is rounded only once, after its activation.
@@ -88,19 +88,19 @@ ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
                                    ChannelPacking packing)
     : whole_(layer),
       device_(device),
-      merged_groups_(packing.merged_groups),
+      packing_(packing),
       seen_(as_kernels_see(layer)),
       epilogue_(seen_),
       passes_(packed_passes(layer, packing)) {
   const Convolution& conv = *layer.convolution();
   const DType dtype = layer.input().dtype;
-  if (turns_input(conv)) {
+  if (turns_input(conv, packing)) {
     input_ = plan_.add_scratch(layer.input().byte_size());
     add_transposition(plan_, dtype, {conv.batch, conv.input_channels, conv.input_pixels()}, kInput,
                       input_, device);
   }
   const Geometry& packed = passes_.front().geometry;
-  const int32_t length = wrap32(conv.group_inputs() * merged_groups_);
+  const int32_t length = wrap32(conv.group_inputs() * packing_.merged_groups);
   if (packed.group_inputs != length) {
     const int64_t runs = conv.batch * conv.input_pixels() * packed.groups;
     const int32_t vectors = wrap32(int64_t{packed.group_inputs} * size_of(dtype) / kVectorBytes);
@@ -110,7 +110,7 @@ ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
                      {input_, padded, by_value(runs), by_value(length), by_value(vectors)}));
     input_ = padded;
   }
-  if (!fuses_activation(layer) || turns_output(layer)) {
+  if (!fuses_activation(layer) || turns_output(layer, packing)) {
     output_ = plan_.add_scratch(seen_.output.byte_size());
   }
 }
@@ -124,8 +124,8 @@ Program ConvolutionFrame::program(const std::string& file, int64_t lanes) const 
 double ConvolutionFrame::weight(int64_t channel, const Tap& tap, int64_t input) const {
   if (channel < 0 || tap.index < 0) return 0;
   const Convolution& conv = *seen_.convolution();
-  if (merged_groups_ > 1) {
-    input -= channel / conv.group_outputs() % merged_groups_ * conv.group_inputs();
+  if (packing_.merged_groups > 1) {
+    input -= channel / conv.group_outputs() % packing_.merged_groups * conv.group_inputs();
   }
   return input >= 0 && input < conv.group_inputs() ? conv.weight(channel, tap.index, input) : 0;
 }
@@ -152,18 +152,8 @@ BufferRef ConvolutionFrame::add_padding(int64_t elements) {
 }
 
 std::vector<Argument> ConvolutionFrame::arguments(BufferRef weights, const PlacedEpilogue& epilogue,
-                                                  const Geometry& geometry,
-                                                  std::initializer_list<Argument> own) const {
-  // Without an operand any buffer will do, since it is never read.
-  const BufferRef operand =
-      seen_.inputs.size() > 1 ? BufferRef{BufferRef::Role::input, 1} : weights;
-  std::vector<Argument> all{input_,
-                            weights,
-                            epilogue.constants,
-                            output_,
-                            operand,
-                            by_value(geometry),
-                            by_value(epilogue.argument)};
+                                                  const Geometry& geometry, std::initializer_list<Argument> own) const {
+  std::vector<Argument> all{input_, weights, epilogue.constants, output_, operand(), by_value(geometry), by_value(epilogue.argument)};
   all.insert(all.end(), own);
   return all;
 }
@@ -172,7 +162,7 @@ Plan ConvolutionFrame::finish() && {
   const Convolution& conv = *whole_.convolution();
   const bool fused = fuses_activation(whole_);
   BufferRef result = output_;
-  if (turns_output(whole_)) {
+  if (turns_output(whole_, packing_)) {
     result = fused ? kOutput : plan_.add_scratch(seen_.output.byte_size());
     add_transposition(plan_, seen_.output.dtype,
                       {conv.batch, conv.output_pixels(), conv.output_channels}, output_, result,
@@ -192,8 +182,8 @@ double framed_us(const Layer& layer, const DeviceInfo& device, ChannelPacking pa
   const auto output = static_cast<double>(layer.output.byte_size());
   double total =
       launches_us(launches, device) + std::hypot(kernel_us, traffic_us(byte_count(layer), device));
-  if (turns_input(conv)) total += moving_us(2 * input, device);
-  if (turns_output(layer)) total += moving_us(2 * output, device);
+  if (turns_input(conv, packing)) total += moving_us(2 * input, device);
+  if (turns_output(layer, packing)) total += moving_us(2 * output, device);
   if (pads_input(layer, packing)) {
     const int64_t run = run_bytes(layer, packing);
     const double growth =
@@ -209,23 +199,22 @@ double padded_products(const Layer& layer, int64_t block) {
          static_cast<double>(outputs);
 }
 
-bool frame_takes_epilogue(const Layer& layer) {
-  return fuses_activation(layer) && (layer.inputs.size() == 1 || !turns_output(layer));
+bool frame_takes_epilogue(const Layer& layer, ChannelPacking packing) {
+  return fuses_activation(layer) && (layer.inputs.size() == 1 || !turns_output(layer, packing));
 }
 
 bool frame_takes_views(const Layer& layer, ChannelPacking packing) {
   const Convolution& conv = *layer.convolution();
-  const auto has_pixel_rows = [](const TensorInfo& tensor, int64_t channels) {
+  const auto has_pixel_rows = [](const TensorInfo& tensor, int64_t channels, bool channels_first) {
     return tensor.view.pitch == 0 ||
-           (tensor.row_length() == channels && tensor.view.pitch < kMaxExtent);
+           (!channels_first && tensor.row_length() == channels && tensor.view.pitch < kMaxExtent);
   };
-  const bool reads_in_place = !turns_input(conv) && !pads_input(layer, packing) &&
-                              has_pixel_rows(layer.input(), conv.input_channels);
-  const bool writes_in_place = !turns_output(layer) && fuses_activation(layer) &&
-                               has_pixel_rows(layer.output, conv.output_channels);
-  return (reads_in_place || !layer.input().is_view()) &&
-         (writes_in_place || !layer.output.is_view()) &&
-         (layer.inputs.size() == 1 || has_pixel_rows(layer.inputs[1], conv.output_channels));
+  const bool reads_in_place = !turns_input(conv, packing) && !pads_input(layer, packing) &&
+                              has_pixel_rows(layer.input(), conv.input_channels, conv.input_channels_first);
+  const bool writes_in_place = !turns_output(layer, packing) && fuses_activation(layer) &&
+                               has_pixel_rows(layer.output, conv.output_channels, layer.channels_first());
+  return (reads_in_place || !layer.input().is_view()) && (writes_in_place || !layer.output.is_view()) &&
+         (layer.inputs.size() == 1 || has_pixel_rows(layer.inputs[1], conv.output_channels, layer.channels_first()));
 }
 
 Objection needs_convolution(const Layer& layer) {

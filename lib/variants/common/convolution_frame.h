@@ -14,10 +14,12 @@ struct ChannelPacking {
   int64_t merged_groups = 1;
   // Whether a group's inputs must fill whole 16-byte vectors.
   bool whole_vectors = false;
+  // Whether the kernel also reads and writes channels-first tensors.
+  bool any_layout = false;
 };
 
 // A convolution as kernels see it, and the launches around theirs that make it so: channels last
-// and packed as asked, with an activation that the epilogue can apply.
+// unless the kernel takes any layout, and packed as asked, with an activation that the epilogue can apply.
 class ConvolutionFrame {
  public:
   ConvolutionFrame(const Layer& layer, const DeviceInfo& device, ChannelPacking packing = {});
@@ -26,6 +28,8 @@ class ConvolutionFrame {
   [[nodiscard]] const std::vector<Pass>& passes() const { return passes_; }
   [[nodiscard]] const EpiloguePlan& epilogue() const { return epilogue_; }
   [[nodiscard]] BufferRef input() const { return input_; }
+  // Without one any buffer will do, since it is never read.
+  [[nodiscard]] BufferRef operand() const { return {BufferRef::Role::input, seen_.inputs.size() - 1}; }
   [[nodiscard]] BufferRef output() const { return output_; }
   Plan& plan() { return plan_; }
 
@@ -51,7 +55,7 @@ class ConvolutionFrame {
  private:
   const Layer& whole_;
   const DeviceInfo& device_;
-  int64_t merged_groups_;
+  ChannelPacking packing_;
   Layer seen_;
   EpiloguePlan epilogue_;
   std::vector<Pass> passes_;
@@ -62,6 +66,9 @@ class ConvolutionFrame {
 
 // The passes as a frame with this packing has them.
 std::vector<Pass> packed_passes(const Layer& layer, ChannelPacking packing);
+
+// Without an activation that the epilogue cannot apply.
+Layer as_kernels_see(const Layer& layer);
 
 // The output's type as kernels write it.
 DType stored_dtype(const Layer& layer);
@@ -74,7 +81,7 @@ double framed_us(const Layer& layer, const DeviceInfo& device, ChannelPacking pa
 double padded_products(const Layer& layer, int64_t block);
 
 // Whether the frame leaves a layer's fused steps, and its views, to the kernel.
-bool frame_takes_epilogue(const Layer& layer);
+bool frame_takes_epilogue(const Layer& layer, ChannelPacking packing = {});
 bool frame_takes_views(const Layer& layer, ChannelPacking packing = {});
 
 // A variant whose kernel ends in kernels/common/epilogue.cl with an operand, and follows the

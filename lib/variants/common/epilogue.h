@@ -28,6 +28,7 @@ class EpiloguePlan {
   [[nodiscard]] bool only_saturates() const { return only_saturates_; }
   // Whether results are bytes from a table, which count as unsigned whatever their type.
   [[nodiscard]] bool gives_raw_bytes() const { return code_.ends_in_table; }
+  [[nodiscard]] int64_t table_bytes() const { return std::ssize(code_.tables); }
 
   // Column i of the constants is channel order[i]; -1 leaves it unused. `corrections`, where
   // given, has an amount to add to each column's sums.

@@ -16,33 +16,43 @@ double round_to_tf32(double value) {
                               ~0x1FFFU);
 }
 
+int64_t planes_for(int64_t low, int64_t high) {
+  return std::max({ceil_div(-low, 128), ceil_div(high, 127), int64_t{1}});
+}
+
 }  // namespace
+
+int64_t most_weight_planes(const Layer& layer) {
+  const Convolution& conv = *layer.convolution();
+  if (is_float(conv.weights.dtype())) return 1;
+  const IntegerRange range = range_of(conv.weights.dtype());
+  const auto [least, most] = std::ranges::minmax(conv.weight_quantization, {}, &Quantization::zero_point);
+  return planes_for(range.low - most.zero_point, range.high - least.zero_point);
+}
 
 int64_t weight_planes(const Layer& layer) {
   const Convolution& conv = *layer.convolution();
-  if (is_float(conv.weights.dtype())) return 1;
+  const int64_t most = most_weight_planes(layer);
   const int64_t per_channel = conv.weights.size() / conv.output_channels;
-  int64_t low = 0;
-  int64_t high = 1;
-  for (int64_t channel = 0; channel < conv.output_channels; ++channel) {
-    const int32_t zero_point = conv.weight_quantization[channel].zero_point;
-    if (zero_point == range_of(conv.weights.dtype()).low + 128) continue;  // every byte fits
-    for (int64_t i = channel * per_channel; i < (channel + 1) * per_channel; ++i) {
-      low = std::min(low, conv.weights.integer_at(i) - zero_point);
-      high = std::max(high, conv.weights.integer_at(i) - zero_point);
-    }
+  int64_t planes = 1;
+  for (int64_t i = 0; i < conv.weights.size() && planes < most; ++i) {
+    const int64_t weight =
+        conv.weights.integer_at(i) - conv.weight_quantization[i / per_channel].zero_point;
+    planes = std::max(planes, planes_for(weight, weight));
   }
-  return std::max(ceil_div(-low, 128), ceil_div(high, 127));
+  return planes;
 }
 
-TensorCoreWeights::TensorCoreWeights(const ConvolutionFrame& frame)
+TensorCoreWeights::TensorCoreWeights(const ConvolutionFrame& frame, Math math)
     : frame_(frame),
+      math_(math),
       dtype_(is_8bit(frame.layer().input().dtype) ? DType::int8 : frame.layer().input().dtype),
       planes_(weight_planes(frame.layer())) {}
 
 double TensorCoreWeights::at(int64_t plane, int64_t channel, const Tap& tap, int64_t input) const {
   double rest = frame_.weight(channel, tap, input);
-  if (dtype_ != DType::int8) return dtype_ == DType::float32 ? round_to_tf32(rest) : rest;
+  if (dtype_ == DType::float32 && math_ == Math::tf32) return round_to_tf32(rest);
+  if (dtype_ != DType::int8) return rest;
   for (int64_t earlier = 0; earlier < plane; ++earlier) rest -= std::clamp(rest, -128.0, 127.0);
   return std::clamp(rest, -128.0, 127.0);
 }

@@ -15,7 +15,8 @@ namespace convrun {
 // then the sum of several planes, and each tap is multiplied once for each plane.
 class TensorCoreWeights {
  public:
-  explicit TensorCoreWeights(const ConvolutionFrame& frame);
+  // `math` says whether float32 weights are rounded to TF32.
+  explicit TensorCoreWeights(const ConvolutionFrame& frame, Math math = Math::tf32);
 
   [[nodiscard]] int64_t planes() const { return planes_; }
   // Of a tensor that holds packed weights.
@@ -24,10 +25,16 @@ class TensorCoreWeights {
 
  private:
   const ConvolutionFrame& frame_;
+  Math math_;
   DType dtype_;
   int64_t planes_;
 };
 
+// The most that the weights' type and zero points allow. Offers count on this, since it reads no
+// weight: those of real layers span their type.
+int64_t most_weight_planes(const Layer& layer);
+
+// It reads the weights, unless one plane is the most.
 int64_t weight_planes(const Layer& layer);
 
 // Merges small groups until they have about `outputs` channels, and pads to whole vectors.

@@ -1,0 +1,159 @@
+// A model of one of an H100's multiprocessors. Times are in clock cycles. The rates are the
+// hardware's, and the costs are fitted to timings of many tiles of many layers.
+
+#include "variants/wgmma/estimate.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/integers.h"
+
+namespace convrun::wgmma {
+namespace {
+
+constexpr double kColumnsPerCycle = 2;  // of one wgmma
+constexpr double kLocalBytesPerCycle = 128;
+constexpr double kLoadedBytesPerCycle = 60;  // from the L2 cache, which gives all of them together:
+constexpr double kCacheBytesPerCycle = 5400;
+constexpr double kStoredBytesPerCycle = 24;
+
+double real(int64_t value) { return static_cast<double>(value); }
+
+// A maximum that also counts the terms just below the largest, since no overlap is perfect.
+double overlapped(std::initializer_list<double> times) {
+  constexpr double kSharpness = 6;
+  double sum = 0;
+  for (const double time : times) sum += std::pow(time, kSharpness);
+  return std::pow(sum, 1 / kSharpness);
+}
+
+// The bytes of one tile.
+struct Traffic {
+  double patches, weights, results, operand;
+};
+
+Traffic traffic_of(const Problem& problem, const Tiling& t) {
+  const BoxTile& shape = t.shape;
+  const int64_t outputs = shape.blocks * kBlockRows * t.columns;
+  return {real(t.tile_patches() * shape.patch_chunks * t.box_cells() * shape.cell_bytes *
+               problem.parts()),
+          real(t.tile_taps() * t.tap_bytes) / real(t.resident_weights ? t.turns() : 1),
+          real(problem.store == Store::folded ? shape.blocks * t.staging_bytes
+                                              : outputs * problem.output.element_bytes),
+          real(outputs * problem.operand.element_bytes)};
+}
+
+// The tensor cores, or else local memory: each wgmma reads both its operands from there.
+double multiplying(const Problem& problem, const Tiling& t, const Traffic& bytes) {
+  constexpr double kTileStart = 200;
+  constexpr double kBarrier = 30;
+  constexpr double kSplitProducts = 6;
+  // A float32 run ends before its sums are added. Another block's products fill most of that gap.
+  constexpr double kRunEnd = 120;
+  constexpr double kRunEndPerColumn = 1;
+  const double columns = real(t.columns);
+  const double products =
+      real(t.shape.blocks * t.tile_taps() * t.k_steps) * (problem.splits() ? kSplitProducts : 1);
+  const double staged = problem.store == Store::direct ? 0 : 2 * (bytes.results + bytes.operand);
+  const double local_bytes =
+      products * kStepBytes * (kBlockRows + columns) + bytes.patches + bytes.weights + staged;
+  const double steps = real(t.tile_taps() / t.step_taps);
+  double waits = kBarrier * (steps + real(t.tile_patches()));
+  if (problem.splits()) {
+    const double runs = std::max(steps, real(t.tile_patches()));
+    waits += runs * (kRunEnd + kRunEndPerColumn * columns);
+  }
+  return std::max(products * columns / kColumnsPerCycle, local_bytes / kLocalBytesPerCycle) +
+         kTileStart + (t.shape.blocks == 1 ? waits : 0);
+}
+
+// The copy engine takes a few cycles for each cell, however short, and more for each box.
+double loading_boxes(const Tiling& t) {
+  constexpr double kCell = 2.5;
+  constexpr double kBox = 200;
+  return real(t.tile_patches()) * (kBox + kCell * real(t.shape.patch_chunks * t.box_cells()));
+}
+
+// Each scheduler has one gathering warp, which its instructions or its loads' latency hold up.
+double gathering(const Problem& problem, const Tiling& t) {
+  constexpr double kLatency = 700;
+  constexpr double kBatch = 120;
+  constexpr double kLoadedRow = 2;  // of one channel, whose ends are parts of cache lines
+  constexpr double kUnit = 50;
+  constexpr double kLoad = 5;
+  constexpr double kPiece = 20;
+  constexpr double kSplitPiece = 110;
+  constexpr double kDenseRunLoad = 14;  // with its shift and its mask
+  const Gathering& own = t.gathering;
+  const double unit = kUnit +
+                      real(own.unit_loads) * (problem.feed == Feed::dense_runs ? kDenseRunLoad : kLoad) +
+                      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
+  const double batch = kBatch + real(own.at_once) * unit;
+  const int64_t rows = problem.feed == Feed::planes
+                           ? t.patch_rows * t.patch_planes * t.k_steps * kStepBytes / problem.part_bytes()
+                           : 0;
+  return real(t.tile_patches()) *
+         (real(own.batches) * overlapped({batch, (kLatency + batch) / real(own.ahead)}) +
+          kLoadedRow * real(rows));
+}
+
+// The epilogue's arithmetic, of all a team's blocks.
+double finishing(const Problem& problem, const Tiling& t) {
+  constexpr double kStart = 300;
+  constexpr double kFloatColumn = 2.5;
+  constexpr double kByteColumn = 5.5;
+  constexpr double kOperandShare = 0.7;  // of that, once more
+  constexpr double kDirectColumn = 4;    // for its address
+  double column = problem.input.element_bytes == 1 ? kByteColumn : kFloatColumn;
+  if (problem.operand.element_bytes != 0) column *= 1 + kOperandShare;
+  if (problem.store == Store::direct) column += kDirectColumn;
+  return kStart + real(t.shape.blocks * t.columns) * column;
+}
+
+double storing(const Problem& problem, const Tiling& t, const Traffic& bytes) {
+  constexpr double kCopiedElement = 0.1;  // or vector, of the 64 in a column
+  constexpr double kFoldedColumn = 12;
+  constexpr double kStoredRow = 3;  // of one channel
+  const double columns = real(t.shape.blocks * t.columns);
+  double copying = problem.store == Store::folded ? kFoldedColumn * columns : 0;
+  if (problem.store == Store::pixels || problem.store == Store::planes) {
+    copying = kCopiedElement * columns * real(kBlockRows / problem.store_elements());
+  }
+  if (problem.output.channel_stride != 1) {
+    copying += kStoredRow * real(t.shape.blocks * kBlockRows * t.shape.rows * t.shape.planes);
+  }
+  return bytes.results / kStoredBytesPerCycle + copying;
+}
+
+}  // namespace
+
+double estimate_cycles(const Problem& problem, const Tiling& tiling) {
+  // Measured: all else being equal, shorter cells are a little slower.
+  constexpr double kShortCellBytes = 4.5;
+  const BoxTile& shape = tiling.shape;
+  const Traffic bytes = traffic_of(problem, tiling);
+  const double load_rate =
+      std::min(kLoadedBytesPerCycle, kCacheBytesPerCycle / real(tiling.work_groups));
+  const double read_share = real(problem.input.element_bytes) / real(problem.parts() * problem.part_bytes());
+  // Runs overlap, so the L1 cache has most of their bytes.
+  const double patch_reads = problem.form == Form::thin_input ? 0 : bytes.patches * read_share;
+  const double bringing =
+      problem.feed == Feed::boxes ? loading_boxes(tiling) : gathering(problem, tiling);
+  const double feed =
+      overlapped({(patch_reads + bytes.weights + bytes.operand) / load_rate, bringing});
+  const double multiply = multiplying(problem, tiling, bytes);
+  const double finish = finishing(problem, tiling);
+  const double store = storing(problem, tiling, bytes);
+
+  // A team is busy until its results have left: for about half their time, if boxes take them.
+  const double team = multiply + finish + (problem.store == Store::boxes ? store / 2 : store);
+  const double later_turn = overlapped(
+      {multiply, feed, store, team / real(shape.teams), shape.teams == 1 ? multiply + finish : 0});
+  const double first_patch = bytes.patches / real(tiling.tile_patches());
+  const double first_load = (first_patch + real(tiling.step_taps * tiling.tap_bytes)) / load_rate;
+  const double first_turn = first_load + overlapped({multiply, feed}) + finish + store;
+  return (first_turn + real(tiling.turns() - 1) * later_turn) *
+         (1 + kShortCellBytes / real(shape.cell_bytes * problem.parts()));
+}
+
+}  // namespace convrun::wgmma
