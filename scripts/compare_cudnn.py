@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
 """Times convrun and cuDNN on the same layers in one run, and checks convrun's outputs.
 
-Needs an NVIDIA GPU and PyTorch with CUDA. Writes cudnn.md, cudnn.svg and cudnn.json.
+Needs an NVIDIA GPU, PyTorch with CUDA, and nvidia-cudnn-frontend with cuDNN on LD_LIBRARY_PATH.
+Writes cudnn.md, cudnn.svg and cudnn.json.
 """
 
 import argparse
 import dataclasses
 import json
-import multiprocessing
 from pathlib import Path
 
 from peer_bench import cudnn, results, suites
@@ -24,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--types", nargs="+", choices=DTYPES, default=DTYPES)
     parser.add_argument(
-        "--time", type=float, default=40, help="milliseconds for each layer, on both sides"
+        "--time", type=float, default=20, help="milliseconds for each layer, on both sides"
     )
     parser.add_argument(
         "--cudnn-runs", type=int, default=2, help="its autotuner varies, so the best run counts"
@@ -33,40 +33,26 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def best_cudnn_times(
-    layers: list[suites.Layer], arguments: argparse.Namespace
-) -> dict[str, dict[str, float]]:
-    best: dict[str, dict[str, float]] = {}
-    for _ in range(arguments.cudnn_runs):
-        # A process of its own, since PyTorch remembers what the autotuner chose.
-        with multiprocessing.get_context("spawn").Pool(1) as pool:
-            times = pool.apply(cudnn.time_layers, (layers, arguments.types, arguments.time))
-        for dtype, by_layer in times.items():
-            own = best.setdefault(dtype, {})
-            own.update({name: min(time, own.get(name, time)) for name, time in by_layer.items()})
-    return best
-
-
 def main() -> None:
     arguments = parse_arguments()
     layers = suites.read_suite(arguments.suites / "float16.json")
-    options = ["--device", "nvidia", "--check", "--time", str(arguments.time)]
+    files = {dtype: arguments.suites / f"{dtype}.json" for dtype in arguments.types}
+    device_option = ["--device", "nvidia"]
+    suites.check_convrun(arguments.convrun, list(files.values()), device_option)
+    options = [*device_option, "--time", str(arguments.time)]
     reports = {
-        dtype: suites.bench_convrun(arguments.convrun, arguments.suites / f"{dtype}.json", options)
-        for dtype in arguments.types
+        dtype: suites.bench_convrun(arguments.convrun, file, options)
+        for dtype, file in files.items()
     }
-    theirs = best_cudnn_times(layers, arguments)
+    theirs = cudnn.time_layers(layers, arguments.types, arguments.time, arguments.cudnn_runs)
 
     rows = []
     for dtype, report in reports.items():
         ours = {layer["name"]: layer["time_us"]["median"] for layer in report["layers"]}
         for layer in layers:
-            peer = dtype if layer.name in theirs[dtype] else "float16"
-            rows.append(
-                results.Row(
-                    layer.name, layer.group, dtype, ours[layer.name], theirs[peer][layer.name], peer
-                )
-            )
+            forms = [dtype, "float16"] if dtype == "int8" else [dtype]
+            time, form = min((theirs[form][layer.name], form) for form in forms)
+            rows.append(results.Row(layer.name, layer.group, dtype, ours[layer.name], time, form))
 
     device = reports[arguments.types[0]]["device"]
     setting = f"{device['name']}, driver {device['driver']}, {cudnn.version()}"

@@ -45,6 +45,7 @@ def chosen_layers(arguments: argparse.Namespace) -> list[suites.Layer]:
         layer
         for layer in suites.read_suite(ROOT / "configs/bench/float32.json")
         if fnmatch.fnmatchcase(layer.name, arguments.filter)
+        and layer.group != "wide"  # too long for a CPU, and of forms that these peers lack
         and (arguments.peer != "clblast" or (len(layer.size) == 2 and layer.groups == 1))
     ]
     if not layers:

@@ -48,7 +48,8 @@ Objection cannot_fold(const Convolution& conv) {
   const int64_t taps = transposed && x.dilation == 1 ? (x.kernel - 1) / x.stride + 1 : x.kernel;
   if (conv.groups > 1 || (x.stride > 1 && !transposed))
     return "it needs one group, and stride 1 along the width";
-  if (taps * conv.output_channels > wgmma::kBlockRows) return "the kernel's width times the outputs is above 64";
+  if (taps * conv.output_channels > wgmma::kBlockRows)
+    return "the kernel's width times the outputs is above 64";
   return {};
 }
 

@@ -5,6 +5,7 @@ import statistics
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
+SUMMED_GROUPS = ("dense", "wide")
 COLOURS = {"float16": "#1f77b4", "int8": "#e07b00", "float32": "#2c9a4b"}
 
 
@@ -15,7 +16,7 @@ class Row:
     dtype: str
     ours_us: float
     peer_us: float
-    peer_dtype: str  # float16 where the peer has no int8 kernel
+    peer_dtype: str  # float16 where that beats the peer's int8
 
     @property
     def speedup(self) -> float:
@@ -33,15 +34,15 @@ def _distinct(values: list[str]) -> list[str]:
 
 def summary_table(rows: list[Row]) -> str:
     """The peer's time over ours, as geometric means."""
-    has_dense = any(row.group == "dense" for row in rows)
+    groups = [group for group in SUMMED_GROUPS if any(row.group == group for row in rows)]
     lines = []
     for dtype in _distinct([row.dtype for row in rows]):
         own = [row for row in rows if row.dtype == dtype]
-        sets = [own, [row for row in own if row.group == "dense"]] if has_dense else [own]
+        sets = [own, *([row for row in own if row.group == group] for group in groups)]
         means = [f"{statistics.geometric_mean(row.speedup for row in some):.2f}x" for some in sets]
         worst = min(own, key=lambda row: row.speedup)
         lines.append([dtype, *means, f"{worst.speedup:.2f}x ({worst.layer})"])
-    return _markdown(["type", "all", *["dense"] * has_dense, "worst layer"], lines)
+    return _markdown(["type", "all", *groups, "worst layer"], lines)
 
 
 def layer_table(rows: list[Row], peer: str) -> str:

@@ -4,7 +4,8 @@ import json
 import os
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,19 @@ class Layer:
     dilations: list[int]
     groups: int
     transposed: bool
+    channels_first: bool
+
+    def at_least_2d(self) -> "Layer":
+        if len(self.size) > 1:
+            return self
+        return replace(
+            self,
+            size=[1, *self.size],
+            kernel=[1, *self.kernel],
+            strides=[1, *self.strides],
+            pads=[0, *self.pads],
+            dilations=[1, *self.dilations],
+        )
 
     @property
     def output_size(self) -> list[int]:
@@ -34,7 +48,9 @@ class Layer:
 
 
 def _layer_of(config: dict[str, Any]) -> Layer:
-    batch, *size, inputs = config["input"]["shape"]
+    channels_first = config.get("layout", "").startswith("nc")
+    batch, *size = config["input"]["shape"]
+    inputs = size.pop(0 if channels_first else -1)
     first, *kernel, last = config["weights"]["shape"]
     depthwise = config["op"] == "depthwise_conv2d"
 
@@ -55,6 +71,7 @@ def _layer_of(config: dict[str, Any]) -> Layer:
         dilations=per_axis("dilations", 1),
         groups=inputs if depthwise else config.get("groups", 1),
         transposed=config["op"].startswith("transpose"),
+        channels_first=channels_first,
     )
 
 
@@ -64,7 +81,25 @@ def read_suite(path: Path) -> list[Layer]:
 
 def bench_convrun(program: Path, suite: Path, options: list[str]) -> dict[str, Any]:
     """The JSON report of the default kernels. A layer that fails, or fails its check, ends it."""
-    command = [str(program), "bench", str(suite), "--json", *options]
+    return _report(program, "bench", suite, options)
+
+
+def check_convrun(program: Path, suites: list[Path], options: list[str]) -> None:
+    """Compares every layer with the reference. Nothing is timed, so processes share the layers."""
+    parts = max((os.cpu_count() or 1) // len(suites), 1)
+
+    def check(suite: Path, layers: list[Layer]) -> None:
+        filters = [word for layer in layers for word in ("--filter", layer.name)]
+        _report(program, "run", suite, ["--check", *options, *filters])
+
+    jobs = [(suite, read_suite(suite)[part::parts]) for suite in suites for part in range(parts)]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        for job in [pool.submit(check, suite, layers) for suite, layers in jobs if layers]:
+            job.result()
+
+
+def _report(program: Path, verb: str, suite: Path, options: list[str]) -> dict[str, Any]:
+    command = [str(program), verb, str(suite), "--json", *options]
     # An empty cache holds no tuning.
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "CONVRUN_CACHE_DIR": cache}

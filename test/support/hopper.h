@@ -9,7 +9,8 @@ namespace convrun::test {
 // Those of runnable_variants() that are forms of kernels/nvidia/wgmma.
 inline std::vector<const Variant*> wgmma_variants() {
   std::vector<const Variant*> variants = runnable_variants();
-  std::erase_if(variants, [](const Variant* it) { return !it->name().starts_with("nvidia_wgmma"); });
+  std::erase_if(variants,
+                [](const Variant* it) { return !it->name().starts_with("nvidia_wgmma"); });
   return variants;
 }
 

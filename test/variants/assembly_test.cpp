@@ -97,7 +97,11 @@ TEST_CASE("wgmma's other feeds and stores assemble without spills or stalls", "[
   for (ConvolutionSpec spec : std::vector<ConvolutionSpec>{
            {.dtype = DType::float32, .inputs = 64, .outputs = 128},
            {.dtype = DType::float32, .kernel = {5, 5}, .inputs = 3, .outputs = 64},
-           {.dtype = DType::float16, .inputs = 64, .outputs = 64, .groups = 8, .channels_first = true},
+           {.dtype = DType::float16,
+           .inputs = 64,
+           .outputs = 64,
+           .groups = 8,
+           .channels_first = true},
            {.dtype = DType::int8, .kernel = {1, 1}, .inputs = 116, .outputs = 116},
            {.dtype = DType::int8, .kernel = {1, 1}, .inputs = 256, .outputs = 256}}) {
     spec.batch = 4;

@@ -17,8 +17,9 @@ Tensor output_of(const Variant& variant, const Tuning& tuning, const Trial& tria
   const Layer& layer = trial.layer;
   Tensor output(layer.output.dtype, layer.output.shape);
   const Buffer results = device().upload(output.bytes());
-  const std::vector<Executable> executables{device().bind(
-      variant.plan(layer, device().info(), tuning), {device().upload(trial.inputs[0].bytes())}, results)};
+  const std::vector<Executable> executables{
+      device().bind(variant.plan(layer, device().info(), tuning),
+                    {device().upload(trial.inputs[0].bytes())}, results)};
   device().run(executables);
   device().download(results, output.writable_bytes());
   return output;
@@ -82,7 +83,8 @@ TEST_CASE("split float32 is no less accurate than plain multiply-adds", "[varian
     const auto draw = [&](Tensor& tensor, int64_t run) {
       change_elements(tensor, [&](double value, int64_t i) {
         value *= 1 + static_cast<double>(random_bits(run, i) >> 40U) * 0x1p-24;  // fills its bits
-        if (data == "wide") return std::ldexp(value, static_cast<int>(random_bits(7, i / run) % 53) - 26);
+        if (data == "wide")
+          return std::ldexp(value, static_cast<int>(random_bits(7, i / run) % 53) - 26);
         return data == "positive" ? std::abs(value) : value;
       });
     };
@@ -103,14 +105,23 @@ TEST_CASE("split float32 is no less accurate than plain multiply-adds", "[varian
 TEST_CASE("float32's special values come through the split", "[variants][hopper]") {
   if (wgmma_variants().empty()) return;
   // Inputs times the first and weights times the second, with the third strewn among the inputs.
-  const auto [input_scale, weight_scale, strewn] = GENERATE(table<double, double, double>(
-      {{1, 1, HUGE_VAL}, {1, 1, -HUGE_VAL}, {1, 1, NAN}, {1, 0x1p-4, FLT_MAX}, {1, 1, 1e-40},
-       {1e-36, 1, 0}, {1e-39, 1, 0}, {1e-42, 1e20, 0}, {1e-19, 1e-19, 0}, {1e36, 1e-20, 0}}));
+  const auto [input_scale, weight_scale, strewn] =
+      GENERATE(table<double, double, double>({{1, 1, HUGE_VAL},
+                                              {1, 1, -HUGE_VAL},
+                                              {1, 1, NAN},
+                                              {1, 0x1p-4, FLT_MAX},
+                                              {1, 1, 1e-40},
+                                              {1e-36, 1, 0},
+                                              {1e-39, 1, 0},
+                                              {1e-42, 1e20, 0},
+                                              {1e-19, 1e-19, 0},
+                                              {1e36, 1e-20, 0}}));
   for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
            {.size = {20, 21}, .inputs = 40, .outputs = 70},
            {.size = {20, 21}, .inputs = 6, .outputs = 5, .channels_first = true}}) {
     Trial trial = bare_trial(spec);
-    trial.description += formatted(", scales {} and {}, with {}", input_scale, weight_scale, strewn);
+    trial.description +=
+        formatted(", scales {} and {}, with {}", input_scale, weight_scale, strewn);
     const auto draw = [&, scale = input_scale, special = strewn](double value, int64_t i) {
       return i % 499 == 0 ? special : value * scale;
     };
@@ -127,7 +138,8 @@ TEST_CASE("float32's special values come through the split", "[variants][hopper]
 
 TEST_CASE("a float32 sum that overflows is infinite", "[variants][hopper]") {
   Trial trial = bare_trial({.kernel = {1, 1}, .inputs = 64, .outputs = 16});
-  change_elements(trial.inputs[0], [](double, int64_t i) { return i / 64 % 2 == 0 ? FLT_MAX : -FLT_MAX; });
+  change_elements(trial.inputs[0],
+                  [](double, int64_t i) { return i / 64 % 2 == 0 ? FLT_MAX : -FLT_MAX; });
   // Channel 0 gives the largest finite value, and the others more.
   change_elements(weights_of(trial), [](double, int64_t i) { return i % 64 <= i / 64 ? 1 : 0; });
   for (const Variant* variant : wgmma_variants()) {
@@ -147,8 +159,12 @@ TEST_CASE("a NaN or an infinity stays in its group on wgmma", "[variants][hopper
   const DType dtype = GENERATE(DType::float32, DType::float16);
   // Groups that are merged, and groups whose last cell reaches into the next.
   for (const auto& [inputs, outputs] : {std::pair{64, 64}, std::pair{192, 512}}) {
-    Trial trial = convolution_trial(
-        {.dtype = dtype, .batch = 3, .size = {17, 19}, .inputs = inputs, .outputs = outputs, .groups = 8});
+    Trial trial = convolution_trial({.dtype = dtype,
+                                     .batch = 3,
+                                     .size = {17, 19},
+                                     .inputs = inputs,
+                                     .outputs = outputs,
+                                     .groups = 8});
     change_elements(trial.inputs[0], [](double value, int64_t i) {
       return i % 1009 != 0 ? value : std::array{double{NAN}, HUGE_VAL, -HUGE_VAL}[i % 3];
     });

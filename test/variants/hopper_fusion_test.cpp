@@ -83,12 +83,12 @@ TEST_CASE("wgmma adds a residual through each of its stores", "[variants][hopper
            {.batch = 2, .size = {15, 13}, .inputs = 32, .outputs = 7},
            {.batch = 2, .size = {12, 12}, .inputs = 48, .outputs = 70, .channels_first = true},
            {.kind = ConvolutionKind::transposed,
-            .batch = 3,
-            .size = {9, 10},
-            .kernel = {2, 2},
-            .inputs = 64,
-            .outputs = 64,
-            .strides = {2, 2, 1}}}) {
+           .batch = 3,
+           .size = {9, 10},
+           .kernel = {2, 2},
+           .inputs = 64,
+           .outputs = 64,
+           .strides = {2, 2, 1}}}) {
     const Trial trial = residual_trial(spec, dtype);
     for (const Variant* variant : wgmma_variants()) {
       CHECK(variant->takes_epilogue(trial.layer));
@@ -103,17 +103,26 @@ TEST_CASE("wgmma follows views, and leaves what lies around them", "[variants][h
   for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
            {.batch = 5, .size = {20, 20}, .kernel = {1, 1}, .inputs = 256, .outputs = 96},
            {.batch = 2, .size = {15, 13}, .inputs = 16, .outputs = 16},
-           {.batch = 2, .size = {16, 16}, .kernel = {2, 2}, .inputs = 48, .outputs = 96, .groups = 3,
-            .strides = {2, 2, 1}}}) {
-    for (const Variant* variant : wgmma_variants()) check_views(*variant, residual_trial(spec, dtype));
+           {.batch = 2,
+           .size = {16, 16},
+           .kernel = {2, 2},
+           .inputs = 48,
+           .outputs = 96,
+           .groups = 3,
+           .strides = {2, 2, 1}}}) {
+    for (const Variant* variant : wgmma_variants())
+      check_views(*variant, residual_trial(spec, dtype));
   }
 }
 
 TEST_CASE("wgmma's float16 sigmoid and swish hold over their whole range", "[variants][hopper]") {
   const Function function = GENERATE(Function::sigmoid, Function::swish);
   const double gain = GENERATE(1, 4, 1000);
-  Trial trial = convolution_trial(
-      {.dtype = DType::float16, .size = {9, 30}, .inputs = 16, .outputs = 16, .activation = function});
+  Trial trial = convolution_trial({.dtype = DType::float16,
+                                   .size = {9, 30},
+                                   .inputs = 16,
+                                   .outputs = 16,
+                                   .activation = function});
   Tensor& input = trial.inputs[0];
   for (int64_t i = 0; i < input.size(); ++i) input.set(i, i == 40 ? HUGE_VAL : gain * input.at(i));
   for (const Variant* variant : wgmma_variants())

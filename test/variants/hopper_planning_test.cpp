@@ -16,7 +16,8 @@ DeviceInfo nvidia(int sm) { return made_up_device(DeviceType::gpu, sm); }
 
 void check_tiling(const wgmma::Problem& problem, const wgmma::Tiling& t) {
   const wgmma::BoxTile& shape = t.shape;
-  const int64_t barriers = 8 * (3 * t.patch_stages + 2 * t.weight_stages + shape.teams + shape.consumers() + 1);
+  const int64_t barriers =
+      8 * (3 * t.patch_stages + 2 * t.weight_stages + shape.teams + shape.consumers() + 1);
   const int64_t local_bytes = shape.blocks * shape.teams * t.staging_bytes +
                               t.patch_stages * t.patch_bytes +
                               t.weight_stages * t.step_taps * t.tap_bytes + barriers;
@@ -63,7 +64,8 @@ TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
 
 TEST_CASE("every wgmma tiling fits the hardware and can run to its end", "[planning]") {
   for (uint64_t seed = 0; seed < 60; ++seed) {
-    const ConvolutionSpec spec = random_spec(std::array{DType::float16, DType::uint8, DType::float32, DType::float16}[seed % 4], seed);
+    const ConvolutionSpec spec = random_spec(
+        std::array{DType::float16, DType::uint8, DType::float32, DType::float16}[seed % 4], seed);
     const Trial trial = convolution_trial(spec);
     const Layer& layer = trial.layer;
     INFO(trial.description);

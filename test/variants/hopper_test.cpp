@@ -1,8 +1,8 @@
 // The wgmma variants' ways in and out of the kernel. Without a Hopper card nothing runs here, and
 // hopper_planning_test.cpp and assembly_test.cpp are all the checks there are.
 
-#include "support/catch.h"
 #include "support/hopper.h"
+#include "support/catch.h"
 
 namespace convrun::test {
 namespace {
@@ -39,15 +39,25 @@ TEST_CASE("wgmma reads and writes channels-first tensors", "[variants][hopper]")
       {.batch = 5, .size = {7, 7}, .inputs = 136, .outputs = 64, .groups = 2},
       {.batch = 3, .size = {30, 32}, .inputs = 32, .outputs = 40, .strides = {2, 2, 1}},
       {.batch = 2, .size = {6, 10, 12}, .kernel = {3, 3, 3}, .inputs = 16, .outputs = 8},
-      {.batch = 9, .size = {96, 96}, .kernel = {7, 7}, .inputs = 3, .outputs = 64, .strides = {2, 2, 1}}};
+      {.batch = 9,
+       .size = {96, 96},
+       .kernel = {7, 7},
+       .inputs = 3,
+       .outputs = 64,
+       .strides = {2, 2, 1}}};
   for (ConvolutionSpec& spec : specs) spec.channels_first = true;
   check_on_hopper(dtype, specs);
 }
 
 TEST_CASE("wgmma turns a channels-first input into channels-last results", "[variants][hopper]") {
   const DType dtype = GENERATE(DType::float32, DType::float16, DType::int8);
-  Trial trial = convolution_trial(
-      {.dtype = dtype, .batch = 4, .size = {50, 60}, .kernel = {5, 5}, .inputs = 3, .outputs = 32, .strides = {2, 2, 1}});
+  Trial trial = convolution_trial({.dtype = dtype,
+                                   .batch = 4,
+                                   .size = {50, 60},
+                                   .kernel = {5, 5},
+                                   .inputs = 3,
+                                   .outputs = 32,
+                                   .strides = {2, 2, 1}});
   trial.inputs[0] = trial.inputs[0].transposed({0, 3, 1, 2});
   trial.layer.inputs[0].shape = trial.inputs[0].shape();
   std::get<Convolution>(trial.layer.operation).input_channels_first = true;
@@ -67,10 +77,30 @@ TEST_CASE("wgmma takes windows that tile the input, and strides that skip it",
           "[variants][hopper]") {
   const DType dtype = GENERATE(DType::float32, DType::float16, DType::uint8);
   std::vector<ConvolutionSpec> specs{
-      {.batch = 5, .size = {64, 48}, .kernel = {16, 16}, .inputs = 3, .outputs = 192, .strides = {16, 16, 1}},
-      {.batch = 3, .size = {28, 28}, .kernel = {2, 2}, .inputs = 96, .outputs = 80, .strides = {2, 2, 1}},
-      {.batch = 2, .size = {13, 20}, .kernel = {3, 4}, .inputs = 3, .outputs = 32, .strides = {2, 4, 1}},
-      {.batch = 6, .size = {28, 28}, .kernel = {1, 1}, .inputs = 256, .outputs = 64, .strides = {2, 2, 1}},
+      {.batch = 5,
+       .size = {64, 48},
+       .kernel = {16, 16},
+       .inputs = 3,
+       .outputs = 192,
+       .strides = {16, 16, 1}},
+      {.batch = 3,
+       .size = {28, 28},
+       .kernel = {2, 2},
+       .inputs = 96,
+       .outputs = 80,
+       .strides = {2, 2, 1}},
+      {.batch = 2,
+       .size = {13, 20},
+       .kernel = {3, 4},
+       .inputs = 3,
+       .outputs = 32,
+       .strides = {2, 4, 1}},
+      {.batch = 6,
+       .size = {28, 28},
+       .kernel = {1, 1},
+       .inputs = 256,
+       .outputs = 64,
+       .strides = {2, 2, 1}},
       {.batch = 2, .size = {25, 45}, .inputs = 32, .outputs = 32, .strides = {9, 10, 1}}};
   for (ConvolutionSpec& spec : specs) spec.padding = kNoPadding;
   check_on_hopper(dtype, specs);

@@ -31,7 +31,8 @@ INLINE void fill_rings(uint memory, Tensors t) {
     load_patch(memory, t, patch_at(tile, patch / PHASES, patch % PHASES), patch);
     const bool is_last = patch + 1 == FIRST_PATCHES;
 #pragma unroll 1
-    for (; step < FIRST_STEPS && (is_last || step * TILE_PATCHES < (patch + 1) * TILE_STEPS); ++step) {
+    for (; step < FIRST_STEPS && (is_last || step * TILE_PATCHES < (patch + 1) * TILE_STEPS);
+         ++step) {
       load_step(memory, weights_of(t, get_group_id(0)) + step * STEP_BYTES, step);
     }
   }

@@ -54,7 +54,6 @@ INLINE void store_batch(uint memory, Cursor* cursor, const Unit* units, Tensors 
   advance(cursor, PATCH_STAGES);
 }
 
-
 // Feeding resident weights never waits. Others have the last warp to themselves.
 INLINE void feed(uint memory, Tensors t, uint item) {
   if (item == 127) feed_weights(memory, t, 0);

@@ -7,9 +7,9 @@
 #define CONSUMERS (TEAMS * BLOCKS)  // warpgroups; one more feeds them
 #define PARTS (INPUT == FLOAT32 ? 3 : 1)
 #define PART_BYTES (PATCH_BYTES / PARTS)
-#define MATRIX_BYTES (64 * CELL_BYTES)            // of weights: one part of a block's tap
+#define MATRIX_BYTES (64 * CELL_BYTES)  // of weights: one part of a block's tap
 #define TAP_BYTES (BLOCKS * PARTS * MATRIX_BYTES)
-#define STEP_BYTES (STEP_TAPS * TAP_BYTES)        // a stage of the weights' ring
+#define STEP_BYTES (STEP_TAPS * TAP_BYTES)  // a stage of the weights' ring
 #define TILE_STEPS (ROUNDS * TAPS / STEP_TAPS)
 #define TILE_PATCHES (ROUNDS * PHASES)
 #define BOX_CELLS (PATCH_PITCH * PATCH_ROWS * PATCH_PLANES)

@@ -37,8 +37,7 @@ INLINE void release(Held held, uint item) {
   if (item == 0 && held.weights != 0) arrive(held.weights);
 }
 
-INLINE void multiply_run(sum_t* sums, uint weights, uint patch, Run run,
-                         bool accumulates) {
+INLINE void multiply_run(sum_t* sums, uint weights, uint patch, Run run, bool accumulates) {
   const ulong rows = describe_operand(weights, CELL_BYTES, 8 * CELL_BYTES);
   const ulong columns = describe_operand(patch, CELL_BYTES, COLUMN_GROUP_CELLS * CELL_BYTES);
   begin_products();
@@ -46,7 +45,8 @@ INLINE void multiply_run(sum_t* sums, uint weights, uint patch, Run run,
     UNROLL for (int tap = 0; tap < STEP_TAPS; ++tap) {
       if (tap >= run.taps) continue;
       const uint row_byte = (run.in_step + tap) * TAP_BYTES + kWeightPart[product] * MATRIX_BYTES;
-      const uint column_byte = kTapCell[run.first + tap] * CELL_BYTES + kInputPart[product] * PART_BYTES;
+      const uint column_byte =
+          kTapCell[run.first + tap] * CELL_BYTES + kInputPart[product] * PART_BYTES;
       UNROLL for (int k = 0; k < K_STEPS; ++k) {
         multiply(sums, rows + (row_byte + 32 * k) / 16, columns + (column_byte + 32 * k) / 16,
                  accumulates | (product + tap + k > 0));
@@ -62,11 +62,14 @@ typedef struct {
   Held held;
 } Progress;
 
-INLINE void take_run(uint memory, Progress* at, sum_t* sums, uint block, uint item, int round, Run run) {
+INLINE void take_run(uint memory, Progress* at, sum_t* sums, uint block, uint item, int round,
+                     Run run) {
   const uint patch = at->patch.stage;
   const uint step = at->step.stage;
-  const bool starts_patch = PHASES == 1 ? run.first == 0 : kEndsPatch[(run.first + TAPS - 1) % TAPS];
-  const bool ends_patch = PHASES == 1 ? run.first + run.taps == TAPS : kEndsPatch[run.first + run.taps - 1];
+  const bool starts_patch =
+      PHASES == 1 ? run.first == 0 : kEndsPatch[(run.first + TAPS - 1) % TAPS];
+  const bool ends_patch =
+      PHASES == 1 ? run.first + run.taps == TAPS : kEndsPatch[run.first + run.taps - 1];
   const bool ends_step = run.in_step + run.taps == STEP_TAPS;
   if (starts_patch) wait_for(memory + PATCH_FULL + 8 * patch, at->patch.parity);
   if (run.in_step == 0) wait_for(memory + WEIGHTS_FULL + 8 * step, at->step.parity);

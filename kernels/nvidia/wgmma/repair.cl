@@ -1,7 +1,8 @@
 // Float sums that the tensor cores cannot be trusted with are made again, by plain multiply-adds.
 // There are two causes, and both are rare:
 //   - A NaN or an infinity in one group meets the zero weights of another, and makes its sums NaN.
-//   - A float32 does not split exactly. If it is not finite, its sums are NaN. Otherwise it is tiny,
+//   - A float32 does not split exactly. If it is not finite, its sums are NaN. Otherwise it is
+//   tiny,
 //     and matters only to sums below `smallest_trusted`.
 
 #pragma once
@@ -28,7 +29,8 @@ INLINE float plain_sum(Tensors t, uint pass, int channel, int4 place) {
     if (!is_within(cell, (int4)(INPUT_SIZE))) continue;
     global const input_t* pixel = inputs + offset_of(cell, INPUT_STRIDES);
 #pragma unroll 2
-    for (int i = 0; i < OWN_INPUTS; ++i) sum = fma(widen_one(pixel[i * plane], 0, 0), weights[i], sum);
+    for (int i = 0; i < OWN_INPUTS; ++i)
+      sum = fma(widen_one(pixel[i * plane], 0, 0), weights[i], sum);
   }
   return sum;
 }

@@ -10,8 +10,8 @@
 #define STAGING_PITCH (COLUMNS + 8)  // in sums; it spreads a warp's rows over the banks
 
 // Each output channel's constants are loaded where they are needed.
-INLINE void store_tile(local uchar* bytes, Tensors t, sum_t* sums, const Channels* unused, Tile tile,
-                       Block block, uint turn, uint warpgroup, uint item) {
+INLINE void store_tile(local uchar* bytes, Tensors t, sum_t* sums, const Channels* unused,
+                       Tile tile, Block block, uint turn, uint warpgroup, uint item) {
   typedef sum_t Pair __attribute__((ext_vector_type(2)));
   local sum_t* rows = (local sum_t*)(bytes + STAGING + warpgroup * STAGING_BYTES);
   sync_warpgroup(warpgroup);

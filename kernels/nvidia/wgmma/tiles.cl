@@ -22,7 +22,9 @@ typedef struct {
 } Tensors;
 
 INLINE global const uchar* output_map(Tensors t, uint pass) { return t.maps + (1 + pass) * 128; }
-INLINE global const uchar* operand_map(Tensors t, uint pass) { return output_map(t, PASSES + pass); }
+INLINE global const uchar* operand_map(Tensors t, uint pass) {
+  return output_map(t, PASSES + pass);
+}
 
 // A place is x, y, z and the image. The host defines sizes and strides as lists of four.
 INLINE bool is_within(int4 place, int4 size) {
@@ -97,7 +99,9 @@ INLINE int channel_of_row(uint item, int lower) {
 }
 
 // The column of a work-item's sums[index].
-INLINE uint column_of_sum(uint item, uint index) { return index / 4 * 8 + item % 4 * 2 + index % 2; }
+INLINE uint column_of_sum(uint item, uint index) {
+  return index / 4 * 8 + item % 4 * 2 + index % 2;
+}
 
 constant index_t kPassOutput[PASSES] = {PASS_OUTPUTS};
 constant index_t kPassOperand[PASSES] = {PASS_OPERANDS};

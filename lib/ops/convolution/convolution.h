@@ -28,7 +28,8 @@ constexpr int64_t span_of(const Axis& axis, int64_t outputs = 1) {
 enum class ConvolutionKind { ordinary, depthwise, transposed, fully_connected };
 
 enum class Math { strict, tf32, fma };
-inline const Names<Math> kMathNames{{"strict", Math::strict}, {"tf32", Math::tf32}, {"fma", Math::fma}};
+inline const Names<Math> kMathNames{
+    {"strict", Math::strict}, {"tf32", Math::tf32}, {"fma", Math::fma}};
 
 // Every convolution as a 3-D one: missing axes have size 1, and the rows of a fully connected
 // layer are its batch.

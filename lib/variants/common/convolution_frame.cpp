@@ -44,12 +44,14 @@ bool pads_input(const Layer& layer, ChannelPacking packing) {
 }
 
 bool turns_input(const Convolution& conv, ChannelPacking packing) {
-  return !packing.any_layout && conv.input_channels_first && conv.input_channels > 1 && conv.input_pixels() > 1;
+  return !packing.any_layout && conv.input_channels_first && conv.input_channels > 1 &&
+         conv.input_pixels() > 1;
 }
 
 bool turns_output(const Layer& layer, ChannelPacking packing) {
   const Convolution& conv = *layer.convolution();
-  return !packing.any_layout && layer.channels_first() && conv.output_channels > 1 && conv.output_pixels() > 1;
+  return !packing.any_layout && layer.channels_first() && conv.output_channels > 1 &&
+         conv.output_pixels() > 1;
 }
 
 }  // namespace
@@ -152,8 +154,15 @@ BufferRef ConvolutionFrame::add_padding(int64_t elements) {
 }
 
 std::vector<Argument> ConvolutionFrame::arguments(BufferRef weights, const PlacedEpilogue& epilogue,
-                                                  const Geometry& geometry, std::initializer_list<Argument> own) const {
-  std::vector<Argument> all{input_, weights, epilogue.constants, output_, operand(), by_value(geometry), by_value(epilogue.argument)};
+                                                  const Geometry& geometry,
+                                                  std::initializer_list<Argument> own) const {
+  std::vector<Argument> all{input_,
+                            weights,
+                            epilogue.constants,
+                            output_,
+                            operand(),
+                            by_value(geometry),
+                            by_value(epilogue.argument)};
   all.insert(all.end(), own);
   return all;
 }
@@ -209,12 +218,16 @@ bool frame_takes_views(const Layer& layer, ChannelPacking packing) {
     return tensor.view.pitch == 0 ||
            (!channels_first && tensor.row_length() == channels && tensor.view.pitch < kMaxExtent);
   };
-  const bool reads_in_place = !turns_input(conv, packing) && !pads_input(layer, packing) &&
-                              has_pixel_rows(layer.input(), conv.input_channels, conv.input_channels_first);
-  const bool writes_in_place = !turns_output(layer, packing) && fuses_activation(layer) &&
-                               has_pixel_rows(layer.output, conv.output_channels, layer.channels_first());
-  return (reads_in_place || !layer.input().is_view()) && (writes_in_place || !layer.output.is_view()) &&
-         (layer.inputs.size() == 1 || has_pixel_rows(layer.inputs[1], conv.output_channels, layer.channels_first()));
+  const bool reads_in_place =
+      !turns_input(conv, packing) && !pads_input(layer, packing) &&
+      has_pixel_rows(layer.input(), conv.input_channels, conv.input_channels_first);
+  const bool writes_in_place =
+      !turns_output(layer, packing) && fuses_activation(layer) &&
+      has_pixel_rows(layer.output, conv.output_channels, layer.channels_first());
+  return (reads_in_place || !layer.input().is_view()) &&
+         (writes_in_place || !layer.output.is_view()) &&
+         (layer.inputs.size() == 1 ||
+          has_pixel_rows(layer.inputs[1], conv.output_channels, layer.channels_first()));
 }
 
 Objection needs_convolution(const Layer& layer) {

@@ -19,7 +19,8 @@ struct ChannelPacking {
 };
 
 // A convolution as kernels see it, and the launches around theirs that make it so: channels last
-// unless the kernel takes any layout, and packed as asked, with an activation that the epilogue can apply.
+// unless the kernel takes any layout, and packed as asked, with an activation that the epilogue can
+// apply.
 class ConvolutionFrame {
  public:
   ConvolutionFrame(const Layer& layer, const DeviceInfo& device, ChannelPacking packing = {});
@@ -29,7 +30,9 @@ class ConvolutionFrame {
   [[nodiscard]] const EpiloguePlan& epilogue() const { return epilogue_; }
   [[nodiscard]] BufferRef input() const { return input_; }
   // Without one any buffer will do, since it is never read.
-  [[nodiscard]] BufferRef operand() const { return {BufferRef::Role::input, seen_.inputs.size() - 1}; }
+  [[nodiscard]] BufferRef operand() const {
+    return {BufferRef::Role::input, seen_.inputs.size() - 1};
+  }
   [[nodiscard]] BufferRef output() const { return output_; }
   Plan& plan() { return plan_; }
 

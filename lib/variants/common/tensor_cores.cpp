@@ -26,7 +26,8 @@ int64_t most_weight_planes(const Layer& layer) {
   const Convolution& conv = *layer.convolution();
   if (is_float(conv.weights.dtype())) return 1;
   const IntegerRange range = range_of(conv.weights.dtype());
-  const auto [least, most] = std::ranges::minmax(conv.weight_quantization, {}, &Quantization::zero_point);
+  const auto [least, most] =
+      std::ranges::minmax(conv.weight_quantization, {}, &Quantization::zero_point);
   return planes_for(range.low - most.zero_point, range.high - least.zero_point);
 }
 

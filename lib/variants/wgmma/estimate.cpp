@@ -85,13 +85,13 @@ double gathering(const Problem& problem, const Tiling& t) {
   constexpr double kSplitPiece = 110;
   constexpr double kDenseRunLoad = 14;  // with its shift and its mask
   const Gathering& own = t.gathering;
-  const double unit = kUnit +
-                      real(own.unit_loads) * (problem.feed == Feed::dense_runs ? kDenseRunLoad : kLoad) +
-                      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
+  const double unit =
+      kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? kDenseRunLoad : kLoad) +
+      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
   const double batch = kBatch + real(own.at_once) * unit;
-  const int64_t rows = problem.feed == Feed::planes
-                           ? t.patch_rows * t.patch_planes * t.k_steps * kStepBytes / problem.part_bytes()
-                           : 0;
+  const int64_t rows = problem.feed == Feed::planes ? t.patch_rows * t.patch_planes * t.k_steps *
+                                                          kStepBytes / problem.part_bytes()
+                                                    : 0;
   return real(t.tile_patches()) *
          (real(own.batches) * overlapped({batch, (kLatency + batch) / real(own.ahead)}) +
           kLoadedRow * real(rows));
@@ -134,7 +134,8 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
   const Traffic bytes = traffic_of(problem, tiling);
   const double load_rate =
       std::min(kLoadedBytesPerCycle, kCacheBytesPerCycle / real(tiling.work_groups));
-  const double read_share = real(problem.input.element_bytes) / real(problem.parts() * problem.part_bytes());
+  const double read_share =
+      real(problem.input.element_bytes) / real(problem.parts() * problem.part_bytes());
   // Runs overlap, so the L1 cache has most of their bytes.
   const double patch_reads = problem.form == Form::thin_input ? 0 : bytes.patches * read_share;
   const double bringing =

@@ -16,7 +16,8 @@ std::string listed(const std::vector<int64_t>& values) { return join(values); }
 // Whether 32 bits span the tensor's bytes, with room for the tiles that reach past it.
 bool has_short_offsets(const Layout& layout, int64_t images) {
   constexpr int64_t kMostBytes = 1 << 30;
-  const int64_t longest = std::max(std::ranges::max(layout.strides), layout.strides.back() * images);
+  const int64_t longest =
+      std::max(std::ranges::max(layout.strides), layout.strides.back() * images);
   return longest * layout.element_bytes < kMostBytes;
 }
 
@@ -141,7 +142,9 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
   return program;
 }
 
-int32_t padding_word(const Geometry& g) { return wrap32((g.input_zero ^ g.input_flip) * 0x01010101L); }
+int32_t padding_word(const Geometry& g) {
+  return wrap32((g.input_zero ^ g.input_flip) * 0x01010101L);
+}
 
 }  // namespace
 
@@ -185,12 +188,13 @@ void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
   const WgmmaArguments arguments{problem.input.offset, problem.output.offset,
                                  problem.operand.offset, padding_word(g), plain.smallest_trusted};
   const BufferRef maps = add_tensor_maps(plan, buffers, problem, tiling);
-  plan.launches.push_back({program_for(frame, problem, tiling),
-                           "convolve_wgmma",
-                           tiling.work_groups,
-                           kWarpgroup * (tiling.shape.consumers() + 1),
-                           {buffers.input, buffers.operand, buffers.output, maps, packed, plain_buffer,
-                            epilogue.constants, by_value(epilogue.argument), by_value(arguments)}});
+  plan.launches.push_back(
+      {program_for(frame, problem, tiling),
+       "convolve_wgmma",
+       tiling.work_groups,
+       kWarpgroup * (tiling.shape.consumers() + 1),
+       {buffers.input, buffers.operand, buffers.output, maps, packed, plain_buffer,
+        epilogue.constants, by_value(epilogue.argument), by_value(arguments)}});
 }
 
 }  // namespace convrun::wgmma

@@ -85,7 +85,8 @@ Feed feed_for(const Problem& problem) {
   const Layout& input = problem.input;
   const bool channels_last = input.channel_stride == 1;
   if (problem.form == Form::thin_input) {
-    const bool taps_touch = g.x.taps == 1 || (g.x.dilation == 1 && input.strides[kX] == g.group_inputs);
+    const bool taps_touch =
+        g.x.taps == 1 || (g.x.dilation == 1 && input.strides[kX] == g.group_inputs);
     const bool is_dense = channels_last && taps_touch && problem.needed_bytes() <= kLongestDenseRun;
     return is_dense && !problem.splits() ? Feed::dense_runs : Feed::runs;
   }
@@ -137,9 +138,9 @@ bool reads_alike(const PassAxis& a, const PassAxis& b) {
 }
 
 bool can_share_launch(const Problem& a, const Problem& b) {
-  return a.form != Form::thin_output && a.store == b.store && a.output.strides == b.output.strides &&
-         reads_alike(a.geometry.x, b.geometry.x) && reads_alike(a.geometry.y, b.geometry.y) &&
-         reads_alike(a.geometry.z, b.geometry.z);
+  return a.form != Form::thin_output && a.store == b.store &&
+         a.output.strides == b.output.strides && reads_alike(a.geometry.x, b.geometry.x) &&
+         reads_alike(a.geometry.y, b.geometry.y) && reads_alike(a.geometry.z, b.geometry.z);
 }
 
 bool tiles_input(const Axis& axis) {

@@ -30,7 +30,7 @@ struct Layout {
   int64_t element_bytes = 0;  // 0 where there is no such tensor
   int64_t offset = 0;
   int64_t channel_stride = 1;
-  std::array<int64_t, 4> strides{};    // along x, y, z and the images
+  std::array<int64_t, 4> strides{};     // along x, y, z and the images
   std::vector<int64_t> pass_starts{0};  // from the offset
 
   // The longest vector, of `run` elements or a part of them, that every pixel starts on.
@@ -45,7 +45,7 @@ struct Problem {
   int64_t images = 1;
   Layout input, output, operand;
   int64_t weight_planes = 1;
-  int64_t terms = 1;  // of a sum, without the zeros between merged groups
+  int64_t terms = 1;         // of a sum, without the zeros between merged groups
   int64_t spared_bytes = 0;  // of local memory, which then serve as L1 cache
   bool repairs = false;
   Feed feed = Feed::boxes;

@@ -134,7 +134,8 @@ int64_t pixels_of_load(const Problem& problem, const Tiling& tiling, int64_t mos
 }
 
 // Returns the registers that a unit takes.
-int64_t shape_units(const Problem& problem, const Tiling& tiling, int64_t registers, Gathering& own) {
+int64_t shape_units(const Problem& problem, const Tiling& tiling, int64_t registers,
+                    Gathering& own) {
   const int64_t element = problem.input.element_bytes;
   const int64_t piece_elements = kPieceBytes / problem.part_bytes();
   const int64_t pieces = tiling.k_steps * kStepBytes / kPieceBytes;
@@ -181,7 +182,8 @@ int64_t columns_in_registers(const Problem& problem, const BoxTile& shape) {
 bool share_local_memory(const Problem& problem, Tiling& tiling) {
   if (problem.splits() && tiling.k_steps > most_run_steps(problem)) return false;
   size_buffers(problem, tiling);
-  const int64_t room = kLocalBytes - problem.spared_bytes - tiling.shape.consumers() * tiling.staging_bytes;
+  const int64_t room =
+      kLocalBytes - problem.spared_bytes - tiling.shape.consumers() * tiling.staging_bytes;
   return keep_weights(problem, room, tiling) || share_rings(problem, room, tiling);
 }
 

@@ -117,7 +117,8 @@ std::vector<Offer> search(const std::vector<Problem>& problems, const DeviceInfo
       shape.width = box.width;
       shape.rows = box.rows;
       shape.planes = box.planes;
-      if (const auto rating = rate(problems, shape, device.compute_units)) ratings.push_back(*rating);
+      if (const auto rating = rate(problems, shape, device.compute_units))
+        ratings.push_back(*rating);
     }
     std::ranges::stable_sort(ratings, {}, &Rating::cycles);
     ratings.resize(std::min(ratings.size(), kBoxesKept));

@@ -6,7 +6,8 @@
 namespace convrun::wgmma {
 namespace {
 
-TensorMap map_of(const Layout& layout, int64_t pass, int64_t channels, std::array<int64_t, 4> sizes) {
+TensorMap map_of(const Layout& layout, int64_t pass, int64_t channels,
+                 std::array<int64_t, 4> sizes) {
   TensorMap map{(layout.offset + layout.pass_starts[pass]) * layout.element_bytes,
                 {},
                 {wrap32(channels * layout.element_bytes)},
@@ -57,8 +58,11 @@ BufferRef add_tensor_maps(Plan& plan, const LaunchBuffers& buffers, const Proble
   Program program = typed_program("nvidia/tensor_map.cl", DType::uint8, DType::uint8, 1);
   program.needs_sm_90a = true;
   const auto fill = [&](int64_t index, BufferRef elements, const TensorMap& map) {
-    plan.setup.push_back(
-        {program, "make_tensor_map", 1, 1, {maps, by_value(wrap32(index)), elements, by_value(map)}});
+    plan.setup.push_back({program,
+                          "make_tensor_map",
+                          1,
+                          1,
+                          {maps, by_value(wrap32(index)), elements, by_value(map)}});
   };
   if (problem.feed == Feed::boxes) fill(0, buffers.input, input_map(problem, tiling));
   for (int64_t pass = 0; pass < passes; ++pass) {

@@ -51,7 +51,8 @@ void list_taps(const Problem& problem, Tiling& tiling) {
 
 bool fits_copy_engine(const Geometry& g, const Tiling& tiling) {
   constexpr int64_t kLongestBoxSide = 256;
-  constexpr int64_t kMostFilledCells = 2048;  // 64 work-items fill padding, from a word of bits each
+  constexpr int64_t kMostFilledCells =
+      2048;  // 64 work-items fill padding, from a word of bits each
   return std::max({tiling.patch_pitch * g.x.stride, tiling.patch_rows * g.y.stride,
                    tiling.patch_planes * g.z.stride}) <= kLongestBoxSide &&
          tiling.box_cells() <= kMostFilledCells;

@@ -30,7 +30,8 @@ class WeightPacker {
   [[nodiscard]] Tensor pack() const {
     constexpr int64_t kWorkOfWeight = 20;
     const int64_t blocks = tiling_.shape.blocks;
-    const int64_t matrices = tiling_.channel_tiles / problem_.passes() * tiling_.tile_taps() * blocks;
+    const int64_t matrices =
+        tiling_.channel_tiles / problem_.passes() * tiling_.tile_taps() * blocks;
     // Parts are kept as their bits.
     Tensor packed(problem_.splits() ? DType::int16 : weights_.dtype(),
                   {matrices, problem_.parts(), kBlockRows, cell_});
@@ -66,7 +67,8 @@ class WeightPacker {
     }
     // As swizzled() in kernels/nvidia/hopper.cl.
     const int64_t cell_bytes = tiling_.shape.cell_bytes;
-    const int64_t swizzle = (row * cell_bytes >> 3 & (cell_bytes - kPieceBytes)) / problem_.part_bytes();
+    const int64_t swizzle =
+        (row * cell_bytes >> 3 & (cell_bytes - kPieceBytes)) / problem_.part_bytes();
     for (int64_t k = 0; k < cell_; ++k) {
       if (has_runs) x = k / g.group_inputs;
       if (x >= g.x.taps) break;

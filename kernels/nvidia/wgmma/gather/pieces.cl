@@ -21,8 +21,8 @@ INLINE void load_unit(Unit* unit, Tensors t, Patch patch, uint index, bool is_wa
   global const input_t* from =
       t.input + (offset_of(place, INPUT_STRIDES) + patch.group * GROUP_INPUTS + channel);
   UNROLL for (int i = 0; i < LOADS; ++i) {
-    const bool has_channel = GROUP_INPUTS % CELL_ELEMENTS == 0 ||
-                             channel < GROUP_INPUTS - i * LOAD_ELEMENTS;
+    const bool has_channel =
+        GROUP_INPUTS % CELL_ELEMENTS == 0 || channel < GROUP_INPUTS - i * LOAD_ELEMENTS;
     load_or_pad(unit->words + i * LOAD_WORDS, from + i * LOAD_ELEMENTS, is_inside & has_channel,
                 t.padding);
   }
