@@ -45,9 +45,11 @@ TEAM_KERNEL void reduce(global const input_t* restrict input, global shared_t* r
   local shared_t shared[SHARED_TOTALS];
   Member member;
   join_team(&member, &slots, &teams, slots.steps);
+  Batch start = {0};
+  load_batch(&start, input, member.first, &member, &slots);
   const Terms terms = {0};
   const totalv total =
-      fold_steps(FOLD, input, levels.flip, &terms, &member, &slots, &teams, shared);
+      fold_steps(FOLD, input, &start, levels.flip, &terms, &member, &slots, &teams, shared);
   if (!member.leads) return;
   const Finishing with = {slots.members, &levels, thresholds};
   if (teams.parts == 1) {

@@ -1,5 +1,5 @@
-// A team reads its slot three times, the last two from a cache: for the largest member, for the sum
-// of the powers, and to write them. lib/numerics/softmax_rule.cpp has the 8-bit rules, and the
+// A team crosses its slot three times: for the largest member, for the sum of the powers, and to
+// write them. Its first batch stays in registers. lib/numerics/softmax_rule.cpp has the 8-bit rules, and the
 // host defines FIXED_POINT for TensorFlow Lite's.
 
 #include "primitives/teams.cl"
@@ -47,7 +47,7 @@ INLINE int quotient_steps(uint power, const Share* share, uint gain) {
 
 #endif
 
-INLINE void write_shares(global const input_t* input, global input_t* output, totalv sum,
+INLINE void write_shares(global const input_t* input, const Batch* start, global input_t* output, totalv sum,
                          const Terms* terms, long gain, const struct Levels* levels,
                          const Member* member, const struct Slots* slots) {
   const int flip = levels->flip;
@@ -59,9 +59,7 @@ INLINE void write_shares(global const input_t* input, global input_t* output, to
 #else
   const floatv share = 1.0f / sum;
 #endif
-  for (index_t first = member->first; first < member->end; first += BATCH * member->size) {
-    Batch batch;
-    load_batch(&batch, input, first, member, slots);
+  FOR_BATCHES(batch, start) {
     UNROLL for (int k = 0; k < BATCH; ++k) {
       const sumv powers = power_of(values_of(batch.words[k], flip), terms);
 #if INPUT == BYTE
@@ -75,7 +73,7 @@ INLINE void write_shares(global const input_t* input, global input_t* output, to
 #else
       const floatv result = powers * share;
 #endif
-      store_words(output + batch.places[k], words_of(result, flip));
+      store_words(output + place_in_batch(&batch, k, member, slots), words_of(result, flip));
     }
   }
 }
@@ -87,6 +85,8 @@ TEAM_KERNEL void softmax(global const input_t* restrict input, global const int*
   local shared_t shared[2][SHARED_TOTALS];
   Member member;
   join_team(&member, &slots, &teams, slots.steps);
+  Batch start = {0};
+  load_batch(&start, input, member.first, &member, &slots);
 #ifdef ITEMS
   // The first fold's barrier publishes it.
   local int table[INPUT == BYTE ? 512 : 1];
@@ -95,12 +95,12 @@ TEAM_KERNEL void softmax(global const input_t* restrict input, global const int*
   TABLE table = powers;
 #endif
   Terms terms = {0, softmax.exponent_scale, table};
-  terms.pivot = convert_sumv(fold_steps(FOLD_LARGEST_NUMBER, input, levels.flip, &terms, &member,
+  terms.pivot = convert_sumv(fold_steps(FOLD_LARGEST_NUMBER, input, &start, levels.flip, &terms, &member,
                                         &slots, &teams, shared[0]));
   const totalv sum =
-      fold_steps(FOLD_POWERS, input, levels.flip, &terms, &member, &slots, &teams, shared[1]);
+      fold_steps(FOLD_POWERS, input, &start, levels.flip, &terms, &member, &slots, &teams, shared[1]);
   if (member.first >= member.end) return;
   if (INPUT == BYTE) terms.powers += 256;
-  write_shares(input, output + (index_t)slots.to, sum, &terms, softmax.gain, &levels, &member,
+  write_shares(input, &start, output + (index_t)slots.to, sum, &terms, softmax.gain, &levels, &member,
                &slots);
 }

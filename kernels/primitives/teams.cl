@@ -64,21 +64,34 @@ INLINE index_t place_of_step(const Member* member, const struct Slots* slots, in
 }
 
 typedef struct {
+  index_t first;  // of its steps
   uint4 words[BATCH];
-  index_t places[BATCH];
-  bool is_own[BATCH];
 } Batch;
 
-// Steps past the end repeat the first. A branch around them would make each load wait for the last.
+// Steps past the end repeat the batch's first, so that no load needs a branch of its own.
+INLINE bool is_own_step(const Batch* batch, int k, const Member* member) {
+  return k == 0 || batch->first + k * member->size < member->end;
+}
+
+INLINE index_t place_in_batch(const Batch* batch, int k, const Member* member, const struct Slots* slots) {
+  return place_of_step(member, slots, batch->first + (is_own_step(batch, k, member) ? k * member->size : 0));
+}
+
 INLINE void load_batch(Batch* batch, global const input_t* input, index_t first,
                        const Member* member, const struct Slots* slots) {
+  batch->first = first;
+  if (first >= member->end) return;
   UNROLL for (int k = 0; k < BATCH; ++k) {
-    const index_t step = first + k * member->size;
-    batch->is_own[k] = k == 0 || step < member->end;
-    batch->places[k] = place_of_step(member, slots, batch->is_own[k] ? step : first);
-    batch->words[k] = load_words(input + (index_t)slots->from + batch->places[k]);
+    batch->words[k] = load_words(input + (index_t)slots->from + place_in_batch(batch, k, member, slots));
   }
 }
+
+// Loads run a batch ahead. Otherwise NVIDIA's assembler saves registers by waiting for each in turn.
+#define FOR_BATCHES(batch, start)                                                              \
+  for (Batch batch = *(start), next = batch;                                                   \
+       load_batch(&next, input, batch.first + BATCH * member->size, member, slots),            \
+             batch.first < member->end;                                                        \
+       batch = next)
 
 INLINE shared_t shared_form(totalv total) {
   const LANES_OF(totalv, total_t) lanes = {total};
@@ -116,20 +129,18 @@ INLINE totalv join_across_team(enum Fold fold, totalv own, const struct Teams* t
 #endif
 }
 
-// The total of the team's steps, in each lane for that lane's group.
-INLINE totalv fold_steps(enum Fold fold, global const input_t* input, int flip, const Terms* terms,
+// The total of the team's steps, in each lane for that lane's group. `start` is the first batch.
+INLINE totalv fold_steps(enum Fold fold, global const input_t* input, const Batch* start, int flip, const Terms* terms,
                          const Member* member, const struct Slots* slots, const struct Teams* teams,
                          local shared_t* shared) {
   totalv total = empty_total(fold);
   floatv banked = 0;
   uint batches = 0;
-  for (index_t first = member->first; first < member->end; first += BATCH * member->size) {
-    Batch batch;
-    load_batch(&batch, input, first, member, slots);
+  FOR_BATCHES(batch, start) {
     UNROLL for (int k = 0; k < BATCH; ++k) {
       const totalv term = term_of(fold, values_of(batch.words[k], flip), terms);
       total =
-          join(fold, total, batch.is_own[k] || ignores_repeats(fold) ? term : empty_total(fold));
+          join(fold, total, is_own_step(&batch, k, member) || ignores_repeats(fold) ? term : empty_total(fold));
     }
 #if INPUT != BYTE
     if (adds(fold) && ++batches % (BANKED_TERMS / BATCH) == 0) total = bank(&banked, total);

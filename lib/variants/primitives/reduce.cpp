@@ -61,7 +61,6 @@ Plan plan_function(const Softmax& softmax, const Groups& groups, const Layer& la
   }
   TeamJob job = team_job(groups, layer, long_sums, device);
   job.folds = 2;
-  job.has_one_run = true;
   const TeamShape shape = choose_teams(job, device);
   Program program = team_program("softmax", job, shape, layer, device);
   program.define({{"LONG_SUMS", long_sums}, {"FIXED_POINT", is_fixed_point}});

@@ -17,16 +17,16 @@ constexpr int64_t kBatch = 4;
 constexpr int64_t kMostParts = 1024;
 
 // A GPU's compute unit, as an H100 has it.
-constexpr int64_t kResidentItems = 1536;
+constexpr int64_t kResidentItems = 1024;
 constexpr int64_t kWarp = 32;
 constexpr double kLoadCycles = 700;        // until memory answers
 constexpr double kJoinCycles = 80;         // for one level of a team's tree
-constexpr double kPortBytesPerCycle = 48;  // from the shared cache
+constexpr double kPortBytesPerCycle = 64;  // from the shared cache
 constexpr int64_t kNearCacheBytes = 192 << 10;
-constexpr int64_t kSectorBytes = 32;  // the least that a load fetches
+constexpr int64_t kRunOverheadBytes = 32;  // for each run of memory that a warp asks for
 constexpr double kIssueCyclesPerStep = 0.4;
 constexpr double kIssueCyclesPerJoin = 0.15;
-constexpr double kSecondLaunchUs = 5.5;  // what it costs the host
+constexpr double kHostLaunchUs = 5.5;
 
 // A CPU's core is worth waking for so many steps.
 constexpr int64_t kCoreSteps = 1 << 14;
@@ -51,7 +51,7 @@ double team_us(const TeamJob& job, const TeamShape& shape, const DeviceInfo& dev
   // Neighbouring steps touch where a slot's neighbours take all that is between them.
   const bool steps_touch = shape.across >= job.slots.columns.value;
   const int64_t run = shape.across * (steps_touch ? shape.down : 1) * job.vector_bytes;
-  const double waste = std::max(real(2 * kSectorBytes) / real(run), 1.0);
+  const double waste = 1 + real(kRunOverheadBytes) / real(run);
   const double items = real(per_unit * std::min(shape.items, job.slots.count * shape.down));
   // Later passes come from the unit's own cache, if that holds all its work-items' steps.
   const bool stays_near =
@@ -61,7 +61,8 @@ double team_us(const TeamJob& job, const TeamShape& shape, const DeviceInfo& dev
   const double step_cycles =
       std::max(real(reads * job.vector_bytes) * waste / kPortBytesPerCycle, kIssueCyclesPerStep);
   const double busy = items * (real(steps + 2) * step_cycles + real(joins) * kIssueCyclesPerJoin);
-  return cycles_us(std::hypot(waiting, busy), device) + (shape.parts > 1 ? kSecondLaunchUs : 0);
+  const double memory_us = traffic_us(real(job.slots.count * job.slots.steps * job.vector_bytes), device);
+  return std::hypot(cycles_us(std::hypot(waiting, busy), device), memory_us) + (shape.parts > 1 ? kHostLaunchUs + launches_us(1, device) : 0);
 }
 
 TeamShape lone_items(const TeamJob& job, const DeviceInfo& device) {
@@ -81,6 +82,7 @@ TeamJob team_job(const Groups& groups, const Layer& layer, bool long_sums,
   job.lanes = lanes_for(groups.inner > 1 ? groups.inner : groups.minor,
                         std::min(kVectorBytes / size, kMostLanes), device);
   job.is_along = groups.inner == 1 && job.lanes > 1;
+  job.has_one_run = groups.major == 1;
   job.vector_bytes = job.lanes * size;
   const int64_t along = job.is_along ? job.lanes : 1;
   job.total_bytes = job.lanes / along * (long_sums ? 8 : 4);
@@ -149,7 +151,9 @@ Teams teams_of(const TeamShape& shape, int64_t slots, int64_t steps) {
 Program team_program(const std::string& name, const TeamJob& job, const TeamShape& shape,
                      const Layer& layer, const DeviceInfo& device) {
   Program program = program_of(name, layer.input().dtype, job.lanes, longest_reach(layer));
-  program.define({{"ALONG", job.is_along}, {"BATCH", kBatch}, {"ONE_RUN", job.has_one_run}});
+  program.define({{"ALONG", job.is_along}, {"ONE_RUN", job.has_one_run}});
+  // A CPU overlaps its loads by itself.
+  program.define("BATCH", device.type == DeviceType::cpu ? 1 : kBatch);
   if (device.type != DeviceType::cpu) program.define("ITEMS", shape.items);
   return program;
 }

@@ -11,10 +11,10 @@ struct TeamJob {
   Slots slots{};
   int64_t lanes = 1;
   bool is_along = false;
+  bool has_one_run = false;
   int64_t vector_bytes = 0;
   int64_t total_bytes = 0;  // of a slot's total, in local memory or between launches
   int64_t folds = 1;
-  bool has_one_run = false;  // always, so that its program need not provide for two
   bool may_split = false;    // into parts, which a second launch joins
 };
 
