@@ -15,17 +15,31 @@ INLINE float4 floats_of_word(uint word, int flip, int zero) {
 }
 
 // sum + the products of two words' signed bytes. The host defines DOT_KHR or DOT_ARM where the
-// device lists that extension.
+// device lists that extension, and may define DOT_PTX for NVIDIA's driver.
 #ifdef DOT_ARM
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 #endif
 INLINE int add_dot(int sum, int a, int b) {
-#if defined(DOT_KHR) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
+#ifdef DOT_PTX
+  __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+#elif defined(DOT_KHR) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
   return sum + dot_4x8packed_ss_int(a, b);
 #elif defined(DOT_ARM)
   return sum + arm_dot(as_char4(a), as_char4(b));
 #else
   const int4 products = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
   return sum + products.s0 + products.s1 + products.s2 + products.s3;
+#endif
+}
+
+// Drops the lowest of four bytes, and puts one byte of `word` above the rest.
+INLINE uint shift_in(uint bytes, uint word, int byte) {
+#ifdef DOT_PTX
+  __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(bytes) : "r"(word), "r"(0x4321 + (byte << 12)));
+  return bytes;
+#else
+  // Two shifts would become a funnel shift, which Oclgrind lacks.
+  return as_uint((uchar4)(as_uchar4(bytes).s123, (uchar)(word >> 8 * byte)));
 #endif
 }

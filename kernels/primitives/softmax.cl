@@ -1,6 +1,6 @@
 // A team crosses its slot three times: for the largest member, for the sum of the powers, and to
-// write them. Its first batch stays in registers. lib/numerics/softmax_rule.cpp has the 8-bit rules, and the
-// host defines FIXED_POINT for TensorFlow Lite's.
+// write them. Its first batch stays in registers. lib/numerics/softmax_rule.cpp has the 8-bit
+// rules, and the host defines FIXED_POINT for TensorFlow Lite's.
 
 #include "primitives/teams.cl"
 
@@ -47,8 +47,8 @@ INLINE int quotient_steps(uint power, const Share* share, uint gain) {
 
 #endif
 
-INLINE void write_shares(global const input_t* input, const Batch* start, global input_t* output, totalv sum,
-                         const Terms* terms, long gain, const struct Levels* levels,
+INLINE void write_shares(global const input_t* input, const Batch* start, global input_t* output,
+                         totalv sum, const Terms* terms, long gain, const struct Levels* levels,
                          const Member* member, const struct Slots* slots) {
   const int flip = levels->flip;
 #if INPUT == BYTE
@@ -95,12 +95,12 @@ TEAM_KERNEL void softmax(global const input_t* restrict input, global const int*
   TABLE table = powers;
 #endif
   Terms terms = {0, softmax.exponent_scale, table};
-  terms.pivot = convert_sumv(fold_steps(FOLD_LARGEST_NUMBER, input, &start, levels.flip, &terms, &member,
-                                        &slots, &teams, shared[0]));
-  const totalv sum =
-      fold_steps(FOLD_POWERS, input, &start, levels.flip, &terms, &member, &slots, &teams, shared[1]);
+  terms.pivot = convert_sumv(fold_steps(FOLD_LARGEST_NUMBER, input, &start, levels.flip, &terms,
+                                        &member, &slots, &teams, shared[0]));
+  const totalv sum = fold_steps(FOLD_POWERS, input, &start, levels.flip, &terms, &member, &slots,
+                                &teams, shared[1]);
   if (member.first >= member.end) return;
   if (INPUT == BYTE) terms.powers += 256;
-  write_shares(input, &start, output + (index_t)slots.to, sum, &terms, softmax.gain, &levels, &member,
-               &slots);
+  write_shares(input, &start, output + (index_t)slots.to, sum, &terms, softmax.gain, &levels,
+               &member, &slots);
 }

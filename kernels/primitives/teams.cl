@@ -73,8 +73,10 @@ INLINE bool is_own_step(const Batch* batch, int k, const Member* member) {
   return k == 0 || batch->first + k * member->size < member->end;
 }
 
-INLINE index_t place_in_batch(const Batch* batch, int k, const Member* member, const struct Slots* slots) {
-  return place_of_step(member, slots, batch->first + (is_own_step(batch, k, member) ? k * member->size : 0));
+INLINE index_t place_in_batch(const Batch* batch, int k, const Member* member,
+                              const struct Slots* slots) {
+  return place_of_step(member, slots,
+                       batch->first + (is_own_step(batch, k, member) ? k * member->size : 0));
 }
 
 INLINE void load_batch(Batch* batch, global const input_t* input, index_t first,
@@ -82,15 +84,17 @@ INLINE void load_batch(Batch* batch, global const input_t* input, index_t first,
   batch->first = first;
   if (first >= member->end) return;
   UNROLL for (int k = 0; k < BATCH; ++k) {
-    batch->words[k] = load_words(input + (index_t)slots->from + place_in_batch(batch, k, member, slots));
+    batch->words[k] =
+        load_words(input + (index_t)slots->from + place_in_batch(batch, k, member, slots));
   }
 }
 
-// Loads run a batch ahead. Otherwise NVIDIA's assembler saves registers by waiting for each in turn.
-#define FOR_BATCHES(batch, start)                                                              \
-  for (Batch batch = *(start), next = batch;                                                   \
-       load_batch(&next, input, batch.first + BATCH * member->size, member, slots),            \
-             batch.first < member->end;                                                        \
+// Loads run a batch ahead. Otherwise NVIDIA's assembler saves registers by waiting for each in
+// turn.
+#define FOR_BATCHES(batch, start)                                                   \
+  for (Batch batch = *(start), next = batch;                                        \
+       load_batch(&next, input, batch.first + BATCH * member->size, member, slots), \
+             batch.first < member->end;                                             \
        batch = next)
 
 INLINE shared_t shared_form(totalv total) {
@@ -130,9 +134,9 @@ INLINE totalv join_across_team(enum Fold fold, totalv own, const struct Teams* t
 }
 
 // The total of the team's steps, in each lane for that lane's group. `start` is the first batch.
-INLINE totalv fold_steps(enum Fold fold, global const input_t* input, const Batch* start, int flip, const Terms* terms,
-                         const Member* member, const struct Slots* slots, const struct Teams* teams,
-                         local shared_t* shared) {
+INLINE totalv fold_steps(enum Fold fold, global const input_t* input, const Batch* start, int flip,
+                         const Terms* terms, const Member* member, const struct Slots* slots,
+                         const struct Teams* teams, local shared_t* shared) {
   totalv total = empty_total(fold);
   floatv banked = 0;
   uint batches = 0;
@@ -140,7 +144,8 @@ INLINE totalv fold_steps(enum Fold fold, global const input_t* input, const Batc
     UNROLL for (int k = 0; k < BATCH; ++k) {
       const totalv term = term_of(fold, values_of(batch.words[k], flip), terms);
       total =
-          join(fold, total, is_own_step(&batch, k, member) || ignores_repeats(fold) ? term : empty_total(fold));
+          join(fold, total,
+               is_own_step(&batch, k, member) || ignores_repeats(fold) ? term : empty_total(fold));
     }
 #if INPUT != BYTE
     if (adds(fold) && ++batches % (BANKED_TERMS / BATCH) == 0) total = bank(&banked, total);

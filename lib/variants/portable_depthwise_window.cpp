@@ -1,112 +1,104 @@
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 #include "core/integers.h"
-#include "variants/common/convolution_frame.h"
-#include "variants/common/cost.h"
 #include "variants/common/program.h"
+#include "variants/depthwise/sized_kernel.h"
 
 namespace convrun {
 namespace {
+
+// The kernel unrolls the cells under two neighbouring windows, and keeps a window's weights.
+constexpr int64_t kWidestSlidingSpan = 24;
+// Up to so many products of two bytes, a float's sum is exact.
+constexpr int64_t kMostSlidingTaps = 256;
+
+// Past these, a tile saves too few of its loads to matter, and leaves too few work-items.
+constexpr int64_t kMostSlidingLanes = 8;
+constexpr int64_t kMostSlidingColumns = 7;
+constexpr int64_t kMostSlidingRows = 64;
+constexpr int64_t kMostTurnsAhead = 4;
 
 struct SlidingTile {
   int64_t lanes, columns, rows, ahead;
 };
 
-int64_t item_count(const Convolution& conv, const SlidingTile& window) {
-  return conv.batch * ceil_div(conv.axes[1].output, window.rows) *
-         ceil_div(conv.axes[2].output, window.columns) * (conv.groups / window.lanes);
+int64_t item_count(const Convolution& conv, const SlidingTile& tile) {
+  return conv.batch * ceil_div(conv.axes[1].output, tile.rows) *
+         ceil_div(conv.axes[2].output, tile.columns) * (conv.groups / tile.lanes);
 }
 
-// Clock cycles on a compute unit of 128 lanes and 64 Ki registers, or nothing if it would spill.
-std::optional<double> sliding_cycles(const Layer& layer, const SlidingTile& window,
-                                     const DeviceInfo& device) {
+depthwise::ItemWork work_of(const Layer& layer, const SlidingTile& tile) {
+  constexpr int64_t kAddressRegisters = 16;
+  constexpr int64_t kRescaleRegisters = 4;  // for each lane, where floats have only a bias
+  constexpr int64_t kLoadInstructions = 3;  // a test of the bounds, the padding, and the load
+  constexpr int64_t kByteConversionInstructions = 3;
+  constexpr int64_t kTurnInstructions = 10;
+  constexpr int64_t kWeightInstructions = 2;
+  constexpr int64_t kStartInstructions = 80;
+
   const Convolution& conv = *layer.convolution();
   const Axis& y = conv.axes[1];
-  const Axis& x = conv.axes[2];
   const int64_t element = size_of(layer.input().dtype);
-  const bool is_integer = element == 1;
-  const int64_t width = span_of(x, window.columns);
+  const bool has_bytes = element == 1;
   const int64_t open_rows = ceil_div(span_of(y, 1), y.stride);
-  const int64_t turns = window.rows + open_rows - 1;
-  const int64_t cells = width * y.stride;  // of a turn, as are the outputs
-  const int64_t outputs = window.columns * window.lanes;
-  const int64_t registers =
-      window.lanes * (conv.taps() + open_rows * window.columns + cells + (is_integer ? 4 : 1)) +
-      window.ahead * cells * ceil_div(window.lanes * element, 4) + 16;
-  if (registers > 220) return std::nullopt;
+  const int64_t turns = tile.rows + open_rows - 1;
+  // Of a turn.
+  const int64_t cells = span_of(conv.axes[2], tile.columns) * y.stride;
+  const int64_t outputs = tile.columns * tile.lanes;
+  const int64_t conversions =
+      element == 4 ? 0 : tile.lanes * (has_bytes ? kByteConversionInstructions : 1);
 
-  const int64_t conversions = element == 4 ? 0 : window.lanes * (is_integer ? 3 : 1);
-  const auto issue =
-      static_cast<double>(turns * (outputs * conv.taps() + cells * (3 + conversions) + 10) +
-                          window.rows * outputs * (is_integer ? 11 : 2) + 2 * conv.taps() + 80);
-  // Warps on each of the unit's four schedulers.
-  const double warps = std::ceil(static_cast<double>(item_count(conv, window)) / 128 /
-                                 static_cast<double>(device.compute_units));
-  const double resident =
-      std::min(std::floor(512.0 / static_cast<double>(round_up(registers, 8))), warps);
-  const auto moved =
-      static_cast<double>((turns * cells * window.lanes + 2 * window.rows * outputs) * element);
-  const double busy = warps * std::max(issue, moved * 128 / 48);
-  const double waiting = std::ceil(warps / resident) * 700 *
-                         (1 + static_cast<double>(turns) / static_cast<double>(window.ahead));
-  return std::hypot(busy, waiting);
+  depthwise::ItemWork work;
+  work.registers = tile.lanes * (conv.taps() + open_rows * tile.columns + cells +
+                                 (has_bytes ? kRescaleRegisters : 1)) +
+                   tile.ahead * cells * ceil_div(tile.lanes * element, 4) + kAddressRegisters;
+  work.instructions = turns * (outputs * conv.taps() + cells * (kLoadInstructions + conversions) +
+                               kTurnInstructions) +
+                      tile.rows * outputs * depthwise::finishing_instructions(layer) +
+                      conv.taps() * kWeightInstructions + kStartInstructions;
+  // A store costs the cache as much as two loads.
+  work.bytes = (turns * cells * tile.lanes + 2 * tile.rows * outputs) * element;
+  work.waits = 1 + static_cast<double>(turns) / static_cast<double>(tile.ahead);
+  return work;
 }
 
-std::set<int64_t> row_choices(int64_t height) {
-  std::set<int64_t> rows;
-  for (const int64_t most : {1, 2, 4, 8, 14, 20, 28, 56}) rows.insert(even_part(height, most));
-  return rows;
-}
-
-void define_axis(Program& program, const Axis& axis, const std::string& letter,
-                 const std::string& size) {
-  program.define("INPUT_" + size, axis.input);
-  program.define("OUTPUT_" + size, axis.output);
-  program.define("TAPS_" + letter, axis.kernel);
-  program.define("STRIDE_" + letter, axis.stride);
-  program.define("DILATION_" + letter, axis.dilation);
-}
-
-class PortableDepthwiseWindow : public FramedVariant {
+class PortableDepthwiseWindow : public depthwise::SizedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise_window"; }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
-    if (Objection objection = needs_convolution(layer)) return objection;
+    if (Objection objection = needs_plain_depthwise(layer)) return objection;
     const Convolution& conv = *layer.convolution();
-    const Axis& z = conv.axes[0];
-    if (conv.group_inputs() > 1 || conv.group_outputs() > 1) {
-      return "it needs one input and one output channel in each group";
-    }
-    if (conv.kind == ConvolutionKind::transposed || std::max({z.input, z.output, z.kernel}) > 1 ||
-        z.pad > 0) {
+    const auto& [z, y, x] = conv.axes;
+    if (std::max({z.input, z.output, z.kernel}) > 1 || z.pad > 0) {
       return "it takes forward 1-D and 2-D layers only";
     }
-    if (std::max(span_of(conv.axes[1], 2), span_of(conv.axes[2], 2)) > 24)
+    if (std::max(span_of(y, 2), span_of(x, 2)) > kWidestSlidingSpan)
       return "the window is too wide";
-    if (conv.taps() > 256) return "it takes up to 256 taps";
-    if (layer.output.size() > INT32_MAX) return "the output has 2^31 elements or more";
+    if (conv.taps() > kMostSlidingTaps)
+      return formatted("it takes up to {} taps", kMostSlidingTaps);
     return {};
   }
 
   [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
                                           const DeviceInfo& device) const override {
     const Convolution& conv = *layer.convolution();
+    const std::vector<int64_t> heights =
+        depthwise::even_parts(conv.axes[1].output, kMostSlidingRows);
     std::vector<Offer> offers;
-    for (const int64_t lanes : {1, 2, 4, 8}) {
+    for (const int64_t lanes : depthwise::lane_choices(layer, kMostSlidingLanes)) {
       // NVIDIA's compiler moves pairs of bytes one by one.
-      const int64_t bytes = lanes * size_of(layer.input().dtype);
-      if (conv.groups % lanes != 0 || bytes > 16 || (bytes == 2 && lanes == 2)) continue;
-      for (const int64_t columns : {1, 2, 4, 7}) {
-        for (const int64_t rows : row_choices(conv.axes[1].output)) {
-          for (const int64_t ahead : {1, 2, 4}) {
-            const auto cycles = sliding_cycles(layer, {lanes, columns, rows, ahead}, device);
-            if (!cycles) continue;
+      if (lanes == 2 && is_8bit(layer.input().dtype)) continue;
+      for (int64_t columns = 1; columns <= kMostSlidingColumns; ++columns) {
+        for (const int64_t rows : heights) {
+          for (int64_t ahead = 1; ahead <= kMostTurnsAhead; ahead *= 2) {
+            const SlidingTile tile{lanes, columns, rows, ahead};
+            const std::optional<double> us =
+                depthwise::tiling_us(layer, item_count(conv, tile), work_of(layer, tile), device);
+            if (!us) continue;
             offers.push_back(
                 {{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}},
-                 framed_us(layer, device, {}, 1, gpu_cycles_us(*cycles, device))});
+                 *us});
           }
         }
       }
@@ -114,37 +106,17 @@ class PortableDepthwiseWindow : public FramedVariant {
     return cheapest_first(std::move(offers));
   }
 
-  // The vectors of a wider type than the input's need more than a view's alignment.
-  [[nodiscard]] bool takes_views(const Layer& layer) const override {
-    const int widest = std::max(size_of(layer.output.dtype), size_of(layer.inputs.back().dtype));
-    return widest <= size_of(layer.input().dtype) && frame_takes_views(layer);
-  }
-
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& tuning) const override {
-    const SlidingTile window{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
-                             tuning.at("ahead")};
+    const SlidingTile tile{tuning.at("channels"), tuning.at("pixels"), tuning.at("rows"),
+                           tuning.at("ahead")};
     const Convolution& conv = *layer.convolution();
     ConvolutionFrame frame(layer, device);
-    Program program = frame.program("portable/depthwise_window.cl", window.lanes);
-    frame.epilogue().specialise(program);
-    program.define("COLUMNS", window.columns);
-    program.define("ROWS", window.rows);
-    program.define("AHEAD", window.ahead);
-    program.define("ITEMS", plain_work_group_size(device));
-    program.define("IMAGES", conv.batch);
-    program.define("CHANNELS", conv.groups);
-    define_axis(program, conv.axes[1], "Y", "HEIGHT");
-    define_axis(program, conv.axes[2], "X", "WIDTH");
+    Program program = depthwise::sized_program(frame, "portable/depthwise_window.cl", tile.lanes,
+                                               tile.lanes, device);
+    program.define({{"COLUMNS", tile.columns}, {"ROWS", tile.rows}, {"AHEAD", tile.ahead}});
 
     const Pass& pass = frame.passes().front();
-    const Geometry& g = pass.geometry;
-    program.define({{"INPUT_PITCH", g.input_pitch / window.lanes},
-                    {"INPUT_START", g.input_start / window.lanes},
-                    {"OUTPUT_PITCH", g.output_pitch / window.lanes},
-                    {"OUTPUT_START", g.output_start / window.lanes},
-                    {"OPERAND_PITCH", g.operand_pitch / window.lanes},
-                    {"OPERAND_START", g.operand_start / window.lanes}});
     Tensor weights(DType::float32, {conv.taps(), conv.groups});
     for (int64_t i = 0; i < weights.size(); ++i) {
       weights.set(i, frame.weight(i % conv.groups, pass.taps[i / conv.groups], 0));
@@ -152,7 +124,7 @@ class PortableDepthwiseWindow : public FramedVariant {
     Plan& plan = frame.plan();
     const PlacedEpilogue epilogue = frame.epilogue().place(plan, blocked_order(1, conv.groups, 1));
     plan.launches.push_back(
-        launch_items(program, "convolve_depthwise", item_count(conv, window), device,
+        launch_items(program, "convolve_depthwise", item_count(conv, tile), device,
                      frame.arguments(plan.add_constant(weights), epilogue, pass.geometry)));
     return std::move(frame).finish();
   }

@@ -4,6 +4,7 @@
 #include "core/integers.h"
 #include "variants/common/cost.h"
 #include "variants/common/gemm.h"
+#include "variants/common/program.h"
 #include "variants/common/tensor_cores.h"
 
 namespace convrun {
@@ -65,16 +66,6 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
   const auto turns = static_cast<double>(ceil_div(steps_of(pass, shape.step), tile.splits)) +
                      16.0 / static_cast<double>(shape.step);
   return turns * turn + split_cycles(pass.geometry, tile, device);
-}
-
-// The define that turns on the device's dot product of bytes, or nothing.
-std::string dot_define(const DeviceInfo& device) {
-  const auto lists = [&](const char* name) {
-    return device.extensions.find(name) != std::string::npos;
-  };
-  return lists("cl_khr_integer_dot_product")        ? "DOT_KHR"
-         : lists("cl_arm_integer_dot_product_int8") ? "DOT_ARM"
-                                                    : "";
 }
 
 bool can_use_dots(const Layer& layer) {

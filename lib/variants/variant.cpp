@@ -13,6 +13,7 @@ const Variant& nvidia_mma();
 const Variant& cpu_depthwise();
 const Variant& cpu_convolution();
 const Variant& portable_depthwise_window();
+const Variant& portable_depthwise_lines();
 const Variant& portable_tiled();
 const Variant& portable_depthwise();
 const Variant& portable_direct();
@@ -27,6 +28,7 @@ const std::vector<const Variant*>& all_variants() {
                                                     &cpu_depthwise(),
                                                     &cpu_convolution(),
                                                     &portable_depthwise_window(),
+                                                    &portable_depthwise_lines(),
                                                     &portable_depthwise(),
                                                     &portable_tiled(),
                                                     &portable_direct(),

@@ -61,8 +61,10 @@ double team_us(const TeamJob& job, const TeamShape& shape, const DeviceInfo& dev
   const double step_cycles =
       std::max(real(reads * job.vector_bytes) * waste / kPortBytesPerCycle, kIssueCyclesPerStep);
   const double busy = items * (real(steps + 2) * step_cycles + real(joins) * kIssueCyclesPerJoin);
-  const double memory_us = traffic_us(real(job.slots.count * job.slots.steps * job.vector_bytes), device);
-  return std::hypot(cycles_us(std::hypot(waiting, busy), device), memory_us) + (shape.parts > 1 ? kHostLaunchUs + launches_us(1, device) : 0);
+  const double memory_us =
+      traffic_us(real(job.slots.count * job.slots.steps * job.vector_bytes), device);
+  return std::hypot(cycles_us(std::hypot(waiting, busy), device), memory_us) +
+         (shape.parts > 1 ? kHostLaunchUs + launches_us(1, device) : 0);
 }
 
 TeamShape lone_items(const TeamJob& job, const DeviceInfo& device) {

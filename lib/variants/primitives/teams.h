@@ -15,7 +15,7 @@ struct TeamJob {
   int64_t vector_bytes = 0;
   int64_t total_bytes = 0;  // of a slot's total, in local memory or between launches
   int64_t folds = 1;
-  bool may_split = false;    // into parts, which a second launch joins
+  bool may_split = false;  // into parts, which a second launch joins
 };
 
 struct TeamShape {
