@@ -14,7 +14,7 @@ namespace {
 constexpr double kColumnsPerCycle = 2;  // of one wgmma
 constexpr double kLocalBytesPerCycle = 128;
 constexpr double kLoadedBytesPerCycle = 60;  // from the L2 cache, which gives all of them together:
-constexpr double kCacheBytesPerCycle = 5400;
+constexpr double kL2BytesPerCycle = 5400;
 constexpr double kStoredBytesPerCycle = 24;
 
 double real(int64_t value) { return static_cast<double>(value); }
@@ -133,7 +133,7 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
   const BoxTile& shape = tiling.shape;
   const Traffic bytes = traffic_of(problem, tiling);
   const double load_rate =
-      std::min(kLoadedBytesPerCycle, kCacheBytesPerCycle / real(tiling.work_groups));
+      std::min(kLoadedBytesPerCycle, kL2BytesPerCycle / real(tiling.work_groups));
   const double read_share =
       real(problem.input.element_bytes) / real(problem.parts() * problem.part_bytes());
   // Runs overlap, so the L1 cache has most of their bytes.
