@@ -8,8 +8,6 @@
 namespace convrun {
 namespace {
 
-constexpr uint64_t kInputSeed = 1;
-
 struct Layout {
   size_t spatial_rank;
   bool channels_first;

@@ -10,6 +10,12 @@
 
 namespace convrun {
 
+// Of random data that has no seed of its own.
+inline constexpr uint64_t kInputSeed = 1;
+inline constexpr uint64_t kWeightSeed = 2;
+inline constexpr uint64_t kBiasSeed = 3;
+inline constexpr uint64_t kSlopeSeed = 4;
+
 // What a tensor's place in the layer says of it.
 struct TensorRole {
   DType default_dtype = DType::float32;  // where neither the config nor a file names one

@@ -45,14 +45,13 @@ Padding read_padding(const Field& field, size_t rank) {
 }
 
 void write_padding(KeyWriter& keys, const Padding& padding, size_t rank) {
-  if (padding.mode != PadMode::given ||
-      (padding.before == PerAxis() && padding.after == PerAxis())) {
-    keys.text("pads", kPadModeNames.of(padding.mode));
-    return;
-  }
   Shape amounts(padding.before.begin(), padding.before.begin() + rank);
   amounts.insert(amounts.end(), padding.after.begin(), padding.after.begin() + rank);
-  keys.integers("pads", amounts);
+  if (padding.mode == PadMode::given && amounts != Shape(2 * rank, 0)) {
+    keys.integers("pads", amounts);
+  } else {
+    keys.text("pads", kPadModeNames.of(padding.mode));
+  }
 }
 
 }  // namespace convrun

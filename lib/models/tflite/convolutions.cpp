@@ -131,6 +131,9 @@ Operand transposed_conv2d(TfliteOperator& op) {
 
 Operand fully_connected(TfliteOperator& op) {
   const auto& given = op.options<tflite::FullyConnected>();
+  if (given.quant_spec() != nullptr && given.quant_spec()->size() > 0) {
+    throw Unsupported("with a quant_spec");
+  }
   if (given.weight_format() != 0) throw Unsupported("with shuffled weights");
   ConvolutionRequest conv;
   conv.kind = ConvolutionKind::fully_connected;

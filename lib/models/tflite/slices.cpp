@@ -31,6 +31,15 @@ Operand slice(TfliteOperator& op) {
   return sliced(op.builder(), input, cells);
 }
 
+bool is_in(int32_t mask, size_t item) { return (mask >> item & 1) != 0; }
+
+// How many of the input's axes these items of a strided slice stand for.
+size_t axes_named(const tflite::StridedSlice& given, size_t first, size_t end) {
+  size_t count = 0;
+  for (size_t item = first; item < end; ++item) count += is_in(given.new_axis_mask(), item) ? 0 : 1;
+  return count;
+}
+
 // NumPy's indexing. Each item of the lists is a range, one cell, a new axis or an ellipsis.
 Operand strided_slice(TfliteOperator& op) {
   const auto& given = op.options<tflite::StridedSlice>();
@@ -48,11 +57,8 @@ Operand strided_slice(TfliteOperator& op) {
   Shape shape;
   size_t axis = 0;
   for (size_t item = 0; item < begin.size(); ++item) {
-    const auto is_in = [](int32_t mask, size_t place) { return (mask >> place & 1) != 0; };
     if (is_in(given.ellipsis_mask(), item)) {
-      size_t later = 0;
-      for (size_t i = item + 1; i < begin.size(); ++i)
-        later += is_in(given.new_axis_mask(), i) ? 0 : 1;
+      const size_t later = axes_named(given, item + 1, begin.size());
       while (axis + later < whole.size()) shape.push_back(whole[axis++]);
       continue;
     }

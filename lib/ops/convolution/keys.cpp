@@ -11,9 +11,6 @@
 namespace convrun {
 namespace {
 
-constexpr uint64_t kWeightSeed = 2;
-constexpr uint64_t kBiasSeed = 3;
-
 std::vector<std::string_view> keys_of(ConvolutionKind kind) {
   std::vector<std::string_view> keys{"weights", "bias", "activation", "math"};
   if (kind == ConvolutionKind::fully_connected) return keys;

@@ -17,7 +17,6 @@ std::pair<std::string_view, std::string_view> keys_by_name(Function function,
 }
 
 void read_slope(const Field& field, TensorReader& tensors, Activation& activation) {
-  constexpr uint64_t kSlopeSeed = 4;
   if (field && !field.is_text() && !field.is_object()) {
     Shape shape;
     const std::vector<double> values = field.nested_numbers(shape);

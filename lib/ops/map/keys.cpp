@@ -9,12 +9,10 @@ namespace convrun {
 namespace {
 
 std::vector<int32_t> read_stage_bias(LayerReader& reader, const Request& request) {
-  constexpr uint64_t kStageBiasSeed = 3;
   const Field field = reader["bias"];
   const Shape& shape = request.input.shape;
   const Shape channels{shape.empty() ? 1 : shape[channel_axis_of(request)]};
-  const Tensor tensor =
-      reader.tensors().tensor(field, {DType::int32, kStageBiasSeed, {}, channels, {}});
+  const Tensor tensor = reader.tensors().tensor(field, {DType::int32, kBiasSeed, {}, channels, {}});
   try {
     const Tensor integers = tensor.converted(DType::int32);
     std::vector<int32_t> bias(integers.size());

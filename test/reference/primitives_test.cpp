@@ -1,4 +1,4 @@
-// Connectors as configs state them. test/models holds their arithmetic to the frameworks'.
+// Pads, pools and means as configs state them. test/models holds them to the frameworks.
 
 #include "ops/reference.h"
 #include "support/catch.h"
@@ -16,7 +16,7 @@ const std::string kBytes = R"("input": {"values": [[[1], [2]]], "dtype": "int8",
 
 }  // namespace
 
-TEST_CASE("pad has four borders, and crops", "[connectors]") {
+TEST_CASE("pad has four borders, and crops", "[reference]") {
   const auto padded = [](const std::string& keys) {
     return outputs_of(kRow + R"("op": "pad", )" + keys);
   };
@@ -30,14 +30,14 @@ TEST_CASE("pad has four borders, and crops", "[connectors]") {
         Numbers{-3, 0, -3});
 }
 
-TEST_CASE("an 8-bit average rounds its ties by the convention", "[connectors]") {
+TEST_CASE("an 8-bit average rounds its ties by the convention", "[reference]") {
   const std::string pool = R"("op": "average_pool", "kernel": [2], "input": {
       "values": [[[2, -2], [3, -3]]], "dtype": "int8", "scale": 1})";
   CHECK(outputs_of(pool) == Numbers{3, -3});
   CHECK(outputs_of(pool + R"(, "rounding": "onnx")") == Numbers{2, -2});
 }
 
-TEST_CASE("connectors default to the channels and the spatial axes", "[connectors]") {
+TEST_CASE("ops default to the channels and the spatial axes", "[reference]") {
   const std::string input = R"("input": {"shape": [2, 3, 4, 5]}, )";
   CHECK(compute(input + R"("op": "mean")").shape() == Shape{2, 5});
   CHECK(compute(input + R"("op": "mean", "layout": "nchw")").shape() == Shape{2, 3});
@@ -52,14 +52,14 @@ TEST_CASE("connectors default to the channels and the spatial axes", "[connector
       Numbers{128, 128});
 }
 
-TEST_CASE("an 8-bit mean may sum to more than 32 bits", "[connectors]") {
+TEST_CASE("an 8-bit mean may sum to more than 32 bits", "[reference]") {
   const LoadedLayer loaded = load_layer(
       R"("op": "mean", "axes": [0], "input": {"shape": [16777216], "dtype": "uint8", "scale": 1})");
   const Tensor input(DType::uint8, {1 << 24}, Bytes(1 << 24, std::byte{200}));
   CHECK(numbers_of(run_reference(loaded.layer, {input})) == Numbers{200});
 }
 
-TEST_CASE("a connector that cannot be computed says why", "[connectors]") {
+TEST_CASE("a layer that cannot be computed says why", "[reference]") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {R"("op": "add", "inputs": [{"shape": [2]}, {"shape": [3]}])", "do not broadcast"},
       {R"("op": "add", "inputs": [{"shape": [2]}])", "is not two tensors"},
