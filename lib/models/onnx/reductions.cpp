@@ -40,21 +40,11 @@ Operand average_pool(OnnxImporter& onnx) {
   return onnx.builder().add(pool, {onnx.channels_last(inputs[0])}, ending.output);
 }
 
-// ONNX Runtime has no 8-bit ReduceMean. Its floats round as an exact sum would, but for ties, and
-// those are common where the scale stays.
-bool needs_float_mean(const OnnxImporter& onnx) {
-  const OnnxNode* next = onnx.follower();
-  if (onnx.node().type != "ReduceMean" || next == nullptr || next->type != "QuantizeLinear")
-    return false;
-  const std::optional<Operand> scale = onnx.known(next->input(1));
-  return scale && scale->data.at(0) == onnx.input(0).info.quantization.scale;
-}
-
 Operand mean(OnnxImporter& onnx) {
   const OnnxNode& node = onnx.node();
   std::vector<int64_t> axes = onnx.integers("axes", 1);
   if (axes.empty() && node.integer("noop_with_empty_axes", 0) != 0) return onnx.input(0);
-  std::vector<Operand> inputs{needs_float_mean(onnx) ? onnx.real(0) : onnx.input(0)};
+  std::vector<Operand> inputs{onnx.input(0)};
   const Ending ending = onnx.prepare(inputs, Fusing::nothing);
   const Operand& input = inputs[0];
   if (axes.empty()) axes = axes_from(node.type == "GlobalAveragePool" ? 2 : 0, input);
