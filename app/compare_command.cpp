@@ -4,7 +4,6 @@
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
 #include "config/overrides.h"
-#include "io/image_file.h"
 #include "io/tensor_file.h"
 
 namespace convrun {
@@ -89,9 +88,8 @@ std::pair<Tensor, Tensor> read_pair(const Pair& pair, const CompareArguments& ar
   return {read_tensor_file(pair.actual, raw_hint(arguments, expected)), expected};
 }
 
-// `heat_maps` counts those written.
 void compare_pair(const Pair& pair, const CompareArguments& arguments, FileClaims& claims,
-                  int& heat_maps, LayerResult& result) {
+                  HeatMapFiles& heat_maps, LayerResult& result) {
   const auto [actual, expected] = read_pair(pair, arguments);
   result.output = {actual.dtype(), actual.shape(), {}};
   const Tolerance tolerance = tolerance_for(arguments.tolerance, actual.dtype(), expected);
@@ -103,12 +101,9 @@ void compare_pair(const Pair& pair, const CompareArguments& arguments, FileClaim
   const bool many = is_folder(arguments.actual);
   if (arguments.diff_image.empty() || !comparison.shapes_match() || (many && comparison.passed()))
     return;
-  const Path image =
-      heat_maps++ == 0 ? arguments.diff_image : heat_map_path(arguments.diff_image, result.name);
-  claims.claim(image, "the heat map of " + result.name);
-  check_output_name(image);
-  write_png(image, draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape())));
-  result.notes.push_back(formatted("the heat map is {}.", image.string()));
+  heat_maps.write(result.name,
+                  draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape())),
+                  claims, result);
 }
 
 }  // namespace
@@ -125,7 +120,7 @@ int compare_command(const CompareArguments& arguments) {
   }
   claim_reports(arguments.report, claims);
   Report report(arguments.report, Columns::comparison, std::nullopt, names);
-  int heat_maps = 0;
+  HeatMapFiles heat_maps(arguments.diff_image);
   for (const auto& [name, pair] : pairs) {
     LayerResult result;
     result.name = name;

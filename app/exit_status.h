@@ -19,4 +19,10 @@ inline int exit_status(const LayerResult& result) {
   return result.status() == Status::ok ? kExitOk : kExitComparisonFailed;
 }
 
+// Its layers' failures have their own.
+inline int exit_status(const NetworkResult& result) {
+  if (result.error) return exit_status(*result.error);
+  return result.is_slower ? kExitComparisonFailed : kExitOk;
+}
+
 }  // namespace convrun

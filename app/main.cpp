@@ -94,6 +94,9 @@ void add_layer_options(CLI::App& command, RunArguments& arguments) {
                  "Only the layers of these names");
   command.add_option("--shard", arguments.selection.shard, "Only part I of N, counted from 1")
       ->type_name("I/N");
+  command.add_flag(
+      "--fuse", arguments.run.fuse,
+      "Run networks as they would be deployed: layers merge, and only their outputs are kept");
   command.add_flag("--fail-fast", arguments.fail_fast, "Stop at the first layer that fails");
   command.add_flag("--dry-run", arguments.run.dry_run, "Validate, and show shapes and kernels");
   add_report_options(command, arguments.report);
@@ -141,8 +144,7 @@ std::string sample_path() {
   const Path sample = "configs/resnet18_stem.json";
   const Path folder = resolved("/proc/self/exe").parent_path();
   for (const Path& root : {folder / CONVRUN_DATA_FROM_PROGRAM, folder / ".."}) {
-    std::error_code code;
-    if (std::filesystem::exists(root / sample, code)) return resolved(root / sample);
+    if (is_there(root / sample)) return resolved(root / sample);
   }
   return sample;
 }
@@ -159,6 +161,7 @@ int dispatch(int argc, char** argv) {
   if (const char* device = std::getenv("CONVRUN_DEVICE")) layers.backend.device = device;
   const auto run_layers = [&](Purpose purpose) {
     layers.backend.purpose = purpose;
+    layers.run.times_networks = purpose == Purpose::bench;
     layers.run.outputs.input_replaced = !layers.inputs.empty();
     status = run_command(layers);
   };

@@ -39,8 +39,9 @@ bool holds_binary_data(const Path& path) {
   return std::ranges::any_of(start, [](std::byte byte) { return byte < std::byte{'\t'}; });
 }
 
-FileClaims claim_files(const Batch& batch, const RunArguments& arguments) {
-  FileClaims claims = files_read_by(batch, arguments.run.outputs);
+FileClaims claim_files(const Batch& batch, const std::vector<std::string>& stems,
+                       const RunArguments& arguments) {
+  FileClaims claims = files_read_by(batch, stems, arguments.run.outputs);
   claims.will_read(arguments.baseline);
   // A config or a model that cannot be read has not listed its files, so any tensor may be one.
   if (std::ranges::any_of(batch, &Entry::hides_layers)) {
@@ -67,8 +68,9 @@ int run_command(const RunArguments& arguments) {
   Batch batch = load_batch(arguments);
   const std::vector<Part> parts = select_entries(batch, arguments.selection);
   check_result_flags(batch, parts, arguments);
-  FileClaims claims = claim_files(batch, arguments);
-  if (const auto unused = unused_goldens(batch, arguments.run.outputs); !unused.empty()) {
+  const std::vector<std::string> stems = file_stems(batch);
+  FileClaims claims = claim_files(batch, stems, arguments);
+  if (const auto unused = unused_goldens(stems, arguments.run.outputs); !unused.empty()) {
     print_note(formatted("warning: no layer is compared with {} in --expect-dir, such as {}.",
                          counted(std::ssize(unused), "file"), unused.front().string()));
   }
@@ -98,7 +100,15 @@ int run_command(const RunArguments& arguments) {
     report.add(std::move(result));
     return !(failed && arguments.fail_fast);
   };
-  run_batch(std::move(batch), parts, *backend, arguments.run, std::move(claims), take);
+  const auto take_network = [&](NetworkResult result) {
+    if (baseline) baseline->judge(result);
+    const bool failed = result.status != Status::ok;
+    report.add(std::move(result));
+    return !(failed && arguments.fail_fast);
+  };
+  if (arguments.run.fuse || arguments.run.times_networks) report.list_networks();
+  run_batch(std::move(batch), parts, stems, *backend, arguments.run, std::move(claims),
+            {take, take_network});
   const int status = report.finish();
   if (baseline && !arguments.run.dry_run && status < kExitBadInput) baseline->require_use();
   if (arguments.run.outputs.update_golden && !has_golden) {

@@ -51,7 +51,7 @@ endfunction()
 
 # Compiling kernels takes most of the time, so their tests are split for `ctest --parallel`.
 set(remaining_variants "[variants]")
-foreach(tag edges random shapes epilogue)
+foreach(tag edges random shapes epilogue fused graphs)
   add_test_group(variants_${tag} "[variants][${tag}]")
   string(APPEND remaining_variants "~[${tag}]")
 endforeach()

@@ -49,13 +49,17 @@ Object json_of(const Comparison& comparison) {
           {"causes", comparison.causes}};
 }
 
+Object json_of(const Timing& timing) {
+  return {{"median", timing.median}, {"min", timing.min}, {"max", timing.max}};
+}
+
 void add_timing(const LayerResult& result, Object& layer) {
   const Timing& timing = result.timing;
   layer["compile_ms"] = result.compile_ms;
   layer["transfer_ms"] = result.transfer_ms;
   layer["runs"] = timing.runs;
   if (timing.runs == 0) return;
-  layer["time_us"] = {{"median", timing.median}, {"min", timing.min}, {"max", timing.max}};
+  layer["time_us"] = json_of(timing);
   layer["gflops"] = result.gflops();
   layer["gbytes_per_s"] = result.gbytes_per_second();
   if (result.roofline_share) layer["roofline_share"] = *result.roofline_share;
@@ -73,6 +77,7 @@ Object json_of(const LayerResult& result) {
   if (result.error) layer["error"] = result.error->what();
   add_if_any("source", result.source);
   add_if_any("tensor", result.tensor);
+  add_if_any("fused", result.fused);
   add_if_any("tuning", result.tuning);
   add_if_any("kernel_reason", result.reason);
   for (const TensorInfo& input : result.inputs) layer["inputs"].push_back(json_of(input));
@@ -87,19 +92,41 @@ Object json_of(const LayerResult& result) {
   return layer;
 }
 
+Object json_of(const NetworkResult& result) {
+  Object network{{"name", result.name},
+                 {"source", result.source},
+                 {"status", kStatusNames.of(result.status)},
+                 {"layers", result.layers},
+                 {"launches", result.launches},
+                 {"device_bytes", result.device_bytes},
+                 {"runs", result.timing.runs}};
+  if (result.error) network["error"] = result.error->what();
+  if (result.timing.runs > 0) network["time_us"] = json_of(result.timing);
+  if (result.baseline_us) network["baseline_us"] = *result.baseline_us;
+  if (!result.notes.empty()) network["notes"] = result.notes;
+  return network;
+}
+
+// One at a time and a line for each, so that a long report takes little memory.
+template <typename Result>
+void append_list(std::string& text, std::string_view key, const std::vector<Result>& results) {
+  text += formatted("\n \"{}\":[", key);
+  for (const Result& result : results)
+    text += (&result == results.data() ? "\n  " : ",\n  ") + text_of(json_of(result), -1);
+  text += "\n ]";
+}
+
 }  // namespace
 
 std::string as_json(const std::vector<LayerResult>& results,
+                    const std::optional<std::vector<NetworkResult>>& networks,
                     const std::optional<DeviceInfo>& device) {
-  // A layer at a time and a line for each, so that a long report takes little memory.
   std::string text =
       formatted(R"({{"format_version":{},"version":"{}",)", kReportVersion, CONVRUN_VERSION);
   if (device) text += formatted("\n \"device\":{},", text_of(json_of(*device), -1));
-  text += "\n \"layers\":[";
-  for (const LayerResult& result : results) {
-    text += (&result == results.data() ? "\n  " : ",\n  ") + text_of(json_of(result), -1);
-  }
-  return text + "\n ]}";
+  append_list(text, "layers", results);
+  if (networks) append_list(text += ',', "networks", *networks);
+  return text + "}";
 }
 
 std::string devices_as_json(const std::vector<DeviceInfo>& devices, size_t default_index) {

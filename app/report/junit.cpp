@@ -34,23 +34,41 @@ std::string test_case(const LayerResult& result) {
                    lines.front(), join(lines, "\n"));
 }
 
+LayerResult as_row(const NetworkResult& network) {
+  LayerResult row;
+  row.name = network.name;
+  row.source = network.source;
+  row.error = network.error;
+  row.timing = network.timing;
+  row.baseline_us = network.baseline_us;
+  row.is_slower = network.is_slower;
+  return row;
+}
+
 }  // namespace
 
-std::string as_junit(const std::vector<LayerResult>& results) {
+std::string as_junit(const std::vector<LayerResult>& results,
+                     const std::vector<NetworkResult>& networks) {
   std::string cases;
   int64_t failures = 0;
   int64_t errors = 0;
   double seconds = 0;
-  for (const LayerResult& result : results) {
+  int64_t tests = 0;
+  const auto add = [&](const LayerResult& result) {
+    ++tests;
     cases += test_case(result);
     if (result.status() != Status::ok) ++(result.error ? errors : failures);
     seconds += result.timing.median / 1e6;
+  };
+  std::ranges::for_each(results, add);
+  for (const NetworkResult& network : networks) {
+    if (network.error || network.is_slower) add(as_row(network));
   }
   return formatted(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}  "
       "</testsuite>\n</testsuites>\n",
-      formatted(R"(name="convrun" tests="{}" failures="{}" errors="{}" time="{:.6f}")",
-                results.size(), failures, errors, seconds),
+      formatted(R"(name="convrun" tests="{}" failures="{}" errors="{}" time="{:.6f}")", tests,
+                failures, errors, seconds),
       cases);
 }
 

@@ -46,15 +46,18 @@ std::string duration(double microseconds) {
   return amount(microseconds) + " us";
 }
 
+std::string against_baseline(const Timing& timing, double baseline_us) {
+  return formatted("{:+.1f}% against the baseline's {}", 100 * (timing.median / baseline_us - 1),
+                   duration(baseline_us));
+}
+
 std::vector<std::string> findings(const LayerResult& result) {
   std::vector<std::string> lines;
   for (const Comparison& comparison : result.comparisons) {
     if (!comparison.passed()) add_failure(comparison, lines);
   }
   if (result.baseline_us && result.timing.runs > 0) {
-    lines.push_back(formatted("{:+.1f}% against the baseline's {}",
-                              100 * (result.timing.median / *result.baseline_us - 1),
-                              duration(*result.baseline_us)));
+    lines.push_back(against_baseline(result.timing, *result.baseline_us));
   }
   for (const Comparison& comparison : result.comparisons) {
     if (!comparison.passed()) continue;

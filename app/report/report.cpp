@@ -25,8 +25,8 @@ Report::Report(ReportOptions options, Columns columns, std::optional<DeviceInfo>
 }
 
 void Report::show_next() const {
-  if (results_.size() >= names_.size()) return;
-  show_progress(std::ssize(results_), std::ssize(names_), names_[results_.size()]);
+  if (layers_done_ >= names_.size()) return;
+  show_progress(static_cast<int64_t>(layers_done_), std::ssize(names_), names_[layers_done_]);
 }
 
 void Report::add(LayerResult result) {
@@ -37,9 +37,17 @@ void Report::add(LayerResult result) {
   }
   if (!results_.empty() && results_.back().source != result.source) print_rows();
   const LayerResult& added = results_.emplace_back(std::move(result));
+  layers_done_ += added.layer_count();
   if (!is_model_file(added.source)) print_rows();
   if (added.error && is_news(added.error->what())) print_error(*added.error);
   show_next();
+}
+
+void Report::add(NetworkResult result) {
+  print_rows();  // a sweep's copies of a model each have their own shares
+  for (const std::string& note : result.notes) print_note(note, result.name);
+  if (result.error) print_error(*result.error);
+  networks_->push_back(std::move(result));
 }
 
 void Report::print_rows() {
@@ -70,18 +78,22 @@ int Report::finish() {
   clear_progress();
   print_rows();
   if (options_.json) {
-    print_line(as_json(results_, device_));
+    print_line(as_json(results_, networks_, device_));
   } else {
     table_.print_summary(results_, std::ssize(names_));
   }
   name_first_mismatch();
   int status = kExitOk;
+  const std::vector<NetworkResult> networks = networks_.value_or(std::vector<NetworkResult>());
+  for (const NetworkResult& network : networks) {
+    if (!options_.json) print_line(line_for(network));
+    status = std::max(status, exit_status(network));
+  }
   for (const LayerResult& result : results_) status = std::max(status, exit_status(result));
-  for (const auto& [path, form] :
-       {std::pair{options_.csv, &as_csv}, std::pair{options_.junit, &as_junit}}) {
+  for (const Path* path : {&options_.csv, &options_.junit}) {
     try {
-      if (path.empty()) continue;
-      write_file(path, form(results_));
+      if (path->empty()) continue;
+      write_file(*path, path == &options_.csv ? as_csv(results_) : as_junit(results_, networks));
     } catch (const Error& error) {
       print_error(error);
       status = std::max(status, exit_status(error));

@@ -27,7 +27,11 @@ class Report {
   Report(ReportOptions options, Columns columns, std::optional<DeviceInfo> device,
          std::vector<std::string> names);
 
+  // The JSON report then has `networks`, even if there is none.
+  void list_networks() { networks_.emplace(); }
+
   void add(LayerResult result);
+  void add(NetworkResult result);
   // Returns the exit status.
   int finish();
 
@@ -41,6 +45,8 @@ class Report {
   std::vector<std::string> names_;
   Table table_;
   std::vector<LayerResult> results_;
+  std::optional<std::vector<NetworkResult>> networks_;
+  size_t layers_done_ = 0;
   size_t printed_ = 0;  // of the results
   std::set<std::string> said_;
 };

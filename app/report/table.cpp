@@ -70,6 +70,7 @@ std::vector<Table::Column> columns_of(Columns kind, size_t name_width) {
 
 std::vector<std::string> details_of(Result result, Columns kind) {
   std::vector<std::string> lines;
+  if (result.fused.size() > 1) lines.push_back("fuses " + join(result.fused));
   if (kind == Columns::plan && !result.kernel.empty()) {
     lines.push_back(
         formatted("{}{}{}", result.reason, result.tuning.empty() ? "" : "; ", result.tuning));
@@ -147,20 +148,35 @@ void Table::print(const LayerResult& result) {
 void Table::print_summary(const std::vector<LayerResult>& results, int64_t planned) const {
   if (planned < 2) return;
   std::map<Status, int64_t> counts;
+  int64_t done = 0;
   double total_us = 0;
   for (const LayerResult& result : results) {
-    ++counts[result.status()];
+    counts[result.status()] += result.layer_count();
+    done += result.layer_count();
     total_us += result.timing.median;
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size() + 1);
   for (const auto& [status, count] : counts)
     parts.push_back(formatted("{} {}", count, kStatusNames.of(status)));
-  if (std::ssize(results) < planned)
-    parts.push_back(formatted("{} not run", planned - std::ssize(results)));
+  if (done < planned) parts.push_back(formatted("{} not run", planned - done));
   print_line(
       formatted("{}: {}{}", counted(planned, kind_ == Columns::comparison ? "tensor" : "layer"),
                 join(parts), total_us > 0 ? formatted("; {} in all", duration(total_us)) : ""));
+}
+
+std::string line_for(const NetworkResult& network) {
+  std::string line =
+      formatted("network {}: {}", printable(network.name), counted(network.layers, "layer"));
+  if (network.launches > 0)
+    line += formatted(" in {} launch{}", network.launches, network.launches == 1 ? "" : "es");
+  if (network.device_bytes > 0)
+    line += formatted(", {} MiB", amount(static_cast<double>(network.device_bytes) / 0x1p20));
+  if (network.timing.runs > 0) line += formatted(", {} a pass", duration(network.timing.median));
+  if (network.baseline_us) line += ", " + against_baseline(network.timing, *network.baseline_us);
+  return line + "  " +
+         coloured(kStatusNames.of(network.status),
+                  network.status == Status::ok ? Colour::green : Colour::red);
 }
 
 }  // namespace convrun

@@ -40,4 +40,7 @@ class Table {
   double total_us_ = 0;
 };
 
+// A network's line, which goes below the table.
+std::string line_for(const NetworkResult& network);
+
 }  // namespace convrun

@@ -11,21 +11,6 @@ namespace {
 
 constexpr int64_t kElementCost = 10;
 
-double largest_finite(const Tensor& tensor) {
-  double largest = 0;
-  std::mutex mutex;
-  parallel_for(tensor.size(), kElementCost, [&](int64_t begin, int64_t end) {
-    double own = 0;
-    for (int64_t i = begin; i < end; ++i) {
-      const double magnitude = std::abs(tensor.at(i));
-      if (std::isfinite(magnitude)) own = std::max(own, magnitude);
-    }
-    const std::scoped_lock lock(mutex);
-    largest = std::max(largest, own);
-  });
-  return largest;
-}
-
 // What some elements add to a comparison.
 struct Tally {
   int64_t differing = 0;
@@ -60,6 +45,21 @@ struct Tally {
 };
 
 }  // namespace
+
+double largest_finite(const Tensor& tensor) {
+  double largest = 0;
+  std::mutex mutex;
+  parallel_for(tensor.size(), kElementCost, [&](int64_t begin, int64_t end) {
+    double own = 0;
+    for (int64_t i = begin; i < end; ++i) {
+      const double magnitude = std::abs(tensor.at(i));
+      if (std::isfinite(magnitude)) own = std::max(own, magnitude);
+    }
+    const std::scoped_lock lock(mutex);
+    largest = std::max(largest, own);
+  });
+  return largest;
+}
 
 double absolute_error(double actual, double expected) {
   if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return 0;

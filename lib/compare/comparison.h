@@ -21,6 +21,12 @@ struct Tolerance {
 Tolerance tolerance_for(const GivenTolerance& given, DType actual, const Tensor& expected,
                         Math math = Math::strict);
 
+// What the reference makes of an output, and how far a right one may lie from that.
+struct Expectation {
+  Tensor tensor;
+  Tolerance tolerance;
+};
+
 struct Difference {
   Shape coordinates;
   double actual = 0;
@@ -47,6 +53,9 @@ Comparison compare(const Tensor& actual, const Tensor& expected, Tolerance toler
 
 // Whether all elements pass, taken in the order of memory whatever the shapes.
 bool equal_in_order(const Tensor& actual, const Tensor& expected, Tolerance tolerance);
+
+// Of the magnitudes.
+double largest_finite(const Tensor& tensor);
 
 // 0 for equal values, and infinite where only one is finite.
 double absolute_error(double actual, double expected);

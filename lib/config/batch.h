@@ -35,8 +35,7 @@ struct LoadedLayer {
   std::vector<bool> constants;
   std::filesystem::path output_file;
   PictureOptions picture;
-  std::filesystem::path golden_file;
-  GivenTolerance tolerance;
+  GivenTolerance tolerance;  // of the entry's golden
 
   std::vector<std::string> random_tensors;  // their keys
   std::vector<std::string> notes;

@@ -175,7 +175,7 @@ void LayerReader::read_files() {
   const Field expect = layer_["expect"];
   if (!expect) return;
   if (!expect.is_text()) expect.allow_only({"file", "atol", "rtol"});
-  loaded_.golden_file = tensors_.path(file_of(expect));
+  static_cast<void>(tensors_.path(file_of(expect)));  // throws unless it is one
   loaded_.tolerance = {read_tolerance(expect["atol"]), read_tolerance(expect["rtol"])};
 }
 

@@ -7,18 +7,19 @@
 
 #include "harness/result.h"
 #include "opencl/device.h"
-#include "ops/layer.h"
+#include "runtime/schedule.h"
 
 namespace convrun {
 
-// A tensor on the host, on the device, or both.
-struct Value {
+// A storage that outlasts a session: on the host, on the device, or both.
+struct Resident {
   TensorInfo info;
   Tensor host;
   Buffer device;
 };
 
-using Values = std::vector<std::shared_ptr<Value>>;
+// By storage. A session is given those of inputs and constants, and adds those that are kept.
+using Residents = std::vector<std::shared_ptr<Resident>>;
 
 enum class Purpose { run, bench, tune };
 
@@ -33,18 +34,34 @@ struct BackendOptions {
   std::function<void(int64_t, int64_t)> on_progress;
 };
 
+// A schedule on a backend. Its steps are taken in order.
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  // Names the kernel that run() would use, and the reason.
+  virtual void choose(size_t step, LayerResult& result) = 0;
+  // Records the step's kernel. Given what its output must be, it is also timed or tuned.
+  virtual void run(size_t step, const std::function<Expectation()>& expect,
+                   LayerResult& result) = 0;
+  // A storage's elements, until a later step reuses its bytes.
+  virtual Tensor fetch(size_t storage, LayerResult& result) = 0;
+
+  // Records the launches and the memory that the steps take, or would take.
+  virtual void describe(NetworkResult& result) = 0;
+  // Once every step has run.
+  virtual Timing time_passes() = 0;
+};
+
 // Where layers are computed: an OpenCL device, or the reference.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual const DeviceInfo& device() const = 0;
-  // Names the kernel that execute() would use, and the reason.
-  virtual void choose(const Layer& layer, LayerResult& result) = 0;
-  // Records its kernel and times in the result.
-  virtual Value execute(const Layer& layer, const Values& inputs, LayerResult& result) = 0;
-  // The value's elements, brought to the host if they are not there yet.
-  virtual const Tensor& fetch(Value& value, LayerResult& result) = 0;
+  // The schedule and the residents must outlive the session.
+  virtual std::unique_ptr<Session> open(const Schedule& schedule, Residents& residents,
+                                        int64_t scratch_allowance) = 0;
 };
 
 // Throws a device Error, with both sizes, unless the device can hold the layer's tensors.

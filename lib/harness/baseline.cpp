@@ -19,6 +19,15 @@ std::string tensor_of(const Field& tensor) {
   return tensor["dtype"].text() + to_string(read_shape(tensor["shape"]));
 }
 
+// A fused step compares only with one of as many layers.
+std::string fusion_of(size_t layers) { return formatted("{}:", std::max<size_t>(layers, 1)); }
+
+double median_of(const Field& timed) {
+  const Field median = timed["time_us"]["median"];
+  if (median.number() <= 0) throw median.error("is no time", "Make the baseline again.");
+  return median.number();
+}
+
 }  // namespace
 
 Baseline::Baseline(const Path& path, const DeviceInfo& device,
@@ -38,39 +47,65 @@ Baseline::Baseline(const Path& path, const DeviceInfo& device,
     }
     for (const Field& layer : report["layers"].items()) {
       if (!layer["time_us"]) continue;
-      const Field median = layer["time_us"]["median"];
-      if (median.number() <= 0) throw median.error("is no time", "Make the baseline again.");
-      std::string tensors = tensor_of(layer["output"]);
+      std::string tensors = fusion_of(layer["fused"] ? layer["fused"].items().size() : 1) +
+                            tensor_of(layer["output"]);
       if (layer["inputs"]) tensors += tensor_of(layer["inputs"].one_or_more().front());
-      entries_.emplace(layer["name"].text(), Entry{tensors, median.number()});
+      entries_.emplace(layer["name"].text(), Entry{tensors, median_of(layer)});
+    }
+    for (const Field& network :
+         report["networks"] ? report["networks"].items() : std::vector<Field>()) {
+      if (!network["time_us"]) continue;
+      networks_.emplace(network["name"].text(),
+                        Entry{fusion_of(network["layers"].int32()), median_of(network)});
     }
   } catch (const Error& error) {
     throw error.in("baseline " + path.string());
   }
-  if (std::none_of(names.begin(), names.end(),
-                   [&](const std::string& name) { return entries_.contains(name); })) {
+  if (networks_.empty() && std::none_of(names.begin(), names.end(), [&](const std::string& name) {
+        return entries_.contains(name);
+      })) {
     throw nothing_in_common(path);
   }
 }
 
 void Baseline::judge(LayerResult& result) {
   if (result.timing.runs == 0 || !result.output) return;
-  const std::string tensors = to_string(*result.output) + to_string(result.inputs.front());
+  const std::string tensors =
+      fusion_of(result.fused.size()) + to_string(*result.output) + to_string(result.inputs.front());
   const auto [first, last] = entries_.equal_range(result.name);
   const auto found = std::find_if(
       first, last, [&](const auto& entry) { return tensors.starts_with(entry.second.tensors); });
   if (found == last) {
-    result.notes.emplace_back(
-        first == last ? "warning: the baseline lacks this layer."
-                      : "warning: the baseline has this layer with other shapes or types.");
+    result.notes.emplace_back(first == last ? "warning: the baseline lacks this layer."
+                                            : "warning: the baseline has this layer with other "
+                                              "shapes or types, or fused otherwise.");
     return;
   }
   result.baseline_us = found->second.median_us;
-  result.is_slower =
-      max_slowdown_percent_ &&
-      result.timing.median > *result.baseline_us * (1 + *max_slowdown_percent_ / 100);
+  result.is_slower = is_too_slow(result.timing, *result.baseline_us);
   entries_.erase(found);
   was_used_ = true;
+}
+
+void Baseline::judge(NetworkResult& result) {
+  if (result.timing.runs == 0) return;
+  const auto [first, last] = networks_.equal_range(result.name);
+  const auto found = std::find_if(first, last, [&](const auto& entry) {
+    return entry.second.tensors == fusion_of(result.layers);
+  });
+  if (found == last) {
+    result.notes.emplace_back("warning: the baseline lacks this network.");
+    return;
+  }
+  result.baseline_us = found->second.median_us;
+  result.is_slower = is_too_slow(result.timing, *result.baseline_us);
+  if (result.is_slower && result.status == Status::ok) result.status = Status::slower;
+  networks_.erase(found);
+  was_used_ = true;
+}
+
+bool Baseline::is_too_slow(const Timing& timing, double baseline_us) const {
+  return max_slowdown_percent_ && timing.median > baseline_us * (1 + *max_slowdown_percent_ / 100);
 }
 
 void Baseline::require_use() const {

@@ -14,13 +14,14 @@ namespace convrun {
 // An earlier JSON report, to hold times against.
 class Baseline {
  public:
-  // Refuses a report from another device, or one that has timed none of `names`.
+  // Refuses a report from another device, or one that has timed none of `names`, and no network.
   Baseline(const Path& path, const DeviceInfo& device, const std::vector<std::string>& names,
            std::optional<double> max_slowdown_percent);
 
   // Sets the result's baseline time, and whether it is too slow. A layer that the baseline lacks,
   // or has with other shapes, gets a note.
   void judge(LayerResult& result);
+  void judge(NetworkResult& result);
 
   // Throws if no layer could be held against it after all.
   void require_use() const;
@@ -31,9 +32,11 @@ class Baseline {
     double median_us;
   };
 
+  [[nodiscard]] bool is_too_slow(const Timing& timing, double baseline_us) const;
+
   Path path_;
   // Layers that share a name are taken in order.
-  std::multimap<std::string, Entry> entries_;
+  std::multimap<std::string, Entry> entries_, networks_;
   std::optional<double> max_slowdown_percent_;
   bool was_used_ = false;
 };

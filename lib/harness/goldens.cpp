@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "harness/selection.h"
 #include "io/image_file.h"
 #include "io/picture.h"
 #include "io/tensor_file.h"
@@ -81,9 +80,9 @@ void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Te
   }
 }
 
-std::vector<Path> unused_goldens(const Batch& batch, const OutputOptions& options) {
+std::vector<Path> unused_goldens(const std::vector<std::string>& stems,
+                                 const OutputOptions& options) {
   if (!is_there(options.expect_dir)) return {};
-  const std::vector<std::string> stems = file_stems(batch);
   const std::set<std::string> used(stems.begin(), stems.end());
   std::vector<Path> goldens = list_folder(options.expect_dir, {".npy", ".bin", ".raw"});
   std::erase_if(goldens, [&](const Path& golden) { return used.contains(golden.stem()); });

@@ -13,7 +13,8 @@ namespace convrun {
 std::vector<Path> goldens_of(const Entry& entry, const std::string& stem,
                              const OutputOptions& options);
 // The files in --expect-dir that are named after no layer.
-std::vector<Path> unused_goldens(const Batch& batch, const OutputOptions& options);
+std::vector<Path> unused_goldens(const std::vector<std::string>& stems,
+                                 const OutputOptions& options);
 
 void require_golden(const Path& path);
 Tensor read_golden(const Path& path, const Layer& layer);

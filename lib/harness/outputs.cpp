@@ -5,11 +5,9 @@
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
 #include "harness/goldens.h"
-#include "harness/selection.h"
 #include "io/image_file.h"
 #include "io/picture.h"
 #include "io/tensor_file.h"
-#include "ops/reference.h"
 
 namespace convrun {
 namespace {
@@ -56,9 +54,9 @@ void write_outputs(const std::vector<Path>& paths, const Layer& layer,
 
 }  // namespace
 
-FileClaims files_read_by(const Batch& batch, const OutputOptions& options) {
+FileClaims files_read_by(const Batch& batch, const std::vector<std::string>& stems,
+                         const OutputOptions& options) {
   FileClaims claims;
-  const std::vector<std::string> stems = file_stems(batch);
   for (size_t place = 0; place < batch.size(); ++place) {
     const Entry& entry = batch[place];
     for (const Path& source : entry.files.sources) claims.will_read(source);
@@ -71,11 +69,15 @@ FileClaims files_read_by(const Batch& batch, const OutputOptions& options) {
 }
 
 Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
-    : options_(std::move(options)), claims_(std::move(claims)), many_layers_(many_layers) {}
+    : options_(std::move(options)),
+      claims_(std::move(claims)),
+      many_layers_(many_layers),
+      heat_maps_(options_.diff_image) {}
 
 Destinations Outputs::claim(const Entry& entry, size_t place, const std::string& stem,
                             const LoadedLayer& loaded) {
-  Destinations files{{}, {}, goldens_of(entry, stem, options_), stem, entry.file_order};
+  Destinations files{
+      {}, {}, goldens_of(entry, stem, options_), stem, entry.file_order, entry.files.golden};
   // The report names the first output, so those of the command line lead.
   const bool replaces_own_file = entry.is_result && !options_.output.empty();
   if (replaces_own_file) files.outputs.push_back(options_.output);
@@ -100,7 +102,7 @@ Destinations Outputs::claim(const Entry& entry, size_t place, const std::string&
     // In an imported model, a layer's own golden is the next one's input.
     const auto is_golden = [&](const Path& path) { return resolved(path) == resolved(golden); };
     const bool may_feed =
-        golden == loaded.golden_file && std::ranges::none_of(entry.files.tensors, is_golden);
+        golden == entry.files.golden && std::ranges::none_of(entry.files.tensors, is_golden);
     claims_.claim(golden, writer, may_feed ? 0 : SIZE_MAX);
   }
   return files;
@@ -116,26 +118,14 @@ bool Outputs::needs_elements(const Destinations& destinations) const {
          !destinations.kept.empty() || !destinations.goldens.empty();
 }
 
-void Outputs::write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result) {
-  if (heat_map_owner_.empty()) heat_map_owner_ = stem;
-  const Path path =
-      stem == heat_map_owner_ ? options_.diff_image : heat_map_path(options_.diff_image, stem);
-  check_output_name(path);
-  claims_.claim(path, "the heat map of " + stem);
-  write_png(path, pixels);
-  result.notes.push_back(formatted("the heat map is {}.", path.string()));
-}
-
 void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loaded,
-                      const Tensor& computed, const std::function<std::vector<Tensor>()>& inputs,
-                      LayerResult& result) {
+                      const Tensor& computed, const Oracle& oracle, LayerResult& result) {
   const Tensor output = in_order(computed, destinations.order);
   const Layer layer = in_order(loaded.layer, destinations.order);
   Tensor heat_map;  // of the first comparison that fails, or else of the first
-  const auto judge = [&](const std::string& against, const Tensor& expected,
-                         const GivenTolerance& given, const Provenance& provenance) {
-    Comparison comparison =
-        compare(output, expected, tolerance_for(given, output.dtype(), expected, math_of(layer)));
+  const auto judge = [&](const std::string& against, const Tensor& expected, Tolerance tolerance,
+                         const Provenance& provenance) {
+    Comparison comparison = compare(output, expected, tolerance);
     comparison.against = against;
     const bool deserves_map = comparison.passed() ? !many_layers_ && heat_map.empty()
                                                   : result.status() != Status::mismatch;
@@ -145,24 +135,31 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
     if (!comparison.passed()) {
       comparison.causes = diagnose(output, expected, comparison.tolerance, provenance);
     }
-    if (!comparison.passed() && options_.input_replaced && against == loaded.golden_file) {
+    if (!comparison.passed() && options_.input_replaced && against == destinations.own_golden) {
       comparison.causes.emplace_back(
           "--input replaced the input, and this golden is still the config's. Name another with "
           "--expect, or drop it with --set expect=null");
     }
     result.comparisons.push_back(comparison);
   };
+  const auto tolerance_by = [&](const GivenTolerance& given, const Tensor& expected) {
+    return tolerance_for(given, output.dtype(), expected, math_of(layer));
+  };
   const auto recompute = [&](Rounding rounding) {
-    const Layer other = with_rounding(loaded.layer, rounding);
-    return in_order(run_reference(other, inputs()), destinations.order);
+    return in_order(oracle(rounding).tensor, destinations.order);
   };
   if (options_.check) {
-    judge("reference", recompute(layer.rounding), options_.tolerance, {&layer, {}});
+    const auto [expected, tolerance] = oracle(std::nullopt);
+    judge("reference", in_order(expected, destinations.order),
+          options_.tolerance.any() ? tolerance_by(options_.tolerance, expected) : tolerance,
+          {&layer, {}});
   }
   if (!options_.update_golden) {
     for (const Path& path : destinations.goldens) {
-      judge(path.string(), read_golden(path, layer),
-            options_.tolerance.any() ? options_.tolerance : loaded.tolerance, {&layer, recompute});
+      const Tensor golden = read_golden(path, layer);
+      judge(path.string(), golden,
+            tolerance_by(options_.tolerance.any() ? options_.tolerance : loaded.tolerance, golden),
+            {&layer, recompute});
     }
   }
 
@@ -175,7 +172,7 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
   for (const Path& path : destinations.kept) require_unchanged(path, output);
   if (!options_.output_dir.empty()) create_folder(options_.output_dir);
   write_outputs(destinations.outputs, layer, loaded.picture, output, result);
-  if (!heat_map.empty()) write_heat_map(destinations.stem, heat_map, result);
+  if (!heat_map.empty()) heat_maps_.write(destinations.stem, heat_map, claims_, result);
   if (options_.update_golden) update_goldens(destinations.goldens, layer, output, result);
 }
 

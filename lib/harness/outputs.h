@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/batch.h"
+#include "harness/heat_map_files.h"
 #include "harness/result.h"
 #include "io/file_claims.h"
 
@@ -27,7 +28,8 @@ struct OutputOptions {
 };
 
 // Knows what any of the entries reads, whether or not it is selected.
-FileClaims files_read_by(const Batch& batch, const OutputOptions& options);
+FileClaims files_read_by(const Batch& batch, const std::vector<std::string>& stems,
+                         const OutputOptions& options);
 
 // One layer's files.
 struct Destinations {
@@ -36,7 +38,11 @@ struct Destinations {
   std::vector<Path> goldens;
   std::string stem;
   std::vector<size_t> order;  // as Entry::file_order
+  Path own_golden;            // the config's
 };
+
+// What the reference makes of a layer, by its own convention or by another.
+using Oracle = std::function<Expectation(std::optional<Rounding>)>;
 
 class Outputs {
  public:
@@ -53,18 +59,17 @@ class Outputs {
 
   // Writes the output even if its comparison fails, but not if a golden cannot be read.
   void deliver(const Destinations& destinations, const LoadedLayer& loaded, const Tensor& computed,
-               const std::function<std::vector<Tensor>()>& inputs, LayerResult& result);
+               const Oracle& oracle, LayerResult& result);
 
  private:
   [[nodiscard]] bool has_comparison_flags() const {
     return options_.tolerance.any() || !options_.diff_image.empty();
   }
-  void write_heat_map(const std::string& stem, const Tensor& pixels, LayerResult& result);
 
   OutputOptions options_;
   FileClaims claims_;
   bool many_layers_;
-  std::string heat_map_owner_;  // the stem of the layer whose map has the very name asked for
+  HeatMapFiles heat_maps_;
 };
 
 }  // namespace convrun

@@ -27,6 +27,7 @@ inline const Names<Status> kStatusNames{{"ok", Status::ok},
 // All that reports say of a layer. It holds no tensor.
 struct LayerResult {
   std::string name, op, source, tensor;
+  std::vector<std::string> fused;  // under --fuse: the layers that this step covers
   std::optional<Error> error;
 
   std::vector<TensorInfo> inputs;
@@ -49,6 +50,7 @@ struct LayerResult {
   std::vector<std::string> updated_goldens;  // a line for each, saying what changed
   std::vector<std::string> notes;
 
+  [[nodiscard]] int64_t layer_count() const { return fused.empty() ? 1 : std::ssize(fused); }
   [[nodiscard]] Status status() const {
     if (error) return Status::error;
     for (const Comparison& comparison : comparisons) {
@@ -62,6 +64,20 @@ struct LayerResult {
   [[nodiscard]] double gbytes_per_second() const {
     return timing.median > 0 ? bytes / timing.median / 1e3 : 0;
   }
+};
+
+// All that reports say of a network, as it runs fused.
+struct NetworkResult {
+  std::string name, source;
+  Status status = Status::ok;  // the worst of its layers', or its own
+  std::optional<Error> error;  // one that is no layer's
+  int64_t layers = 0;
+  int64_t launches = 0;
+  int64_t device_bytes = 0;
+  Timing timing;  // of whole passes
+  std::optional<double> baseline_us;
+  bool is_slower = false;
+  std::vector<std::string> notes;
 };
 
 }  // namespace convrun

@@ -8,7 +8,7 @@ namespace convrun {
 
 double Roofline::per_microsecond(const Probe& probe) {
   constexpr double kBudgetMs = 10;
-  const std::vector<Executable> executables{device_.bind(probe.plan, {}, nullptr)};
+  const std::vector<Executable> executables{device_.bind(probe.plan, {})};
   const Train train = [&](int64_t count) { return device_.run(executables, count); };
   return probe.amount / time_thoroughly(train, kBudgetMs).min;
 }

@@ -1,155 +1,215 @@
 #include "harness/runner.h"
 
 #include <algorithm>
-#include <utility>
+#include <deque>
+
+#include "harness/loader.h"
+#include "harness/networks.h"
+#include "harness/rows.h"
 
 namespace convrun {
 namespace {
 
-// Reports give a model's tensors in its own layout.
-TensorInfo info_in_order(const TensorInfo& stored, const std::vector<size_t>& order) {
-  TensorInfo shown = stored;
-  if (order.size() != stored.shape.size()) return shown;
-  for (size_t axis = 0; axis < order.size(); ++axis) shown.shape[axis] = stored.shape[order[axis]];
-  return shown;
-}
+// A network's layers that have loaded, until its last has.
+struct Gathering {
+  const NetworkOutline* outline = nullptr;
+  std::deque<Member> members;
+  NetworkInputs inputs;
+  Status status = Status::ok;  // the worst of its rows
+
+  [[nodiscard]] std::vector<const Member*> pointers() const {
+    std::vector<const Member*> all;
+    all.reserve(members.size());
+    for (const Member& member : members) all.push_back(&member);
+    return all;
+  }
+};
 
 class Runner {
  public:
-  Runner(Batch batch, const std::vector<Part>& parts, Backend& backend, const RunOptions& options,
-         FileClaims claims)
-      : batch_(std::move(batch)),
-        parts_(parts),
+  Runner(Batch batch, const std::vector<Part>& parts, const std::vector<std::string>& stems,
+         Backend& backend, const RunOptions& options, FileClaims claims, const ResultSinks& sinks)
+      : parts_(parts),
         backend_(backend),
         options_(options),
-        outputs_(options.outputs, std::move(claims),
-                 std::count(parts.begin(), parts.end(), Part::selected) > 1),
-        stems_(file_stems(batch_)),
-        values_(batch_.size()),
-        uses_left_(batch_.size()),
-        first_failed_(batch_.size()) {
-    for (size_t index = 0; index < batch_.size(); ++index) {
-      if (parts_[index] == Part::skipped) continue;
-      for (const size_t producer : batch_[index].producers) ++uses_left_[producer];
+        sinks_(sinks),
+        outputs_(options.outputs, std::move(claims), std::ranges::count(parts, Part::selected) > 1),
+        loader_(std::move(batch), parts, stems, outputs_, backend.device(), !options.dry_run),
+        uses_left_(parts.size()) {
+    for (size_t place = 0; place < parts.size(); ++place) {
+      if (parts[place] == Part::skipped) continue;
+      for (const size_t producer : loader_.batch()[place].producers) ++uses_left_[producer];
+    }
+    if (!options.fuse && !options.times_networks) return;
+    outlines_ = find_networks(loader_.batch(), parts);
+    for (const NetworkOutline& outline : outlines_) {
+      const auto gathering = std::make_shared<Gathering>();
+      gathering->outline = &outline;
+      for (const size_t place : outline.places) network_of_[place] = gathering;
     }
   }
 
-  void run(const ResultSink& sink) {
-    for (size_t index = 0; index < batch_.size(); ++index) {
-      if (parts_[index] == Part::skipped) continue;
-      Entry& entry = batch_[index];
-      LayerResult result;
-      result.name = entry.name;
-      result.op = entry.op;
-      result.source = entry.source;
-      result.tensor = entry.tensor;
-      try {
-        run_entry(index, result);
-      } catch (const std::exception&) {
-        result.error = current_error();
+  void run() {
+    for (size_t place = 0; place < parts_.size() && goes_on_; ++place) {
+      if (parts_[place] == Part::skipped) continue;
+      const auto found = network_of_.extract(place);
+      Gathering* network = found ? found.mapped().get() : nullptr;
+      if (network != nullptr && options_.fuse) {
+        if (place == network->outline->places.front()) run_fused(*network);
+        continue;
       }
-      entry.load = nullptr;
-      for (const size_t producer : entry.producers) {
-        if (--uses_left_[producer] == 0) values_[producer].reset();
-      }
-      const bool is_reported = parts_[index] == Part::selected || result.error;
-      if (is_reported && !sink(std::move(result))) return;
+      run_alone(place, network);
+      if (network != nullptr && place == network->outline->places.back() && goes_on_)
+        time_fused(*network);
     }
   }
 
  private:
-  LoadedLayer load(size_t index) {
-    const Entry& entry = batch_[index];
-    std::vector<TensorInfo> produced;
-    for (const size_t producer : entry.producers) {
-      if (!values_[producer]) {
-        // The same words for every layer downstream, which the report then says once.
-        first_failed_[index] = first_failed_[producer].value_or(producer);
-        throw Error(formatted("the layers that need the output of {} were not run",
-                              batch_[*first_failed_[index]].name.substr(0, 200)),
-                    "Correct that layer first.")
-            .in(entry.source);
+  void report(LayerResult row, bool is_selected, Gathering* network) {
+    if (network != nullptr) network->status = std::max(network->status, row.status());
+    if (goes_on_ && (is_selected || row.error)) goes_on_ = sinks_.layer(std::move(row));
+  }
+
+  void run_step(Job& job, size_t step, LayerResult& row) {
+    const std::vector<const Member*> covered = job.covered_by(step);
+    const size_t last = covered.back()->place;
+    std::optional<size_t> culprit;
+    for (const Member* member : covered)
+      culprit = culprit ? culprit : loader_.culprit_for(member->place);
+    if (culprit) {
+      row.error = loader_.not_run(*culprit);
+    } else {
+      try {
+        culprit = last;
+        options_.dry_run ? job.session().choose(step, row) : job.run(step, row);
+        culprit.reset();
+        options_.dry_run ? outputs_.require_goldens(covered.back()->destinations)
+                         : job.deliver(step, outputs_, row);
+      } catch (const std::exception&) {
+        row.error = loader_.current_error_in(last);
       }
-      produced.push_back(values_[producer]->info);
     }
-    return entry.load(produced);
+    for (const Member* member : covered) loader_.blame(member->place, culprit);
   }
 
-  // The loaded lets go of its operands, so that the backend can free them.
-  Values take_inputs(const Entry& entry, LoadedLayer& loaded) const {
-    Values inputs;
-    auto producer = entry.producers.begin();
-    for (const auto& operand : std::exchange(loaded.operands, {})) {
-      const TensorInfo& info = loaded.layer.inputs[inputs.size()];
-      inputs.push_back(operand ? std::make_shared<Value>(Value{info, operand(), nullptr})
-                               : values_[*producer++]);
+  void run_alone(size_t place, Gathering* network) {
+    LayerResult row;
+    if (std::optional<Member> member =
+            loader_.load(place, network != nullptr ? &network->inputs : nullptr, row)) {
+      row = row_for(*member);
+      if (options_.fuse) row.fused = {row.name};
+      {
+        Job job({&*member}, earlier_, /*fuses=*/false, backend_);
+        run_step(job, 0, row);
+        const auto described =
+            std::make_shared<Resident>(Resident{member->loaded.layer.output, {}, nullptr});
+        if (uses_left_[place] > 0) earlier_[place] = job.output() ? job.output() : described;
+      }
+      if (network != nullptr) network->members.push_back(std::move(*member));
     }
-    return inputs;
+    for (const size_t producer : loader_.batch()[place].producers) {
+      if (--uses_left_[producer] == 0) earlier_.erase(producer);
+    }
+    report(std::move(row), parts_[place] == Part::selected, network);
   }
 
-  void compute(size_t index, LoadedLayer& loaded, const Destinations& destinations,
-               LayerResult& result) {
-    const Values inputs = take_inputs(batch_[index], loaded);
-    const auto output = std::make_shared<Value>(backend_.execute(loaded.layer, inputs, result));
-    if (uses_left_[index] > 0) values_[index] = output;
-    if (parts_[index] != Part::selected || !outputs_.needs_elements(destinations)) return;
-    const auto fetch_inputs = [&] {
-      std::vector<Tensor> tensors;
-      for (const auto& input : inputs) tensors.push_back(backend_.fetch(*input, result));
-      return tensors;
+  void run_fused(Gathering& network) {
+    std::deque<std::pair<size_t, LayerResult>> failed;
+    for (const size_t place : network.outline->places) {
+      LayerResult row;
+      if (std::optional<Member> member = loader_.load(place, &network.inputs, row)) {
+        network.members.push_back(std::move(*member));
+      } else {
+        row.fused = {row.name};
+        failed.emplace_back(place, std::move(row));
+      }
+    }
+    network.inputs.clear();
+    // What a failed layer would have read is still computed, and checked.
+    std::vector<bool> feeds_failure(failed.empty() ? 0 : parts_.size());
+    for (const auto& failure : failed) {
+      for (const size_t producer : loader_.batch()[failure.first].producers)
+        feeds_failure[producer] = true;
+    }
+    for (Member& member : network.members)
+      member.is_kept = member.is_kept || (!failed.empty() && feeds_failure[member.place]);
+
+    const auto report_failures_before = [&](size_t place) {
+      for (; !failed.empty() && failed.front().first < place; failed.pop_front())
+        report(std::move(failed.front().second), true, &network);
     };
-    outputs_.deliver(destinations, loaded, backend_.fetch(*output, result), fetch_inputs, result);
-  }
-
-  void run_entry(size_t index, LayerResult& result) {
-    const Entry& entry = batch_[index];
-    LoadedLayer loaded = load(index);
-    const Layer& layer = loaded.layer;
-    if (!entry.file_order.empty() && entry.file_order.size() != layer.output.shape.size()) {
-      throw Error("a setting changed the rank of this layer's output", "Remove it.").in(entry.name);
+    Job job(network.pointers(), {}, /*fuses=*/true, backend_);
+    for (size_t step = 0; step < job.step_count() && goes_on_; ++step) {
+      const std::vector<const Member*> covered = job.covered_by(step);
+      report_failures_before(covered.back()->place);
+      LayerResult row = row_for(covered, job.layer_of(step));
+      run_step(job, step, row);
+      report(std::move(row), std::ranges::any_of(covered, &Member::is_selected), &network);
     }
-    for (const TensorInfo& input : layer.inputs) {
-      result.inputs.push_back(entry.op == "transpose" ? input
-                                                      : info_in_order(input, entry.file_order));
-    }
-    result.output = info_in_order(layer.output, entry.file_order);
-    result.operations = operation_count(layer);
-    result.bytes = byte_count(layer);
-    result.random_tensors = loaded.random_tensors;
-    result.notes = loaded.notes;
-
+    report_failures_before(SIZE_MAX);
+    NetworkResult result = result_for(network);
     try {
-      const Destinations destinations = parts_[index] == Part::selected
-                                            ? outputs_.claim(entry, index, stems_[index], loaded)
-                                            : Destinations();
-      result.has_golden = !destinations.goldens.empty();
-      require_room(layer, backend_.device());
-      if (!options_.dry_run) return compute(index, loaded, destinations, result);
-      backend_.choose(layer, result);
-      values_[index] = std::make_shared<Value>(Value{layer.output, {}, nullptr});
-      outputs_.require_goldens(destinations);
-    } catch (const Error& error) {
-      throw error.in(batch_.size() == 1 ? entry.source
-                                        : formatted("{}, layer {}", entry.source, entry.name));
+      if (goes_on_ && result.status != Status::error) measure(job, result);
+    } catch (const std::exception&) {
+      result.error = current_error().in(result.source);
+      result.status = Status::error;
     }
+    if (goes_on_) goes_on_ = sinks_.network(std::move(result));
+    network.members.clear();
   }
 
-  Batch batch_;
+  // The layers have had their rows, so a failure here is only a warning.
+  void time_fused(Gathering& network) {
+    NetworkResult result = result_for(network);
+    try {
+      if (result.status != Status::error) {
+        Job job(network.pointers(), {}, /*fuses=*/true, backend_);
+        LayerResult unreported;
+        for (size_t step = 0; step < job.step_count() && !options_.dry_run; ++step)
+          job.session().run(step, nullptr, unreported);
+        measure(job, result);
+      }
+    } catch (const std::exception&) {
+      result.notes.push_back(
+          formatted("warning: it could not be timed as a whole: {}", current_error().what()));
+    }
+    goes_on_ = sinks_.network(std::move(result));
+  }
+
+  [[nodiscard]] NetworkResult result_for(const Gathering& network) const {
+    NetworkResult result;
+    result.name = network.outline->name;
+    result.source = loader_.batch()[network.outline->places.front()].source;
+    result.layers = std::ssize(network.outline->places);
+    result.status = network.status;
+    return result;
+  }
+
+  void measure(Job& job, NetworkResult& result) const {
+    job.session().describe(result);
+    if (!options_.dry_run && job.step_count() > 0) result.timing = job.session().time_passes();
+  }
+
   const std::vector<Part>& parts_;
   Backend& backend_;
   const RunOptions& options_;
+  const ResultSinks& sinks_;
   Outputs outputs_;
-  std::vector<std::string> stems_;
-  Values values_;
+  Loader loader_;
   std::vector<int> uses_left_;
-  std::vector<std::optional<size_t>> first_failed_;  // for each layer that lacked an input
+  EarlierOutputs earlier_;
+  std::vector<NetworkOutline> outlines_;
+  std::map<size_t, std::shared_ptr<Gathering>>
+      network_of_;  // by place, until that has had its turn
+  bool goes_on_ = true;
 };
 
 }  // namespace
 
-void run_batch(Batch batch, const std::vector<Part>& parts, Backend& backend,
-               const RunOptions& options, FileClaims claims, const ResultSink& sink) {
-  Runner(std::move(batch), parts, backend, options, std::move(claims)).run(sink);
+void run_batch(Batch batch, const std::vector<Part>& parts, const std::vector<std::string>& stems,
+               Backend& backend, const RunOptions& options, FileClaims claims,
+               const ResultSinks& sinks) {
+  Runner(std::move(batch), parts, stems, backend, options, std::move(claims), sinks).run();
 }
 
 }  // namespace convrun

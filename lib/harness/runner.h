@@ -11,14 +11,21 @@ namespace convrun {
 struct RunOptions {
   OutputOptions outputs;
   bool dry_run = false;
+  bool fuse = false;
+  // Without `fuse`: whether each network is also timed, fused, after its layers.
+  bool times_networks = false;
 };
 
-// Takes each reported layer as it ends, and says whether to go on.
-using ResultSink = std::function<bool(LayerResult)>;
+// Each takes a result as it ends, and says whether to go on.
+struct ResultSinks {
+  std::function<bool(LayerResult)> layer;
+  std::function<bool(NetworkResult)> network;
+};
 
 // Runs the entries that have a part. A layer's failure is its result, and fails only the layers
-// that need its output. A tensor is freed after its last use.
-void run_batch(Batch batch, const std::vector<Part>& parts, Backend& backend,
-               const RunOptions& options, FileClaims claims, const ResultSink& sink);
+// that need its output. A tensor is freed after its last use. `stems` are the batch's file_stems().
+void run_batch(Batch batch, const std::vector<Part>& parts, const std::vector<std::string>& stems,
+               Backend& backend, const RunOptions& options, FileClaims claims,
+               const ResultSinks& sinks);
 
 }  // namespace convrun

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace convrun {
@@ -34,22 +33,6 @@ bool matches(const std::string& name, const std::string& filter) {
          fnmatch(literal_brackets.c_str(), name.c_str(), 0) == 0;
 }
 
-// For each entry, one entry that stands for all that tensors join it to.
-std::vector<size_t> chains_of(const Batch& batch) {
-  std::vector<size_t> leaders(batch.size());
-  std::iota(leaders.begin(), leaders.end(), 0);
-  const auto leader_of = [&](size_t entry) {
-    while (leaders[entry] != entry) entry = leaders[entry] = leaders[leaders[entry]];
-    return entry;
-  };
-  for (size_t entry = 0; entry < batch.size(); ++entry) {
-    for (const size_t producer : batch[entry].producers)
-      leaders[leader_of(entry)] = leader_of(producer);
-  }
-  for (size_t entry = 0; entry < batch.size(); ++entry) leaders[entry] = leader_of(entry);
-  return leaders;
-}
-
 std::string safe_stem(const std::string& name) {
   constexpr size_t kLongest = 100;
   constexpr std::string_view kUnsafe = "/\\:*?\"<>|";
@@ -67,6 +50,14 @@ std::string safe_stem(const std::string& name) {
 
 }  // namespace
 
+DisjointSets chains_of(const Batch& batch) {
+  DisjointSets chains(batch.size());
+  for (size_t entry = 0; entry < batch.size(); ++entry) {
+    for (const size_t producer : batch[entry].producers) chains.join(entry, producer);
+  }
+  return chains;
+}
+
 std::vector<Part> select_entries(const Batch& batch, const Selection& selection) {
   const auto [shard, shards] = parse_shard(selection.shard);
   std::vector<bool> wanted(batch.size(), selection.filters.empty());
@@ -80,12 +71,12 @@ std::vector<Part> select_entries(const Batch& batch, const Selection& selection)
           .at("--filter", filter);
     }
   }
-  const std::vector<size_t> chains = chains_of(batch);
+  DisjointSets chains = chains_of(batch);
   std::map<size_t, size_t> turns;
   std::vector<Part> parts(batch.size(), Part::skipped);
   for (size_t entry = 0; entry < batch.size(); ++entry) {
     if (!wanted[entry] && !batch[entry].hides_layers) continue;
-    const size_t turn = turns.emplace(chains[entry], turns.size()).first->second;
+    const size_t turn = turns.emplace(chains.leader_of(entry), turns.size()).first->second;
     if (turn % shards + 1 == shard) parts[entry] = Part::selected;
   }
   if (turns.size() < shard) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/batch.h"
+#include "core/disjoint_sets.h"
 
 namespace convrun {
 
@@ -13,6 +14,9 @@ struct Selection {
 };
 
 enum class Part { skipped, feeds_another, selected };
+
+// The entries that tensors join.
+DisjointSets chains_of(const Batch& batch);
 
 // Each entry's part in the run. A filter that matches nothing is an error.
 std::vector<Part> select_entries(const Batch& batch, const Selection& selection);

@@ -6,6 +6,7 @@
 #include "compare/comparison.h"
 #include "core/stopwatch.h"
 #include "harness/timing.h"
+#include "runtime/views.h"
 #include "variants/adapter.h"
 
 namespace convrun {
@@ -34,13 +35,17 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
   constexpr double kBudgetMs = 10;
   const Layer& layer = task.layer;
   // Every byte differs from the right one, so an element that is never written shows.
-  Tensor actual(layer.output.dtype, layer.output.shape);
+  Tensor wrong(layer.output.dtype, layer.output.shape);
   const auto right = task.expected.bytes();
-  std::transform(right.begin(), right.end(), actual.writable_bytes().begin(),
+  std::transform(right.begin(), right.end(), wrong.writable_bytes().begin(),
                  [](std::byte byte) { return ~byte; });
-  const Buffer output = device.upload(actual.bytes());
-  const std::vector<Executable> executables{device.bind(
-      adapted_plan(*choice.variant, layer, device.info(), choice.tuning), task.inputs, output)};
+  Tensor storage(layer.output.dtype, {layer.output.reach()});
+  write_view(storage, layer.output, wrong);
+  Bindings bindings{task.inputs, {device.upload(storage.bytes())}};
+  for (const TensorInfo& side : layer.side_outputs)
+    bindings.outputs.push_back(device.allocate(side.reach() * size_of(side.dtype)));
+  const std::vector<Executable> executables{
+      device.bind(adapted_plan(*choice.variant, layer, task.device, choice.tuning), bindings)};
   const Train train = [&](int64_t count) { return device.run(executables, count); };
   train(1);
   const double quick = train(2) / 2;
@@ -48,9 +53,9 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
       quick > 2 * to_beat ? quick : time_thoroughly(train, kBudgetMs).median;
   if (microseconds >= to_beat) return microseconds;
 
-  device.download(output, actual.writable_bytes());
-  const Comparison comparison = compare(
-      actual, task.expected, tolerance_for({}, actual.dtype(), task.expected, math_of(layer)));
+  device.download(bindings.outputs.front(), storage.writable_bytes());
+  const Comparison comparison =
+      compare(read_view(storage, layer.output), task.expected, task.tolerance);
   if (comparison.passed()) return microseconds;
   throw Error(formatted("{} of its outputs are wrong", comparison.differing), "Please report this.",
               Fault::device);

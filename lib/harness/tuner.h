@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "compare/comparison.h"
 #include "opencl/device.h"
 #include "runtime/kernel_choice.h"
 
@@ -12,8 +13,10 @@ namespace convrun {
 // A layer on a device, with the output that it has to give.
 struct TuningTask {
   const Layer& layer;
+  DeviceInfo device;  // as it is planned for
   std::vector<Buffer> inputs;
   Tensor expected;
+  Tolerance tolerance;
   double budget_seconds = 0;
   // Takes the candidates tried, and their number.
   std::function<void(int64_t, int64_t)> on_progress;

@@ -92,6 +92,8 @@ DeviceInfo describe(const cl::Device& device) {
   info.global_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   info.max_buffer_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   info.cache_bytes = static_cast<int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_CACHE_SIZE>());
+  // The driver counts bits. Kernels load vectors of up to 64 bytes.
+  info.buffer_alignment = std::max(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, 64U);
   info.extensions = trimmed(device.getInfo<CL_DEVICE_EXTENSIONS>());
   // Only NVIDIA's own compiler takes inline PTX.
   if (info.platform.starts_with("NVIDIA")) info.nvidia_sm = nvidia_sm_of(device);

@@ -8,6 +8,7 @@ namespace convrun {
 
 struct DeviceMemory {
   cl::Buffer buffer;
+  Buffer whole = nullptr;  // of a part
 };
 
 struct BoundLaunches {
@@ -28,27 +29,6 @@ cl::Context context_for(const cl::Device& device) {
   check(status, "open");
   return context;
 }
-
-// Holds back the launches that wait for it, until it is destroyed.
-class Gate {
- public:
-  Gate(const cl::Context& context, bool is_closed) {
-    if (!is_closed) return;
-    event_ = cl::UserEvent(context);
-    events_ = {event_};
-  }
-  Gate(const Gate&) = delete;
-  Gate& operator=(const Gate&) = delete;
-  ~Gate() {
-    if (!events_.empty()) event_.setStatus(CL_COMPLETE);
-  }
-
-  [[nodiscard]] const std::vector<cl::Event>* events() const { return &events_; }
-
- private:
-  cl::UserEvent event_;
-  std::vector<cl::Event> events_;
-};
 
 BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program,
                                 const BoundLaunches& bound) {
@@ -87,11 +67,25 @@ struct Device::State {
     check(status, "make a queue");
   }
 
-  void enqueue(const BoundLaunches::Call& call, const std::vector<cl::Event>* after,
-               cl::Event* event) const {
-    check(queue.enqueueNDRangeKernel(call.kernel, cl::NullRange, call.items, call.group, after,
+  void enqueue(const BoundLaunches::Call& call, cl::Event* event) const {
+    check(queue.enqueueNDRangeKernel(call.kernel, cl::NullRange, call.items, call.group, nullptr,
                                      event),
           "launch a kernel");
+  }
+
+  // NVIDIA's driver takes longer to accept a launch than a small layer takes to run. Behind a
+  // kernel that waits meanwhile, the launches follow each other at the device's own pace.
+  void wait_for_host(int64_t launches) {
+    constexpr int64_t kMostQueued = 1000;
+    constexpr int64_t kNanosecondsToQueue = 8000;  // the host takes 5,400 to 5,800 when it is idle
+    if (info.nvidia_sm == 0 || launches < 2 || launches > kMostQueued) return;
+    const Launch wait{{"nvidia/wait.cl", {}},
+                      "wait_a_while",
+                      1,
+                      1,
+                      {by_value((launches + 2) * kNanosecondsToQueue)}};
+    enqueue(bind_launch(wait, programs.get(wait.program), {}), nullptr);
+    check(queue.flush(), "launch a kernel");
   }
 
   DeviceInfo info;
@@ -99,6 +93,8 @@ struct Device::State {
   Programs programs;
   cl::CommandQueue queue;
 };
+
+int64_t launch_count(const Executable& executable) { return std::ssize(executable->calls); }
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> infos;
@@ -127,10 +123,24 @@ Buffer Device::allocate(int64_t bytes) {
   return std::make_shared<DeviceMemory>(DeviceMemory{buffer});
 }
 
-Buffer Device::upload(std::span<const std::byte> bytes) {
-  Buffer buffer = allocate(std::ssize(bytes));
+Buffer Device::part_of(const Buffer& whole, int64_t offset, int64_t bytes) {
+  const cl_buffer_region region{static_cast<size_t>(offset), static_cast<size_t>(bytes)};
+  cl_int status = CL_SUCCESS;
+  const cl::Buffer part =
+      cl::Buffer(whole->buffer)
+          .createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+  check(status, "share a buffer");
+  return std::make_shared<DeviceMemory>(DeviceMemory{part, whole});
+}
+
+void Device::write(const Buffer& buffer, std::span<const std::byte> bytes) {
   check(state_->queue.enqueueWriteBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
         "take a tensor");
+}
+
+Buffer Device::upload(std::span<const std::byte> bytes) {
+  Buffer buffer = allocate(std::ssize(bytes));
+  write(buffer, bytes);
   return buffer;
 }
 
@@ -164,17 +174,18 @@ std::optional<int64_t> Device::exceeded_work_group_limit(const Plan& plan) const
   return least;
 }
 
-Executable Device::bind(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output) {
+Executable Device::bind(const Plan& plan, const Bindings& bindings) {
   using Role = BufferRef::Role;
   const auto bound = std::make_shared<BoundLaunches>();
-  bound->buffers = {{Role::input, inputs}, {Role::output, {output}}};
+  bound->buffers = {{Role::input, bindings.inputs},
+                    {Role::output, bindings.outputs},
+                    {Role::scratch, bindings.scratch}};
   for (const Tensor& constant : plan.constants)
     bound->buffers[Role::constant].push_back(upload(constant.bytes()));
-  for (const int64_t bytes : plan.scratch_bytes)
-    bound->buffers[Role::scratch].push_back(allocate(bytes));
+  for (size_t i = bindings.scratch.size(); i < plan.scratch_bytes.size(); ++i)
+    bound->buffers[Role::scratch].push_back(allocate(plan.scratch_bytes[i]));
   for (const Launch& launch : plan.setup) {
-    state_->enqueue(bind_launch(launch, state_->programs.get(launch.program), *bound), nullptr,
-                    nullptr);
+    state_->enqueue(bind_launch(launch, state_->programs.get(launch.program), *bound), nullptr);
   }
   check(state_->queue.finish(), "set a layer up");
   for (const Launch& launch : plan.launches) {
@@ -183,26 +194,17 @@ Executable Device::bind(const Plan& plan, const std::vector<Buffer>& inputs, con
   return bound;
 }
 
-double Device::run(std::span<const Executable> executables, int64_t count, int64_t first) {
+double Device::run(std::span<const Executable> executables, int64_t count, int64_t first,
+                   Pace pace) {
   // Only the two ends get an event: one on every launch would slow the launches.
   cl::Event start;
   cl::Event end;
-  {
-    // NVIDIA's driver takes longer to accept a launch than a small layer takes to run. With the
-    // launches queued beforehand, the device waits less for the host.
-    constexpr int64_t kMostHeld = 1000;
-    const int64_t launches = count * std::ssize(executables.front()->calls);
-    const Gate gate(state_->context, info().nvidia_sm > 0 && launches > 1 && launches <= kMostHeld);
-    for (int64_t i = 0; i < count; ++i) {
-      const auto& calls = executables[(first + i) % executables.size()]->calls;
-      for (const BoundLaunches::Call& call : calls) {
-        const bool is_first = start() == nullptr;
-        const bool is_last = i + 1 == count && &call == &calls.back();
-        state_->enqueue(call, is_first ? gate.events() : nullptr,
-                        is_first  ? &start
-                        : is_last ? &end
-                                  : nullptr);
-      }
+  if (pace == Pace::device) state_->wait_for_host(count * launch_count(executables.front()));
+  for (int64_t i = 0; i < count; ++i) {
+    const auto& calls = executables[(first + i) % executables.size()]->calls;
+    for (const BoundLaunches::Call& call : calls) {
+      const bool is_last = i + 1 == count && &call == &calls.back();
+      state_->enqueue(call, start() == nullptr ? &start : is_last ? &end : nullptr);
     }
   }
   check(state_->queue.finish(), "run a kernel");

@@ -19,6 +19,20 @@ struct BoundLaunches;
 using Buffer = std::shared_ptr<const DeviceMemory>;
 using Executable = std::shared_ptr<const BoundLaunches>;
 
+// The buffers that a plan's references stand for. Scratch that is not listed is allocated.
+struct Bindings {
+  std::vector<Buffer> inputs, outputs;
+  std::vector<Buffer> scratch = {};
+};
+
+// What a timed train of launches may wait for.
+enum class Pace {
+  device,  // they are queued before the first one starts, where the host would be slower
+  host     // each is launched as it would be in use
+};
+
+int64_t launch_count(const Executable& executable);
+
 // Throws a device Error where there is none.
 std::vector<DeviceInfo> list_devices();
 
@@ -33,8 +47,11 @@ class Device {
   [[nodiscard]] const DeviceInfo& info() const;
 
   Buffer allocate(int64_t bytes);
+  // It shares the bytes of a buffer that is no part itself. The offset has the device's alignment.
+  static Buffer part_of(const Buffer& whole, int64_t offset, int64_t bytes);
   Buffer upload(std::span<const std::byte> bytes);
   Buffer duplicate(const Buffer& buffer);
+  void write(const Buffer& buffer, std::span<const std::byte> bytes);
   void download(const Buffer& buffer, std::span<std::byte> bytes);
 
   // Builds the plan's programs, which are kept for later plans.
@@ -43,11 +60,12 @@ class Device {
   // least such limit that the plan exceeds, among its programs that are built.
   [[nodiscard]] std::optional<int64_t> exceeded_work_group_limit(const Plan& plan) const;
   // Uploads the plan's constants, gives it its buffers, and runs its set-up.
-  Executable bind(const Plan& plan, const std::vector<Buffer>& inputs, const Buffer& output);
+  Executable bind(const Plan& plan, const Bindings& bindings);
 
   // Runs `count` executables back to back, taking them in turn from `first` on, and returns the
   // microseconds from the first one's start on the device to the last one's end.
-  double run(std::span<const Executable> executables, int64_t count = 1, int64_t first = 0);
+  double run(std::span<const Executable> executables, int64_t count = 1, int64_t first = 0,
+             Pace pace = Pace::device);
 
  private:
   struct State;

@@ -10,4 +10,9 @@ Tensor run_reference(const Layer& layer, const std::vector<Tensor>& inputs) {
       layer.operation);
 }
 
+std::vector<Tensor> reference_outputs(const Layer& layer, const std::vector<Tensor>& inputs) {
+  if (layer.map() != nullptr) return reference::compute_steps(*layer.map(), inputs);
+  return {run_reference(layer, inputs)};
+}
+
 }  // namespace convrun

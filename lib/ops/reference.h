@@ -9,5 +9,7 @@
 namespace convrun {
 
 Tensor run_reference(const Layer& layer, const std::vector<Tensor>& inputs);
+// With its side outputs after it.
+std::vector<Tensor> reference_outputs(const Layer& layer, const std::vector<Tensor>& inputs);
 
 }  // namespace convrun

@@ -1,14 +1,17 @@
 #include "runtime/fallback.h"
 
+#include <utility>
+
 #include "variants/adapter.h"
 
 namespace convrun {
 namespace {
 
 void run_within_limits(const Layer& layer, DeviceInfo device, Choice choice,
-                       const Attempts& attempts) {
+                       const Attempts& attempts, std::optional<Plan> made) {
   while (true) {
-    const Plan plan = adapted_plan(*choice.variant, layer, device, choice.tuning);
+    const Plan plan = made ? *std::exchange(made, std::nullopt)
+                           : adapted_plan(*choice.variant, layer, device, choice.tuning);
     try {
       return attempts.run(choice, plan);
     } catch (const Error& error) {
@@ -28,10 +31,12 @@ void run_within_limits(const Layer& layer, DeviceInfo device, Choice choice,
 }  // namespace
 
 void run_first_that_works(const Layer& layer, const DeviceInfo& device,
-                          const std::vector<Choice>& choices, const Attempts& attempts) {
+                          const std::vector<Choice>& choices, const Attempts& attempts,
+                          std::optional<Plan> first_plan) {
   for (const Choice& choice : choices) {
     try {
-      return run_within_limits(layer, device, choice, attempts);
+      return run_within_limits(layer, device, choice, attempts,
+                               std::exchange(first_plan, std::nullopt));
     } catch (const Error& error) {
       if (error.fault() != Fault::device || &choice == &choices.back()) throw;
       attempts.warn(

@@ -20,7 +20,9 @@ struct Attempts {
 
 // A choice that fails gives way to its variant's best candidate within the limit of the kernel,
 // where that was the trouble, and else to the next choice. The last one's error is thrown.
+// `first_plan` is the first choice's, if that is made already.
 void run_first_that_works(const Layer& layer, const DeviceInfo& device,
-                          const std::vector<Choice>& choices, const Attempts& attempts);
+                          const std::vector<Choice>& choices, const Attempts& attempts,
+                          std::optional<Plan> first_plan = std::nullopt);
 
 }  // namespace convrun

@@ -83,8 +83,12 @@ Path TuningStore::path_of(const Layer& layer) const {
 std::optional<Choice> TuningStore::find(const Layer& layer,
                                         const std::vector<Choice>& choices) const {
   std::error_code code;
-  if (folder_.empty() || !std::filesystem::is_regular_file(path_of(layer), code))
-    return std::nullopt;
+  if (folder_.empty()) return std::nullopt;
+  if (!std::filesystem::is_regular_file(path_of(layer), code)) {
+    const bool is_fused =
+        layer.convolution() != nullptr && !layer.convolution()->epilogue.steps.empty();
+    return is_fused ? find(before_epilogue(layer), choices) : std::nullopt;
+  }
   try {
     const Json document = read_json_file(path_of(layer));
     const Field entry(document);

@@ -15,7 +15,8 @@ class TuningStore {
   TuningStore(const Path& cache, DeviceInfo device);
 
   // The stored winner, if its entry is readable and its variant is among the layer's choices. A
-  // tuning that the variant no longer offers becomes the nearest one that it does.
+  // tuning that the variant no longer offers becomes the nearest one that it does. A fused
+  // convolution that has no entry takes that of the convolution alone.
   [[nodiscard]] std::optional<Choice> find(const Layer& layer,
                                            const std::vector<Choice>& choices) const;
   // Returns the file.

@@ -220,11 +220,14 @@ TEST_CASE("a setting reaches into short forms, and null removes a key", "[config
   const LoadedLayer loaded = changed(kConv + R"(, "activation": "leaky_relu", "expect": "y.npy")",
                                      {"activation.alpha=0.5", "expect.atol=2", "output=out.npy"});
   CHECK(loaded.layer.convolution()->activation.a == 0.5);
-  CHECK(loaded.golden_file.filename() == "y.npy");
+  const auto golden_of = [](const std::string& keys, const std::string& setting) {
+    return batch_of("{" + keys + "}", {setting}).front().files.golden;
+  };
+  CHECK(golden_of(kConv + R"(, "expect": "y.npy")", "expect.atol=2").filename() == "y.npy");
   CHECK(loaded.tolerance.atol.value_or(0) == 2);
   CHECK(loaded.output_file == std::filesystem::absolute("out.npy"));
-  CHECK(changed(kConv + R"(, "expect": "y.npy")", {"expect=null"}).golden_file.empty());
-  CHECK(changed(kConv, {"expect.atol=null"}).golden_file.empty());
+  CHECK(golden_of(kConv + R"(, "expect": "y.npy")", "expect=null").empty());
+  CHECK(golden_of(kConv, "expect.atol=null").empty());
   CHECK(error_of([] { parse_setting("strides"); }) == Containing{"is not KEY=VALUE"});
 }
 

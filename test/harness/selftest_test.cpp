@@ -9,6 +9,7 @@
 #include "support/program.h"
 #include "support/shorthand.h"
 #include "support/variant_check.h"
+#include "variants/adapter.h"
 
 namespace convrun::test {
 
@@ -23,8 +24,8 @@ TEST_CASE("selftest has layers for every variant, within each device's limits", 
       CHECK_FALSE(own.empty());
       trials[variant->name()] += std::ssize(own);
       for (const Trial& trial : own) {
-        const Tuning tuning = variant->offers(trial.layer, device).front().tuning;
-        for (const Launch& launch : variant->plan(trial.layer, device, tuning).launches)
+        const Tuning tuning = adapted_offers(*variant, trial.layer, device).front().tuning;
+        for (const Launch& launch : adapted_plan(*variant, trial.layer, device, tuning).launches)
           CHECK(launch.work_group_size <= device.max_work_group);
       }
     }

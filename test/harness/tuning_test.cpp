@@ -25,9 +25,12 @@ TEST_CASE("the tuner rejects a fast candidate whose output is wrong", "[variants
   const Choice real = choose_kernels(loaded.layer, device().info(), "portable_direct").front();
   const Faulty lazy([](Launch& launch) { launch.work_groups = 1; });
   const Choice wrong{&lazy, real.tuning, "", lazy.offers(loaded.layer, device().info())};
+  const Tensor expected = run_reference(loaded.layer, loaded.inputs());
   const TuningTask task{loaded.layer,
+                        device().info(),
                         {device().upload(loaded.inputs()[0].bytes())},
-                        run_reference(loaded.layer, loaded.inputs()),
+                        expected,
+                        tolerance_for({}, expected.dtype(), expected),
                         0,
                         {}};
 

@@ -5,6 +5,7 @@
 #include "harness/selftest/plan_check.h"
 #include "runtime/device_choice.h"
 #include "support/catch.h"
+#include "variants/adapter.h"
 
 namespace convrun::test {
 namespace {
@@ -45,13 +46,13 @@ std::vector<Tuning> tunings_of(const std::vector<Offer>& offers) {
 }
 
 std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer) {
-  if (variant.cannot_serve(layer)) return {};
-  return tunings_of(variant.offers(layer, device().info()));
+  if (adapted_objection(variant, layer)) return {};
+  return tunings_of(adapted_offers(variant, layer, device().info()));
 }
 
 void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial) {
   INFO(formatted("{} ({}): {}", variant.name(), to_string(tuning), trial.description));
-  const Plan plan = variant.plan(trial.layer, device().info(), tuning);
+  const Plan plan = adapted_plan(variant, trial.layer, device().info(), tuning);
   const std::string fault = fault_of(device(), plan, trial);
   INFO(fault);
   CHECK(fault.empty());

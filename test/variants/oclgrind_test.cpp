@@ -26,7 +26,7 @@ class Simulator {
     for (const Tensor& input : trial.inputs) inputs.push_back(device_.upload(input.bytes()));
     Tensor result(trial.layer.output.dtype, trial.layer.output.shape);
     const Buffer output = device_.allocate(trial.layer.output.byte_size());
-    device_.run(std::vector{device_.bind(plan, inputs, output)});
+    device_.run(std::vector{device_.bind(plan, {inputs, {output}})});
     device_.download(output, result.writable_bytes());
     return result;
   }

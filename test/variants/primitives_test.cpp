@@ -89,7 +89,7 @@ Bytes output_buffer_of(const Layer& layer, const std::vector<Tensor>& inputs) {
   Bytes bytes = in_view({}, layer.output);
   const Buffer output = device().upload(bytes);
   const Plan plan = primitives_variant().plan(layer, device().info(), {});
-  device().run(std::vector{device().bind(plan, buffers, output)});
+  device().run(std::vector{device().bind(plan, {buffers, {output}})});
   device().download(output, bytes);
   return bytes;
 }

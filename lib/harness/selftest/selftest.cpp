@@ -3,15 +3,17 @@
 #include <algorithm>
 
 #include "core/stopwatch.h"
+#include "harness/selftest/fused_trials.h"
 #include "harness/selftest/plan_check.h"
 #include "harness/selftest/trials.h"
 #include "runtime/fallback.h"
+#include "variants/adapter.h"
 
 namespace convrun {
 namespace {
 
 bool serves(const Variant& variant, const Layer& layer, const DeviceInfo& device) {
-  return !variant.cannot_serve(layer) && !variant.offers(layer, device).empty();
+  return !adapted_objection(variant, layer) && !adapted_offers(variant, layer, device).empty();
 }
 
 // Its work-groups have a fixed shape, and a CPU takes long to compile it.
@@ -42,7 +44,7 @@ std::vector<ConvolutionSpec> epilogues_of(ConvolutionSpec spec) {
 }
 
 void check(const Variant& variant, const Trial& trial, Device& device, VariantVerdict& verdict) {
-  Choice tried{&variant, variant.offers(trial.layer, device.info()).front().tuning, {}};
+  Choice tried{&variant, adapted_offers(variant, trial.layer, device.info()).front().tuning, {}};
   const auto fail = [&](const std::string& problem, bool is_device_error) {
     verdict.failures.push_back(
         {trial.description, to_string(tried.tuning), problem, is_device_error});
@@ -87,6 +89,8 @@ std::vector<Trial> selftest_trials(const Variant& variant, const DeviceInfo& dev
       const bool is_glanced_at = is_brief && is_made_for_gpus(variant, layer, device);
       add(is_glanced_at ? std::vector{spec} : variations_of(spec));
       if (dtype == DType::int8 && !is_glanced_at) add(epilogues_of(spec));
+      if (!is_brief || (dtype == DType::int8 && !is_glanced_at))
+        trials.push_back(fused_trial(spec, /*has_views=*/true));
     }
     if (!is_brief) add({random_spec(dtype, static_cast<uint64_t>(dtype))});
   }

@@ -45,8 +45,9 @@ Program typed_program(const std::string& file, const Layer& layer, int64_t lanes
 }
 
 std::string storage_type(DType dtype) {
-  if (is_float(dtype)) return size_of(dtype) == 4 ? "float" : "ushort";
-  return size_of(dtype) == 1 ? "uchar" : size_of(dtype) == 2 ? "short" : "int";
+  static const std::map<std::string_view, std::string> types{
+      {"FLOAT32", "float"}, {"FLOAT16", "ushort"}, {"BYTE", "uchar"}, {"INT16", "short"}, {"INT32", "int"}};
+  return types.at(traits_of(dtype).storage);
 }
 
 Centring centring_of(const TensorInfo& info) {

@@ -1,0 +1,42 @@
+#pragma once
+
+// Rewrites that change no kept value. Each has a file in graph/passes/.
+
+#include "graph/graph.h"
+
+namespace convrun {
+
+// Removes the nodes that no kept value needs.
+void prune(Graph& graph);
+
+// Computes the nodes whose inputs are all constants, and moves broadcast constants into their maps.
+void fold_constants(Graph& graph);
+
+// Puts channels last between channels-first convolutions, and lets a convolution read through the
+// transposition before it.
+void choose_layouts(Graph& graph);
+
+// pad -> convolution, and pad -> pool: the window reads its own padding.
+void fuse_pads(Graph& graph);
+
+// map -> map: one list of steps.
+void fuse_maps(Graph& graph);
+
+// convolution -> map: the map's steps become the epilogue.
+void fuse_epilogues(Graph& graph);
+
+// map -> map, where later nodes also read what lies between: that becomes a side output.
+void fuse_shared_maps(Graph& graph);
+
+// Makes reshapes and slices views of their inputs, and the inputs of a concat views of its output.
+void place_views(Graph& graph);
+
+// All of them, in this order.
+inline void optimise(Graph& graph) {
+  for (const auto pass : {prune, fold_constants, choose_layouts, fuse_pads, fuse_maps,
+                          fuse_epilogues, fuse_shared_maps, place_views}) {
+    pass(graph);
+  }
+}
+
+}  // namespace convrun

@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "graph/chains.h"
+#include "graph/passes.h"
+
+namespace convrun {
+namespace {
+
+// A kernel holds a convolution's constants by channel.
+bool varies_only_by_channel(const Map& map, const Layer& conv) {
+  const auto fits = [&](const Tensor& tensor) {
+    if (tensor.empty() || tensor.size() == 1) return true;
+    return with_rank(tensor.shape(), conv.output.shape.size())[conv.channel_axis] == tensor.size();
+  };
+  return std::ranges::all_of(map.constants, fits) &&
+         std::ranges::all_of(map.steps, [&](const MapStep& step) {
+           if (step.as<Requantize>() != nullptr) return step.channel_axis == conv.channel_axis;
+           return step.as<Activation>() == nullptr || fits(step.as<Activation>()->slope);
+         });
+}
+
+// Beside the convolution's result, an epilogue reads at most one tensor, of the same shape.
+bool can_be_epilogue(const Layer& map, const Layer& conv) {
+  const auto is_whole = [&](const TensorInfo& input) { return input.shape == map.output.shape; };
+  return conv.convolution() != nullptr && conv.convolution()->epilogue.steps.empty() &&
+         map.side_outputs.empty() && map.inputs.size() <= 2 &&
+         std::ranges::all_of(map.inputs, is_whole) && varies_only_by_channel(*map.map(), conv) &&
+         !hides_a_tie(*map.map(), is_float(conv.output.dtype));
+}
+
+void make_epilogue(Graph& graph, NodeId id, NodeId producer) {
+  Node& node = graph.node(id);
+  const ValueId result = graph.node(producer).outputs.front();
+  Layer layer = graph.node(producer).layer;
+  std::vector<ValueId> inputs = graph.node(producer).inputs;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] == result) continue;
+    inputs.push_back(node.inputs[i]);
+    layer.inputs.push_back(node.layer.inputs[i]);
+  }
+  auto& conv = std::get<Convolution>(layer.operation);
+  conv.result = layer.output;
+  conv.epilogue = *node.layer.map();
+  for (MapStep& step : conv.epilogue.steps) {
+    for (Source& source : step.sources) {
+      if (source.kind == Source::Kind::input)
+        source.index = node.inputs[source.index] == result ? 0 : 1;
+    }
+  }
+  layer.output = node.layer.output;
+  node.layer = std::move(layer);
+  graph.set_inputs(id, inputs);
+  graph.remove(producer, id);
+}
+
+}  // namespace
+
+void fuse_epilogues(Graph& graph) {
+  for (const NodeId id : graph.nodes()) {
+    const Node& node = graph.node(id);
+    if (node.layer.map() == nullptr) continue;
+    // Of two convolutions the later, whose input then lives no longer than before.
+    std::optional<NodeId> chosen;
+    for (const ValueId input : node.inputs) {
+      const std::optional<NodeId> producer = graph.private_producer(input, id);
+      if (producer && can_be_epilogue(node.layer, graph.node(*producer).layer))
+        chosen = std::max(chosen, producer);
+    }
+    if (chosen) make_epilogue(graph, id, *chosen);
+  }
+}
+
+}  // namespace convrun

@@ -1,0 +1,112 @@
+#include <algorithm>
+
+#include "graph/chains.h"
+#include "graph/passes.h"
+
+namespace convrun {
+namespace {
+
+// Two maps as one, while their steps are gathered.
+class Merger {
+ public:
+  void append(const Node& node) {
+    const Map& own = *node.layer.map();
+    const size_t first_step = map_.steps.size();
+    const size_t first_constant = map_.constants.size();
+    map_.constants.insert(map_.constants.end(), own.constants.begin(), own.constants.end());
+    for (MapStep step : own.steps) {
+      for (Source& source : step.sources) {
+        if (source.kind == Source::Kind::input) {
+          source = source_of(node.inputs[source.index], node.layer.inputs[source.index]);
+        } else {
+          source.index += source.kind == Source::Kind::step ? first_step : first_constant;
+        }
+      }
+      map_.steps.push_back(std::move(step));
+    }
+    made_.emplace_back(node.outputs.front(), map_.steps.size() - 1);
+    for (size_t i = 0; i < own.side_steps.size(); ++i)
+      made_.emplace_back(node.outputs[1 + i], first_step + own.side_steps[i]);
+  }
+
+  // Turns the last node that was appended into the merged one, unless that would be too long.
+  bool replace(Graph& graph, NodeId id) && {
+    Layer layer(graph.node(id).layer, Map());
+    std::vector<ValueId> outputs{graph.node(id).outputs.front()};
+    for (const auto& [value, step] : made_) {
+      if (value == outputs.front() || graph.is_private_to(value, id)) continue;
+      outputs.push_back(value);
+      map_.side_steps.push_back(step);
+      layer.side_outputs.push_back(graph.value(value).info);
+    }
+    if (!is_short(map_, inputs_.size()) || hides_a_tie(map_, false)) return false;
+    layer.inputs = infos_;
+    layer.operation = std::move(map_);
+    graph.node(id).layer = std::move(layer);
+    graph.set_inputs(id, inputs_);
+    graph.set_outputs(id, outputs);
+    return true;
+  }
+
+ private:
+  Source source_of(ValueId value, const TensorInfo& info) {
+    for (const auto& [made, step] : made_) {
+      if (made == value) return {Source::Kind::step, step};
+    }
+    const size_t index = std::ranges::find(inputs_, value) - inputs_.begin();
+    if (index == inputs_.size()) {
+      inputs_.push_back(value);
+      infos_.push_back(info);
+    }
+    return {Source::Kind::input, index};
+  }
+
+  Map map_;
+  std::vector<ValueId> inputs_;
+  std::vector<TensorInfo> infos_;
+  std::vector<std::pair<ValueId, size_t>> made_;  // with the step that gives each
+};
+
+// The merged map runs in the later one's place, so no one may read the earlier one's before that.
+bool can_wait_for(const Graph& graph, const Node& earlier, NodeId later, bool shares) {
+  return std::ranges::all_of(earlier.outputs, [&](ValueId id) {
+    const Value& value = graph.value(id);
+    return shares ? !value.is_kept && std::ranges::min(value.consumers) >= later
+                  : graph.is_private_to(id, later);
+  });
+}
+
+bool take_in_a_producer(Graph& graph, NodeId id, bool shares) {
+  const Node& later = graph.node(id);
+  for (const ValueId input : later.inputs) {
+    const std::optional<NodeId> producer = graph.value(input).producer;
+    if (!producer) continue;
+    const Node& earlier = graph.node(*producer);
+    // A step that is broadcast would be computed many times over.
+    if (earlier.layer.map() == nullptr || earlier.layer.output.shape != later.layer.output.shape ||
+        !can_wait_for(graph, earlier, id, shares)) {
+      continue;
+    }
+    Merger merger;
+    merger.append(earlier);
+    merger.append(later);
+    if (!std::move(merger).replace(graph, id)) continue;
+    graph.remove(*producer, id);
+    return true;
+  }
+  return false;
+}
+
+void merge_maps(Graph& graph, bool shares) {
+  for (const NodeId id : graph.nodes()) {
+    if (graph.node(id).layer.map() == nullptr) continue;
+    while (take_in_a_producer(graph, id, shares)) continue;
+  }
+}
+
+}  // namespace
+
+void fuse_maps(Graph& graph) { merge_maps(graph, /*shares=*/false); }
+void fuse_shared_maps(Graph& graph) { merge_maps(graph, /*shares=*/true); }
+
+}  // namespace convrun

@@ -1,0 +1,17 @@
+#include <algorithm>
+
+#include "graph/passes.h"
+
+namespace convrun {
+
+void prune(Graph& graph) {
+  const auto is_needed = [&](ValueId id) {
+    return graph.value(id).is_kept || !graph.value(id).consumers.empty();
+  };
+  const std::vector<NodeId> nodes = graph.nodes();
+  for (auto id = nodes.rbegin(); id != nodes.rend(); ++id) {
+    if (std::ranges::none_of(graph.node(*id).outputs, is_needed)) graph.remove(*id, std::nullopt);
+  }
+}
+
+}  // namespace convrun

@@ -1,0 +1,216 @@
+#include "harness/device_session.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/integers.h"
+#include "core/stopwatch.h"
+#include "harness/timing.h"
+#include "harness/tuner.h"
+#include "runtime/fallback.h"
+#include "variants/adapter.h"
+
+namespace convrun {
+namespace {
+
+void record(const Choice& choice, LayerResult& result) {
+  result.kernel = choice.variant->name();
+  result.tuning = to_string(choice.tuning);
+  result.reason = choice.reason;
+}
+
+}  // namespace
+
+DeviceSession::DeviceSession(Workbench& bench, const Schedule& schedule, Residents& residents,
+                             int64_t scratch_allowance)
+    : bench_(bench),
+      device_(bench.device),
+      planned_for_(device_.info()),
+      schedule_(schedule),
+      residents_(residents) {
+  planned_for_.scratch_allowance = scratch_allowance;
+}
+
+// A stored winner goes first, unless --kernel rules it out.
+std::vector<Choice> DeviceSession::choices_for(const Layer& layer) const {
+  std::vector<Choice> choices = choose_kernels(layer, planned_for_, bench_.options.kernel);
+  if (bench_.options.purpose == Purpose::tune) return choices;
+  if (const auto stored = bench_.store.find(layer, choices))
+    choices.insert(choices.begin(), *stored);
+  return choices;
+}
+
+void DeviceSession::choose(size_t step, LayerResult& result) {
+  if (!schedule_.steps[step].is_free)
+    return record(choices_for(schedule_.steps[step].layer).front(), result);
+  result.kernel = "view";
+  result.reason = "the output is complete where it lies";
+}
+
+MemoryMap DeviceSession::plan_steps() {
+  std::vector<std::vector<int64_t>> scratch;
+  for (const Step& step : schedule_.steps) {
+    Planned& planned = steps_.emplace_back();
+    try {
+      if (!step.is_free) planned.choices = choices_for(step.layer);
+      if (!step.is_free && bench_.options.purpose != Purpose::tune) {
+        const Choice& first = planned.choices.front();
+        planned.first = adapted_plan(*first.variant, step.layer, planned_for_, first.tuning);
+      }
+    } catch (const std::exception&) {
+      planned.error = current_error();
+    }
+    scratch.push_back(planned.first ? planned.first->scratch_bytes : std::vector<int64_t>());
+  }
+  return map_memory(schedule_, scratch, planned_for_);
+}
+
+void DeviceSession::place_tensors(size_t step) {
+  if (!executor_) executor_.emplace(device_, schedule_, *map_);
+  for (const size_t storage : schedule_.steps[step].inputs) {
+    if (!schedule_.storages[storage].is_given()) continue;
+    Resident& given = *residents_[storage];
+    if (!given.device) given.device = device_.upload(given.host.bytes());
+    if (device_.info().shares_host_memory) given.host = {};  // it would be there twice
+    executor_->buffer(storage) = given.device;
+  }
+  for (const size_t storage : schedule_.steps[step].outputs) {
+    if (schedule_.storages[storage].kind != Storage::Kind::kept) continue;
+    residents_[storage] = std::make_shared<Resident>(
+        Resident{schedule_.storages[storage].info, {}, executor_->buffer(storage)});
+  }
+}
+
+void DeviceSession::run(size_t step, const std::function<Expectation()>& expect,
+                        LayerResult& result) {
+  if (!map_) map_ = plan_steps();
+  Planned planned = std::move(steps_[step]);
+  if (planned.error) throw Error(*planned.error);
+  const Stopwatch transfer;
+  place_tensors(step);
+  result.transfer_ms += transfer.milliseconds();
+  if (schedule_.steps[step].is_free) return choose(step, result);
+
+  const Layer& layer = schedule_.steps[step].layer;
+  const Purpose purpose = bench_.options.purpose;
+  if (purpose == Purpose::tune) planned.choices = {tune(step, planned.choices, expect(), result)};
+  const Attempts attempts{
+      [&](const Choice& choice, const Plan& plan) {
+        record(choice, result);
+        launch(step, plan, expect != nullptr, result);
+      },
+      [&](const Plan& plan) { return device_.exceeded_work_group_limit(plan); },
+      [&](const std::string& warning) { result.notes.push_back("warning: " + warning); }};
+  run_first_that_works(layer, planned_for_, planned.choices, attempts, std::move(planned.first));
+  if (expect && purpose != Purpose::run) rate(layer, result);
+}
+
+Tensor DeviceSession::fetch(size_t storage, LayerResult& result) {
+  const std::shared_ptr<Resident>& resident = residents_[storage];
+  if (resident && !resident->host.empty()) return resident->host;
+  const Stopwatch transfer;
+  const TensorInfo& info = schedule_.storages[storage].info;
+  Tensor tensor(info.dtype, info.shape);
+  device_.download(resident ? resident->device : executor_->buffer(storage),
+                   tensor.writable_bytes());
+  if (resident) resident->host = tensor;
+  result.transfer_ms += transfer.milliseconds();
+  return tensor;
+}
+
+void DeviceSession::describe(NetworkResult& result) {
+  if (!map_) map_ = plan_steps();
+  result.device_bytes = executor_ ? executor_->bytes() : map_->bytes;
+  result.launches = executor_ ? executor_->launches() : 0;
+  for (size_t step = 0; !executor_ && step < steps_.size(); ++step)
+    result.launches += steps_[step].first ? std::ssize(steps_[step].first->launches) : 0;
+}
+
+Timing DeviceSession::time_passes() {
+  const Train train = [&](int64_t count) { return executor_->run_passes(count); };
+  return bench_.options.purpose == Purpose::run ? time_briefly(train, train(1))
+                                                : time_thoroughly(train, bench_.options.bench_ms);
+}
+
+Choice DeviceSession::tune(size_t step, const std::vector<Choice>& choices,
+                           const Expectation& expected, LayerResult& result) {
+  const Layer& layer = schedule_.steps[step].layer;
+  const TuningTask task{layer,
+                        planned_for_,
+                        executor_->bindings_of(step).inputs,
+                        expected.tensor,
+                        expected.tolerance,
+                        bench_.options.tune_seconds,
+                        bench_.options.on_progress};
+  const TuningOutcome outcome = tune_layer(device_, task, choices);
+  for (const std::string& rejection : outcome.rejections)
+    result.notes.push_back("warning: " + rejection);
+  const Path file = bench_.store.save(layer, outcome.winner, outcome.winner_us);
+  result.notes.push_back(formatted(
+      "tried {} of {}. {} ({}) takes {:.1f} us{}, and is stored in {}.", outcome.tried,
+      counted(outcome.candidates, "candidate"), outcome.winner.variant->name(),
+      to_string(outcome.winner.tuning), outcome.winner_us,
+      outcome.default_us > 0 ? formatted(" against the default's {:.1f}", outcome.default_us) : "",
+      file.string()));
+  return outcome.winner;
+}
+
+void DeviceSession::rate(const Layer& layer, LayerResult& result) {
+  try {
+    result.roofline_share = bench_.roofline.floor_us(layer) / result.timing.median;
+  } catch (const Error& error) {
+    result.notes.push_back(
+        formatted("warning: the roofline could not be measured: {}", error.what()));
+  }
+}
+
+// Binds the plan to further copies of all its buffers, until together they dwarf any cache.
+void DeviceSession::add_cold_copies(size_t step, const Plan& plan,
+                                    std::vector<Executable>& executables, LayerResult& result) {
+  constexpr int64_t kMostCopies = 2000;
+  const DeviceInfo& device = device_.info();
+  // NVIDIA's driver reports its first-level caches, not the second level's 50 MB or more.
+  const int64_t least_cache = int64_t{device.type == DeviceType::cpu ? 32 : 128} << 20;
+  const int64_t wanted =
+      std::min(2 * std::max(device.cache_bytes, least_cache), device.global_bytes / 4);
+  const int64_t copies =
+      ceil_div(wanted, static_cast<int64_t>(byte_count(schedule_.steps[step].layer)));
+  if (copies > kMostCopies) {
+    result.notes.push_back(
+        formatted("warning: {} copies of so small a layer may still fit the cache.", kMostCopies));
+  }
+  while (std::ssize(executables) < std::min(copies, kMostCopies)) {
+    Bindings own = executor_->bindings_of(step);
+    for (Buffer& input : own.inputs) input = device_.duplicate(input);
+    for (Buffer& output : own.outputs) output = device_.duplicate(output);
+    executables.push_back(device_.bind(plan, own));
+  }
+  device_.run(executables, std::ssize(executables));
+}
+
+void DeviceSession::launch(size_t step, const Plan& plan, bool is_timed, LayerResult& result) {
+  const Stopwatch compile;
+  device_.compile(plan);
+  result.compile_ms += compile.milliseconds();
+
+  const Stopwatch transfer;
+  std::vector<Executable> executables{executor_->bind(step, plan)};
+  result.transfer_ms += transfer.milliseconds();
+
+  // Drivers finish compiling at a kernel's first launch.
+  const Stopwatch first_run;
+  const double first_us = device_.run(executables);
+  result.compile_ms += std::max(first_run.milliseconds() - first_us / 1000, 0.0);
+  if (!is_timed) return;
+
+  const BackendOptions& options = bench_.options;
+  if (options.cold) add_cold_copies(step, plan, executables, result);
+  int64_t done = 0;
+  const Train train = [&](int64_t count) {
+    return device_.run(executables, count, std::exchange(done, done + count));
+  };
+  result.timing = options.purpose == Purpose::run ? time_briefly(train, first_us)
+                                                  : time_thoroughly(train, options.bench_ms);
+}
+
+}  // namespace convrun

@@ -1,0 +1,13 @@
+#pragma once
+
+// Layers as a graph's passes leave them.
+
+#include "harness/selftest/random_layers.h"
+
+namespace convrun {
+
+// The convolution, then a constant for each channel, a residual with its ReLU, and a swish that is
+// written out. With `has_views`, each tensor whose rows allow it lies within a wider one.
+Trial fused_trial(const ConvolutionSpec& spec, bool has_views);
+
+}  // namespace convrun

@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/catch.h"
+#include "support/program.h"
+#include "support/report_check.h"
+#include "support/shorthand.h"
+
+namespace convrun::test {
+namespace {
+
+using nlohmann::json;
+
+// A residual block and its head, and a layer that is joined to none.
+json block_config() {
+  return json::parse(R"({"layers": [
+    {"name": "stem", "op": "conv2d", "pads": 1, "input": {"shape": [1, 8, 8, 4]}, "weights": {"shape": [8, 3, 3, 4]}},
+    {"name": "inner", "op": "conv2d", "weights": {"shape": [8, 1, 1, 8]}},
+    {"name": "sum", "op": "add", "inputs": [{"from": "inner"}, {"from": "stem"}]},
+    {"name": "bent", "op": "activation", "activation": "relu"},
+    {"name": "alone", "op": "softmax", "input": {"shape": [2, 3]}},
+    {"name": "mean", "op": "mean", "input": {"from": "bent"}},
+    {"name": "flat", "op": "reshape", "shape": [8]}]})");
+}
+
+// Such as "stem inner+sum". A row that is not ok has its status after it.
+std::string rows_in(const json& report) {
+  std::vector<std::string> rows;
+  for (const json& row : report["layers"]) {
+    CHECK(row["name"] == row["fused"].back());
+    rows.push_back(join(row["fused"].get<std::vector<std::string>>(), "+") +
+                   (row["status"] == "ok" ? "" : ":" + row["status"].get<std::string>()));
+  }
+  return join(rows, " ");
+}
+
+json fused_report(const Scratch& scratch, const json& config, const std::string& flags,
+                  int status = 0) {
+  scratch.write("block.json", config.dump());
+  const Outcome outcome = scratch.run("run block.json --fuse --json " + flags);
+  INFO(outcome.err);
+  REQUIRE(outcome.status == status);
+  return json::parse(outcome.out);
+}
+
+}  // namespace
+
+TEST_CASE("a fused row is a step, and what exists is written and checked", "[program]") {
+  const Scratch scratch;
+  const json report = fused_report(scratch, block_config(), "--check --output-dir fused");
+  CHECK(rows_in(report) == "stem inner+sum+bent mean+flat alone");
+  for (const json& row : report["layers"])
+    check_compared(row, "reference", Match::within_tolerance);
+  CHECK(scratch.listing("fused") == "alone.npy bent.npy flat.npy stem.npy");
+  REQUIRE(report["networks"].size() == 1);
+  const json& network = report["networks"][0];
+  CHECK(network["name"] == "block");
+  CHECK(network["status"] == "ok");
+  CHECK(network["layers"] == 6);
+  // The input, two tensors of 8 channels, and the output.
+  CHECK(network["device_bytes"] == 4 * (256 + 2 * 512 + 8));
+  CHECK(network["time_us"]["min"] > 0);
+
+  REQUIRE(scratch.run("run block.json --output-dir alone").status == 0);
+  CHECK(scratch.run("run block.json --fuse --expect-dir alone --atol 0").status == 0);
+  CHECK(scratch.run("run block.json --fuse").out == Containing{"network block: 6 layers"});
+  CHECK_FALSE(json::parse(scratch.run("run block.json --json").out).contains("networks"));
+}
+
+TEST_CASE("a tensor that is asked for is never fused away", "[program]") {
+  const Scratch scratch;
+  json config = block_config();
+  config["layers"][1]["output"] = "inner.npy";
+  CHECK(rows_in(fused_report(scratch, config, "")) == "stem inner sum+bent mean+flat alone");
+  config["layers"][1].erase("output");
+  config["layers"][2]["expect"] = "inner.npy";
+  const json report = fused_report(scratch, config, "", 1);
+  CHECK(rows_in(report) == "stem inner+sum:mismatch bent mean+flat alone");
+  CHECK(report["networks"][0]["status"] == "mismatch");
+  CHECK(rows_in(fused_report(scratch, block_config(), "--filter sum")) == "inner+sum");
+}
+
+TEST_CASE("a layer that fails in a fused network is named, and fails only what needs it",
+          "[program]") {
+  const Scratch scratch;
+  json config = block_config();
+  config["layers"][3]["activation"] = "rellu";
+  const json report = fused_report(scratch, config, "--output-dir out", 2);
+  CHECK(rows_in(report) == "stem inner+sum bent:error mean:error flat:error alone");
+  CHECK(report["layers"][2]["error"].get<std::string>() ==
+        Containing{R"(layer bent: activation = "rellu": unknown name. Did you mean "relu"?)"});
+  CHECK(report["layers"][4]["error"].get<std::string>() == Containing{"need the output of bent"});
+  CHECK(report["networks"][0]["status"] == "error");
+  CHECK_FALSE(report["networks"][0].contains("time_us"));
+  CHECK(scratch.listing("out") == "alone.npy stem.npy sum.npy");
+}
+
+TEST_CASE("bench times each network, and a baseline gates it", "[program]") {
+  const Scratch scratch;
+  scratch.write("block.json", block_config().dump());
+  const std::string bench = "bench block.json --time 1 --json ";
+  json report = json::parse(scratch.run(bench).out);
+  CHECK(report["layers"].size() == 7);
+  for (json& row : report["layers"]) row["time_us"]["median"] = 1e12;
+  report["networks"][0]["time_us"]["median"] = 1e-6;
+  scratch.write("old.json", report.dump());
+  for (const std::string flag : {"", "--fuse "}) {
+    const Outcome slower =
+        scratch.run(bench + flag + "--baseline old.json --max-slowdown 5 --junit out.xml");
+    CHECK(slower.status == 1);
+    CHECK(json::parse(slower.out)["networks"][0]["status"] == "slower");
+    CHECK(scratch.text("out.xml") == Containing{R"(failures="1")"});
+  }
+  // As 0.1.0 wrote it.
+  report.erase("networks");
+  scratch.write("old.json", report.dump());
+  CHECK(scratch.run(bench + "--baseline old.json --max-slowdown 5").status == 0);
+}
+
+TEST_CASE("a model's tensors are the same fused and unfused", "[program]") {
+  const std::string name = GENERATE("int8.tflite", "uint8.tflite", "float32.tflite", "float.onnx",
+                                    "qdq.onnx", "qlinear.onnx");
+  const Scratch scratch;
+  const std::string run = formatted("run {0}{1} --input {0}{2}.npy --json ", "$REPOSITORY/test/models/data/", name, Path(name).stem().string());
+  const json unfused = json::parse(scratch.run(run + "--output-dir alone").out);
+  const Outcome outcome =
+      scratch.run(run + "--fuse --expect-dir alone --atol 0 --output-dir fused");
+  CAPTURE(name, outcome.err);
+  REQUIRE(outcome.status == 0);
+  const json report = json::parse(outcome.out);
+  std::vector<std::string> covered;
+  for (const json& row : report["layers"]) {
+    for (const json& layer : row["fused"]) covered.push_back(layer);
+    const std::string file = row["name"].get<std::string>() + ".npy";
+    CHECK(scratch.text("fused/" + file) == scratch.text("alone/" + file));
+  }
+  std::vector<std::string> all;
+  for (const json& row : unfused["layers"]) all.push_back(row["name"]);
+  CHECK(std::ranges::is_permutation(covered, all));
+  CHECK(report["layers"].size() < all.size());
+}
+
+}  // namespace convrun::test

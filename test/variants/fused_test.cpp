@@ -1,0 +1,63 @@
+#include "harness/selftest/fused_trials.h"
+#include "harness/selftest/trials.h"
+#include "numerics/conventions.h"
+#include "support/catch.h"
+#include "support/shorthand.h"
+#include "support/variant_check.h"
+#include "variants/common/byte_steps.h"
+
+namespace convrun::test {
+
+TEST_CASE("every variant takes an epilogue that reads a tensor, and views", "[variants][fused]") {
+  // A CPU takes seconds to compile each. Its other types are tried in the random graphs.
+  const bool is_brief = device().info().type == DeviceType::cpu;
+  for (const DType dtype : {DType::int8, DType::float32, DType::float16}) {
+    if (is_brief && dtype == DType::float16) continue;
+    for (const ConvolutionSpec& spec : convolution_families(dtype)) {
+      if (is_brief && spec.groups == 1 && spec.outputs < 48) continue;
+      check_all_variants(fused_trial(spec, /*has_views=*/true));
+      if (!is_brief) check_all_variants(fused_trial(spec, /*has_views=*/false));
+    }
+  }
+}
+
+TEST_CASE("an epilogue follows a transposed layer, a split sum and channels first",
+          "[variants][fused]") {
+  for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
+           {.dtype = DType::int8,
+         .kind = ConvolutionKind::transposed,
+         .inputs = 32,
+         .outputs = 48,
+         .strides = {2, 2, 1}},
+           {.dtype = DType::int8, .size = {2, 3}, .inputs = 320, .outputs = 21},
+           {.dtype = DType::int8, .inputs = 32, .outputs = 48, .channels_first = true}}) {
+    check_all_variants(fused_trial(spec, /*has_views=*/true));
+  }
+}
+
+TEST_CASE("arithmetic on bytes is exact for every pair, as a formula and as a table",
+          "[variants][fused]") {
+  Tensor bytes(DType::int8, {256, 1});
+  for (int64_t i = 0; i < 256; ++i) bytes.set_integer(i, i - 128);
+  const std::vector<Tensor> inputs{bytes, bytes.reshaped({1, 256})};
+  for (const std::string_view op : {"add", "sub", "mul", "div"}) {
+    for (const Rounding rounding : kRoundings) {
+      const Layer layer =
+          load_layer(
+              formatted(
+                  R"("op": "{}", "rounding": "{}", "output": {{"scale": 0.0537, "zero_point": 9}},
+          "inputs": [{{"shape": [256, 1], "dtype": "int8", "scale": 0.0311, "zero_point": -20}},
+                     {{"shape": [1, 256], "dtype": "int8", "scale": 0.0173, "zero_point": 31}}])",
+                  op, kRoundingNames.of(rounding)))
+              .layer;
+      // A product that is rounded twice is no nearest integer.
+      const bool rounds_twice = !ties_to_even(rounding) && rounding != Rounding::tflite_single;
+      const bool is_table = op == "div" || (op == "mul" && rounds_twice);
+      CAPTURE(op, kRoundingNames.of(rounding));
+      CHECK(blend_for(*layer.only_step(), pair_table(*layer.only_step())).has_value() != is_table);
+      check_all_variants({formatted("{} by {}", op, kRoundingNames.of(rounding)), layer, inputs});
+    }
+  }
+}
+
+}  // namespace convrun::test
