@@ -36,6 +36,9 @@ INLINE index_t offset_in(int tensor, enum Access access, struct Walk walk, index
 
 #define OPERAND_POINTER(i, type, access) global const type *restrict tensor##i,
 #define RESULT_POINTER(i, type, access, value) global type *restrict tensor##i,
+// Oclgrind cannot run a function with restricted pointers once that is inlined.
+#define PLAIN_OPERAND(i, type, access) global const type *tensor##i,
+#define PLAIN_RESULT(i, type, access, value) global type *tensor##i,
 #define PASS_OPERAND(i, type, access) tensor##i,
 #define PASS_RESULT(i, type, access, value) tensor##i,
 
@@ -68,8 +71,7 @@ INLINE index_t offset_in(int tensor, enum Access access, struct Walk walk, index
   }
 
 // Of each vector, the first `count` lanes.
-INLINE void map_vectors(OPERANDS(OPERAND_POINTER) RESULTS(RESULT_POINTER)
-                            global const uchar* restrict tables,
+INLINE void map_vectors(OPERANDS(PLAIN_OPERAND) RESULTS(PLAIN_RESULT) global const uchar* tables,
                         struct Walk walk, struct Epilogue epilogue, index_t first, index_t spacing,
                         int repeats, int count) {
   OPERANDS(LOAD)

@@ -94,7 +94,8 @@ Arena lay_out_whole(const std::vector<Block>& blocks) {
   // The largest come first, so a buffer never has to grow.
   std::vector<size_t> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t block) { return blocks[block].bytes; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](size_t block) { return blocks[block].bytes; });
   Arena arena{std::vector<Arena::Place>(blocks.size()), {}};
   std::vector<std::map<size_t, size_t>> tenants;  // of each buffer: first steps, by last steps
   for (const size_t index : order) {

@@ -18,9 +18,10 @@ struct WarpTile {
   [[nodiscard]] int64_t items() const {
     return 32 * pixels / warp_pixels * (channels / warp_channels);
   }
-  // Within the 48 KiB that every NVIDIA card reports.
   [[nodiscard]] int64_t stages() const {
-    return std::min<int64_t>(49152 / ((pixels + channels) * kStepBytes), 5);
+    constexpr int64_t kReportedLocalBytes = 48 << 10;  // by every NVIDIA card
+    constexpr int64_t kMostStages = 5;                 // more hide no further latency
+    return std::min(kReportedLocalBytes / ((pixels + channels) * kStepBytes), kMostStages);
   }
 };
 
@@ -39,15 +40,23 @@ int64_t mma_steps(const Pass& pass, int64_t planes, DType dtype) {
 // Clock cycles. A step is bound by the tensor cores, by local memory or by its copies' latency.
 double mma_cycles(const Geometry& geometry, int64_t steps, const WarpTile& shape,
                   const GemmTile& tile, const DeviceInfo& device) {
-  const auto products = static_cast<double>(shape.pixels * shape.channels);
+  constexpr double kSumsPerCycle = 80;        // that the tensor cores take one step further
+  constexpr double kLocalRowsPerCycle = 2;    // of 64 bytes
+  constexpr double kCopyLatencyCycles = 250;  // that the stages leave uncovered
+  constexpr int64_t kFillingSteps = 3;        // before the first product, and for the epilogue
+  // Measured on an H100, over what the terms above give: rows are worked out and stored slowly.
+  constexpr double kOverrun = 1.25;
+  constexpr double kStartCycles = 2000;
+  const auto sums = static_cast<double>(shape.pixels * shape.channels);
   const double local_rows = static_cast<double>(shape.pixels + shape.channels) +
-                            products / static_cast<double>(shape.warp_pixels) +
-                            products / static_cast<double>(shape.warp_channels);
-  const double step_work = products / 80 + local_rows / 2;
+                            sums / static_cast<double>(shape.warp_pixels) +
+                            sums / static_cast<double>(shape.warp_channels);
+  const double step_work = sums / kSumsPerCycle + local_rows / kLocalRowsPerCycle;
   const int64_t per_unit = ceil_div(tile_count(geometry, tile), device.compute_units);
-  const double turn = std::max(static_cast<double>(per_unit) * step_work, 250 + step_work);
-  return static_cast<double>(ceil_div(steps, tile.splits) + 3) * turn +
-         split_cycles(geometry, tile, device);
+  const double turn =
+      std::max(static_cast<double>(per_unit) * step_work, kCopyLatencyCycles + step_work);
+  const auto turns = static_cast<double>(ceil_div(steps, tile.splits) + kFillingSteps);
+  return kStartCycles + kOverrun * (turns * turn + split_cycles(geometry, tile, device));
 }
 
 // Channel 8q + 2j + e of every 32 goes to column 2q + e of the j-th 8-column block.

@@ -46,14 +46,17 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
 }
 
 // Every product loads its own operands, so a unit makes few of them in a cycle. A work-item also
-// waits for each load in turn, which binds where there are few work-items.
+// waits for each load in turn, which binds where there are few work-items. A GPU's rates are as
+// measured on an H100.
 std::vector<Offer> offers_of(const Layer& layer, const DeviceInfo& device,
                              const std::vector<Tuning>& tiles, double products) {
   const bool is_cpu = device.type == DeviceType::cpu;
-  const double products_per_cycle = is_cpu ? 2 : 24;
-  const double cycles_per_load = is_cpu ? 0 : 150;
+  const double products_per_cycle = is_cpu ? 2 : 9;
+  const double cycles_per_load = is_cpu ? 0 : 400;
+  const double start_cycles = is_cpu ? 0 : 3000;  // to find its pixels, and to store them
   const Convolution& conv = *layer.convolution();
   const double cycles =
+      start_cycles +
       std::hypot(products / products_per_cycle / static_cast<double>(device.compute_units),
                  cycles_per_load * static_cast<double>(conv.taps() * conv.group_inputs()));
   return offers_alike(tiles, framed_us(layer, device, {}, 1, cycles_us(cycles, device)));

@@ -39,33 +39,43 @@ int64_t steps_of(const Pass& pass, int64_t step) {
 // work-groups share the unit, and by the latency of its fetches where few do.
 double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& tile,
                     const DeviceInfo& device) {
+  constexpr double kUnitLanes = 128;
+  constexpr int64_t kUnitRegisters = 65536;
+  constexpr int64_t kWarpItems = 32;
+  constexpr int64_t kSchedulers = 4;  // among which a unit's warps are dealt
   constexpr double kFetchLatency = 400;
-  const auto sums = static_cast<double>(shape.item_pixels * shape.item_channels);
-  // Fetching single channels takes many registers, the more the longer the step.
-  const double fetch_cost =
-      pass.geometry.group_inputs % 4 == 0 ? 8 : 4 + 1.5 * static_cast<double>(shape.step);
-  // Each step also ends in a barrier, which every warp pays for.
+  constexpr double kLocalReadsPerStep = 16;  // in instructions, which a work-item's sums share
+  constexpr double kBarrierCyclesPerItem = 1.2;
+  constexpr double kLoneWarpSlowdown =
+      1.15;                               // one that has its scheduler to itself issues less often
+  constexpr double kEpilogueTerms = 16;   // it takes as long as so many terms of K
+  constexpr double kMeasuredShare = 0.8;  // of what these terms give, on an H100
+
+  const auto real = [](int64_t value) { return static_cast<double>(value); };
+  const double sums = real(shape.item_pixels * shape.item_channels);
+  // In instructions for each input. Fetching single channels takes many registers, the more the
+  // longer the step.
+  const double fetch_cost = pass.geometry.group_inputs % 4 == 0 ? 8 : 4 + 1.5 * real(shape.step);
   const double step_work =
-      static_cast<double>(shape.step * shape.pixels) / 128 *
-          (static_cast<double>(shape.channels) * (1 + 16 / sums) + fetch_cost) +
-      static_cast<double>(shape.items()) * 1.2;
-  const int64_t resident = std::max<int64_t>(1, 65536 / (shape.items() * (sums > 32 ? 160 : 96)));
+      real(shape.step * shape.pixels) / kUnitLanes *
+          (real(shape.channels) * (1 + kLocalReadsPerStep / sums) + fetch_cost) +
+      real(shape.items()) * kBarrierCyclesPerItem;
+  const int64_t item_registers = sums > 32 ? 160 : 96;  // as ptxas gives them
+  const int64_t resident = std::max<int64_t>(1, kUnitRegisters / (shape.items() * item_registers));
   const int64_t per_unit = ceil_div(tile_count(pass.geometry, tile), device.compute_units);
   const auto wave = [&](int64_t work_groups) {
-    // Warps are dealt to four schedulers, and one that has its scheduler to itself issues less
-    // often.
-    const int64_t warps = shape.items() / 32;
-    const double warp_work = step_work * 4 / static_cast<double>(warps);
-    const double alone = static_cast<double>(ceil_div(warps, 4)) * warp_work * 1.15 + kFetchLatency;
+    const int64_t warps = shape.items() / kWarpItems;
+    const double warp_work = step_work * kSchedulers / real(warps);
+    const double alone =
+        real(ceil_div(warps, kSchedulers)) * warp_work * kLoneWarpSlowdown + kFetchLatency;
     return work_groups == 0
                ? 0
-               : std::max(static_cast<double>(ceil_div(work_groups * warps, 4)) * warp_work, alone);
+               : std::max(real(ceil_div(work_groups * warps, kSchedulers)) * warp_work, alone);
   };
-  const int64_t whole_waves = per_unit / resident;
-  const double turn = static_cast<double>(whole_waves) * wave(resident) + wave(per_unit % resident);
-  const auto turns = static_cast<double>(ceil_div(steps_of(pass, shape.step), tile.splits)) +
-                     16.0 / static_cast<double>(shape.step);
-  return turns * turn + split_cycles(pass.geometry, tile, device);
+  const double turn = real(per_unit / resident) * wave(resident) + wave(per_unit % resident);
+  const double turns =
+      real(ceil_div(steps_of(pass, shape.step), tile.splits)) + kEpilogueTerms / real(shape.step);
+  return kMeasuredShare * (turns * turn + split_cycles(pass.geometry, tile, device));
 }
 
 bool can_use_dots(const Layer& layer) {
@@ -143,7 +153,8 @@ class PortableTiled : public FramedVariant {
     for (const bool dots : {false, true}) {
       if (dots && !can_use_dots(layer)) continue;
       const Pass pass = in_terms(passes.front(), dots);
-      const double slowdown = dots && dot_define(device).empty() ? 16 : 1;
+      constexpr double kEmulatedDotCost = 16;  // in multiply-adds, with its unpacking
+      const double slowdown = dots && dot_define(device).empty() ? kEmulatedDotCost : 1;
       for (const ItemTile& shape : kShapes) {
         if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
           continue;

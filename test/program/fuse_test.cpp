@@ -121,7 +121,9 @@ TEST_CASE("a model's tensors are the same fused and unfused", "[program]") {
   const std::string name = GENERATE("int8.tflite", "uint8.tflite", "float32.tflite", "float.onnx",
                                     "qdq.onnx", "qlinear.onnx");
   const Scratch scratch;
-  const std::string run = formatted("run {0}{1} --input {0}{2}.npy --json ", "$REPOSITORY/test/models/data/", name, Path(name).stem().string());
+  const std::string run =
+      formatted("run {0}{1} --input {0}{2}.npy --json ", "$REPOSITORY/test/models/data/", name,
+                Path(name).stem().string());
   const json unfused = json::parse(scratch.run(run + "--output-dir alone").out);
   const Outcome outcome =
       scratch.run(run + "--fuse --expect-dir alone --atol 0 --output-dir fused");

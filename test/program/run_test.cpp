@@ -165,7 +165,7 @@ TEST_CASE("only selected layers are written, and a dry run writes none", "[progr
       project.shell("convrun run chain.json --dry-run --output-dir dry --kernel portable");
   CHECK(dry.status == 0);
   CHECK(occurrences(dry.out, "portable_elementwise") == 3);
-  CHECK(occurrences(dry.out, "the cheapest plan: an estimated") == 3);
+  CHECK(occurrences(dry.out, "the cheapest portable plan: an estimated") == 3);
   CHECK_FALSE(project.has("dry"));
 }
 

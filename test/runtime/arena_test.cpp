@@ -28,7 +28,8 @@ TEST_CASE("living blocks never overlap, and keep the device's alignment and limi
   std::vector<Block> blocks;
   for (size_t step = 0; step < 300; ++step)
     blocks.push_back({dice.between(1, 1500), step, step + dice.between(0, 9)});
-  const Arena arena = GENERATE(true, false) ? lay_out(blocks, 128, kMostBytes) : lay_out_whole(blocks);
+  const Arena arena =
+      GENERATE(true, false) ? lay_out(blocks, 128, kMostBytes) : lay_out_whole(blocks);
   int64_t faults = 0;
   for (size_t i = 0; i < blocks.size(); ++i) {
     const Arena::Place& own = arena.places[i];

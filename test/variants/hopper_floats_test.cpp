@@ -19,7 +19,7 @@ Tensor output_of(const Variant& variant, const Tuning& tuning, const Trial& tria
   const Buffer results = device().upload(output.bytes());
   const std::vector<Executable> executables{
       device().bind(variant.plan(layer, device().info(), tuning),
-                    {device().upload(trial.inputs[0].bytes())}, results)};
+                    {{device().upload(trial.inputs[0].bytes())}, {results}})};
   device().run(executables);
   device().download(results, output.writable_bytes());
   return output;

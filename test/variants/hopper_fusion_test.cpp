@@ -59,7 +59,7 @@ void check_views(const Variant& variant, const Trial& dense) {
   Bytes written = buffer_around(layer.output);
   const Buffer results = device().upload(written);
   const std::vector<Executable> executables{
-      device().bind(variant.plan(layer, device().info(), tunings.front()), inputs, results)};
+      device().bind(variant.plan(layer, device().info(), tunings.front()), {inputs, {results}})};
   device().run(executables);
   device().download(results, written);
 
