@@ -35,7 +35,7 @@ mkdir -p build/tidy
 sed 's/_cxx\.cxx/_pasted.cpp/g' build/compile_commands.json >build/tidy/compile_commands.json
 # These are a library's code, or generated.
 mapfile -t units < <(jq -r '.[].file' build/tidy/compile_commands.json |
-  grep -Ev '/(io/stb.cpp|kernel_files.cpp|onnx.pb.cc)$' | grep -E "${1:-.}")
+  grep -Ev '(/io/stb.cpp|/kernel_files.cpp|[.]pb[.]cc)$' | grep -E "${1:-.}")
 ((${#units[@]} > 0))
 for unit in "${units[@]}"; do
   [[ $unit != *_pasted.cpp ]] || paste_sources "${unit%_pasted.cpp}_cxx.cxx" >"$unit"
