@@ -89,7 +89,7 @@ struct Resampling {
   int z_taps, y_taps, x_taps;
   int flip;
   unsigned fill;  // as in CopyRows
-  int sums_integers;
+  int ties_away;  // from level 128, which is int8's 0; otherwise an exact sum's ties go up
 };
 
 // Where a reduction's groups lie. A slot is the groups in one vector's lanes, or one group whose

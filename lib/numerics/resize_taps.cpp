@@ -41,6 +41,24 @@ double integer_position(Coordinates coordinates, const ResizeAxis& axis, int64_t
   return static_cast<double>(cell * step + offset) / 1024;
 }
 
+double xnnpack_position(Coordinates coordinates, const ResizeAxis& axis, int64_t cell) {
+  const int64_t corners = coordinates == Coordinates::align_corners && axis.output > 1 ? 1 : 0;
+  const float step =
+      static_cast<float>(axis.input - corners) / static_cast<float>(axis.output - corners);
+  const float offset = coordinates == Coordinates::half_pixel ? 0.5F * step - 0.5F : 0;
+  const float position = std::max(static_cast<float>(cell) * step + offset, 0.0F);
+  return std::nearbyint(2048.0 * position) / 2048;
+}
+
+double position_of(const Layer& layer, const Resize& resize, const ResizeAxis& axis, int64_t cell) {
+  switch (resize_rule(layer)) {
+    case ResizeRule::exact_ties_away: return integer_position(resize.coordinates, axis, cell);
+    case ResizeRule::exact_ties_up: return xnnpack_position(resize.coordinates, axis, cell);
+    default:
+      return float_position(resize.coordinates, axis, layer.rounding == Rounding::onnx, cell);
+  }
+}
+
 double nearest_cell(Nearest rule, const ResizeAxis& axis, double position) {
   switch (rule) {
     case Nearest::prefer_floor: return std::ceil(position - 0.5);
@@ -59,7 +77,8 @@ double cubic_weight(double distance, double a) {
   return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
 }
 
-void add_taps(const Resize& resize, const ResizeAxis& axis, double position, ResizeTaps& taps) {
+void add_taps(const Resize& resize, ResizeRule rule, const ResizeAxis& axis, double position,
+              ResizeTaps& taps) {
   const auto last = static_cast<double>(axis.input - 1);
   const auto add = [&](double cell, double weight) {
     taps.cells.push_back(static_cast<int32_t>(std::clamp(cell, 0.0, last)));
@@ -70,6 +89,12 @@ void add_taps(const Resize& resize, const ResizeAxis& axis, double position, Res
     taps.weights.insert(taps.weights.end(), taps.count, 0);
   } else if (taps.count == 1) {
     add(nearest_cell(resize.nearest, axis, position), 1);
+  } else if (rule == ResizeRule::onnx_floats) {
+    // Truncation shows the last bit of each weight. Past the last cell, both taps take half of it.
+    position = std::clamp(position, 0.0, last);
+    const double lower = std::floor(position);
+    add(lower, lower < last ? lower + 1 - position : 0.5);
+    add(lower + 1, lower < last ? position - lower : 0.5);
   } else if (taps.count == 2) {
     const double lower = std::clamp(std::floor(position), 0.0, last);
     const auto fraction = static_cast<float>(position - lower);
@@ -89,29 +114,32 @@ void add_taps(const Resize& resize, const ResizeAxis& axis, double position, Res
 
 }  // namespace
 
-bool resizes_in_integers(const Layer& layer) {
+ResizeRule resize_rule(const Layer& layer) {
   const Resize& resize = *layer.sample()->as<Resize>();
+  const DType dtype = layer.output.dtype;
+  if (resize.interpolation != Interpolation::linear) return ResizeRule::rounded_floats;
+  if (layer.rounding == Rounding::onnx && (is_8bit(dtype) || dtype == DType::float32))
+    return ResizeRule::onnx_floats;
   const bool is_tflite_form = resize.coordinates == Coordinates::half_pixel ||
                               resize.coordinates == Coordinates::align_corners ||
                               resize.coordinates == Coordinates::asymmetric;
-  return layer.output.dtype == DType::int8 && layer.rounding != Rounding::onnx &&
-         resize.interpolation == Interpolation::linear && is_tflite_form &&
-         resize.axes.back().scale == 0;
+  if (!is_8bit(dtype) || !is_tflite_form || resize.axes.back().scale != 0)
+    return ResizeRule::rounded_floats;
+  if (layer.rounding == Rounding::xnnpack) return ResizeRule::exact_ties_up;
+  return dtype == DType::int8 ? ResizeRule::exact_ties_away : ResizeRule::rounded_floats;
 }
 
 ResizeTaps resize_taps(const Layer& layer, size_t axis) {
   const Resize& resize = *layer.sample()->as<Resize>();
   const ResizeAxis& along = resize.axes[axis];
   ResizeTaps taps;
-  if (along.input > 1 && resize.interpolation != Interpolation::nearest) {
+  const ResizeRule rule = resize_rule(layer);
+  const bool blends = along.input > 1 || (rule == ResizeRule::onnx_floats && along.output > 1);
+  if (blends && resize.interpolation != Interpolation::nearest) {
     taps.count = resize.interpolation == Interpolation::linear ? 2 : 4;
   }
   for (int64_t cell = 0; cell < along.output; ++cell) {
-    const double position =
-        resizes_in_integers(layer)
-            ? integer_position(resize.coordinates, along, cell)
-            : float_position(resize.coordinates, along, layer.rounding == Rounding::onnx, cell);
-    add_taps(resize, along, position, taps);
+    add_taps(resize, rule, along, position_of(layer, resize, along, cell), taps);
   }
   return taps;
 }

@@ -15,8 +15,14 @@ struct ResizeTaps {
 
 ResizeTaps resize_taps(const Layer& layer, size_t axis);
 
-// Whether it is TensorFlow Lite's int8 rule, whose weights are whole 1024ths and whose sums are
-// exact. The other 8-bit rule sums in float32.
-bool resizes_in_integers(const Layer& layer);
+// How a resize blends its taps. docs/ops.md has the formulas.
+enum class ResizeRule {
+  rounded_floats,   // TensorFlow Lite's for uint8, and for all that no framework has a rule for
+  onnx_floats,      // ONNX Runtime's, which truncates; float32 takes its sums too
+  exact_ties_away,  // TensorFlow Lite's for int8, with weights in 1024ths
+  exact_ties_up     // XNNPACK's, with weights in 2048ths
+};
+
+ResizeRule resize_rule(const Layer& layer);
 
 }  // namespace convrun

@@ -147,6 +147,7 @@ TEST_CASE("pools and resizes work on whole vectors", "[variants][primitives]") {
          {R"("max_pool", "kernel": 3, "strides": 2, "pads": 1, "activation": "relu6")",
           R"("average_pool", "kernel": 3, "pads": 1)",
           R"("resize", "mode": "linear", "size": [12,5])",
+          R"("resize", "mode": "linear", "size": [12,5], "rounding": "xnnpack")",
           R"("resize", "mode": "linear", "size": [12,5], "rounding": "onnx")"}) {
       const Trial trial = op_trial(dtype, "[2,7,9,32]", keys);
       check_all_variants(trial);

@@ -36,6 +36,7 @@ Plan plan_sampling(const Resize& resize, const Layer& layer, const DeviceInfo& d
     cells.insert(cells.end(), taps.cells.begin(), taps.cells.end());
     weights.insert(weights.end(), taps.weights.begin(), taps.weights.end());
   }
+  const ResizeRule rule = resize_rule(layer);
   const Resampling resampling{starts[1],
                               starts[2],
                               wrap32(counts[0]),
@@ -43,8 +44,11 @@ Plan plan_sampling(const Resize& resize, const Layer& layer, const DeviceInfo& d
                               wrap32(counts[2]),
                               centring_of(layer.input()).flip,
                               word_of(resize.fill),
-                              resizes_in_integers(layer) ? 1 : 0};
+                              rule == ResizeRule::exact_ties_away ? 1 : 0};
   PixelWork work = pixel_work("resize", resize, counts, layer, device);
+  work.program.define(
+      {{"ONNX_FLOATS", rule == ResizeRule::onnx_floats},
+       {"SUMS_EXACTLY", rule == ResizeRule::exact_ties_away || rule == ResizeRule::exact_ties_up}});
   if (cells.size() > INT32_MAX) work.program.define("INDEX", "long");
   Plan plan;
   plan.launches.push_back(
