@@ -6,6 +6,7 @@
 namespace convrun {
 
 // Each is defined beside this file.
+// NOLINTBEGIN(readability-redundant-declaration): a unit may have their definitions first
 const Variant& nvidia_wgmma_thin_output();
 const Variant& nvidia_wgmma_thin_input();
 const Variant& nvidia_wgmma();
@@ -19,6 +20,7 @@ const Variant& portable_depthwise();
 const Variant& portable_direct();
 const Variant& portable_elementwise();
 const Variant& portable_connector();
+// NOLINTEND(readability-redundant-declaration)
 
 const std::vector<const Variant*>& all_variants() {
   static const std::vector<const Variant*> variants{&nvidia_wgmma_thin_output(),
