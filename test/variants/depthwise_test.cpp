@@ -25,6 +25,17 @@ Tuning line_tuning(int64_t lanes, int64_t rows, int64_t columns, int64_t band, i
           {"band", band},      {"segment", segment}, {"dots", 0}};
 }
 
+std::string cheapest_for(const Layer& layer, const DeviceInfo& gpu) {
+  std::map<double, std::string> by_time;
+  for (const Variant* variant : all_variants()) {
+    if (variant->cannot_run_on(gpu) || variant->cannot_serve(layer)) continue;
+    for (const Offer& offer : variant->offers(layer, gpu)) {
+      by_time.emplace(offer.microseconds, variant->name());
+    }
+  }
+  return by_time.begin()->second;
+}
+
 }  // namespace
 
 TEST_CASE("a depthwise window of any size is taken in patches", "[variants][depthwise]") {
@@ -46,23 +57,26 @@ TEST_CASE("a depthwise window of any size is taken in patches", "[variants][dept
   }
 }
 
-TEST_CASE("a GPU takes large depthwise windows in patches, and bytes by dot products",
-          "[variants][depthwise]") {
+TEST_CASE("a GPU slides small depthwise windows, and takes large ones in patches", "[depthwise]") {
   const DeviceInfo gpu = made_up_device(DeviceType::gpu, 90);
-  for (const ConvolutionSpec& spec :
-       std::vector<ConvolutionSpec>{{.batch = 4, .size = {800}, .kernel = {33}},
-                                    {.batch = 4, .size = {40, 40}, .kernel = {21, 21}},
-                                    {.batch = 4, .size = {8, 20, 20}, .kernel = {3, 3, 3}}}) {
-    const Layer layer = convolution_trial(depthwise_spec(spec, DType::int8, 96)).layer;
-    const Offer own = lines_variant().offers(layer, gpu).at(0);
-    CHECK(own.tuning.at("dots") == 1);
-    for (const Variant* other : all_variants()) {
-      if (other->cannot_run_on(gpu) || other->cannot_serve(layer)) continue;
-      for (const Offer& offer : other->offers(layer, gpu)) {
-        if (offer.microseconds < own.microseconds) FAIL(other->name() << " is cheaper");
-      }
-    }
+  const auto layer_of = [](const ConvolutionSpec& spec, DType dtype) {
+    // Planning reads no inputs, so one image stands for a batch of them.
+    Layer layer = convolution_trial(depthwise_spec(spec, dtype, 96)).layer;
+    layer.inputs[0].shape[0] = layer.output.shape[0] = 16;
+    std::get<Convolution>(layer.operation).batch = 16;
+    return layer;
+  };
+  for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
+           {.size = {800}, .kernel = {33}},
+           {.size = {40, 40}, .kernel = {21, 21}},
+           {.size = {8, 20, 20}, .kernel = {3, 3, 3}}}) {
+    const Layer layer = layer_of(spec, DType::int8);
+    CHECK(cheapest_for(layer, gpu) == "portable_depthwise_lines");
+    CHECK(lines_variant().offers(layer, gpu).at(0).tuning.at("dots") == 1);
   }
+  // Memory bounds this one, which leaves the estimates close.
+  CHECK(cheapest_for(layer_of({.size = {112, 112}, .strides = {2, 2, 1}}, DType::float32), gpu) ==
+        "portable_depthwise_window");
 }
 
 }  // namespace convrun::test
