@@ -32,7 +32,7 @@ RowWork row_work(const TiledAxis& x, const LineTile& tile) {
   if (tile.dots) return work;
   work.products = 0;
   for (int64_t column = 0; column < tile.columns; ++column) {
-    work.products += PoolAxis{x, {}}.taps_on({0, x.input - 1}, column);
+    work.products += PoolAxis{static_cast<const Axis&>(x), {}}.taps_on({0, x.input - 1}, column);
   }
   return work;
 }
