@@ -66,10 +66,10 @@ TEST_CASE("a GPU slides small depthwise windows, and takes large ones in patches
     std::get<Convolution>(layer.operation).batch = 16;
     return layer;
   };
-  for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
-           {.size = {800}, .kernel = {33}},
-           {.size = {40, 40}, .kernel = {21, 21}},
-           {.size = {8, 20, 20}, .kernel = {3, 3, 3}}}) {
+  for (const ConvolutionSpec& spec :
+       std::vector<ConvolutionSpec>{{.size = {800}, .kernel = {33}},
+                                    {.size = {40, 40}, .kernel = {21, 21}},
+                                    {.size = {8, 20, 20}, .kernel = {3, 3, 3}}}) {
     const Layer layer = layer_of(spec, DType::int8);
     CHECK(cheapest_for(layer, gpu) == "portable_depthwise_lines");
     CHECK(lines_variant().offers(layer, gpu).at(0).tuning.at("dots") == 1);

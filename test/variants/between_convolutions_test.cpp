@@ -40,7 +40,7 @@ std::string rescaled(DType dtype, double scale) {
 
 }  // namespace
 
-TEST_CASE("binary layers broadcast either input", "[variants][connectors]") {
+TEST_CASE("binary layers broadcast either input", "[variants][primitives]") {
   const std::vector<std::pair<std::string, std::string>> shapes{{"[2,5,7,9]", "[2,5,7,9]"},
                                                                 {"[2,5,7,9]", "[9]"},
                                                                 {"[]", "[3,50]"},
@@ -57,7 +57,7 @@ TEST_CASE("binary layers broadcast either input", "[variants][connectors]") {
   }
 }
 
-TEST_CASE("pools are right at every border", "[variants][connectors]") {
+TEST_CASE("pools are right at every border", "[variants][primitives]") {
   const std::vector<std::pair<std::string, std::string>> windows{
       {"[2,9,8,5]", R"("kernel": 3, "strides": 2, "pads": "same", "activation": "relu")"},
       {"[2,5,9,8]", R"("kernel": [2,3], "dilations": 2, "pads": [1,2,0,1], "layout": "nchw")"},
@@ -75,7 +75,7 @@ TEST_CASE("pools are right at every border", "[variants][connectors]") {
   }
 }
 
-TEST_CASE("a mean takes any two runs of axes", "[variants][connectors]") {
+TEST_CASE("a mean takes any two runs of axes", "[variants][primitives]") {
   for (const DType dtype : kTypes) {
     for (const char* axes : {"[1,2]", "[-1]", "[0,2]", "[1,3]", "[0,1,2,3]", "[]"}) {
       check(dtype, "[3,17,19,6]",
@@ -84,20 +84,20 @@ TEST_CASE("a mean takes any two runs of axes", "[variants][connectors]") {
   }
 }
 
-TEST_CASE("a long mean of values far from zero stays accurate", "[variants][connectors]") {
+TEST_CASE("a long mean of values far from zero stays accurate", "[variants][primitives]") {
   Trial trial = trial_of(R"("op": "mean", "axes": [0], "input": {"shape": [10000000]})");
   for (int64_t i = 0; i < trial.inputs[0].size(); ++i) trial.inputs[0].set(i, 0.1);
   check_all_variants(trial);
 }
 
-TEST_CASE("an average may count more than 2^32 cells of padding", "[variants][connectors]") {
+TEST_CASE("an average may count more than 2^32 cells of padding", "[variants][primitives]") {
   for (const DType dtype : {DType::float32, DType::int8}) {
     check(dtype, "[1,2,2,1]",
           R"("op": "average_pool", "kernel": 65536, "pads": "same", "count_pads": true)");
   }
 }
 
-TEST_CASE("softmax runs along any axis", "[variants][connectors]") {
+TEST_CASE("softmax runs along any axis", "[variants][primitives]") {
   for (const DType dtype : kTypes) {
     check(dtype, "[3,1001]", R"("op": "softmax", "beta": 3)");
     check(dtype, "[1,30000]", R"("op": "softmax", "beta": 0.01)");
@@ -106,7 +106,7 @@ TEST_CASE("softmax runs along any axis", "[variants][connectors]") {
   }
 }
 
-TEST_CASE("moving layers keep every element", "[variants][connectors]") {
+TEST_CASE("moving layers keep every element", "[variants][primitives]") {
   for (const DType dtype : {DType::float32, DType::float16, DType::int8, DType::int32}) {
     check(dtype, "[2,3,4,5]", R"("op": "reshape", "shape": [6,-1])");
     check(dtype, "[]", R"("op": "reshape", "shape": [1,1])");
@@ -121,7 +121,7 @@ TEST_CASE("moving layers keep every element", "[variants][connectors]") {
   }
 }
 
-TEST_CASE("concat joins along any axis, and rescales bytes", "[variants][connectors]") {
+TEST_CASE("concat joins along any axis, and rescales bytes", "[variants][primitives]") {
   for (const DType dtype : kTypes) {
     for (const auto& [axis, shape] : {std::pair{0, "[1,3,4]"}, {1, "[2,7,4]"}, {-1, "[2,3,1]"}}) {
       check(dtype, formatted(R"("op": "concat", "axis": {}, "inputs": [{}, {}, {}])", axis,
@@ -131,7 +131,7 @@ TEST_CASE("concat joins along any axis, and rescales bytes", "[variants][connect
   }
 }
 
-TEST_CASE("resize has every mode and every kind of coordinates", "[variants][connectors]") {
+TEST_CASE("resize has every mode and every kind of coordinates", "[variants][primitives]") {
   for (const DType dtype : kTypes) {
     for (const char* mode : {"nearest", "linear", "cubic"}) {
       const std::string op = formatted(R"("op": "resize", "mode": "{}", )", mode);
@@ -146,7 +146,7 @@ TEST_CASE("resize has every mode and every kind of coordinates", "[variants][con
   }
 }
 
-TEST_CASE("NaN and infinities go through connectors", "[variants][connectors]") {
+TEST_CASE("NaN and infinities go through the primitives", "[variants][primitives]") {
   const std::string input = R"({"values": [[[1],["nan"],[2],["-inf"],["-inf"],[3],["inf"],[4]]]})";
   for (const char* keys :
        {R"("op": "max_pool", "kernel": [2], "activation": "relu")",
