@@ -8,11 +8,14 @@
 
 // The constants of LANES channels. Those that a rescale ignores are never loaded.
 typedef struct {
-  intv bias, first, second, third;
+  intv bias;
+  intv multiplier;  // an integer, or a float's bits
+  intv shift;       // to the right
+  intv extra;       // which a few rescales need, each for its own end
 } Rescale;
 
-INLINE Rescale rescale_with(intv bias, intv first, intv second, intv third) {
-  const Rescale rescale = {bias, first, second, third};
+INLINE Rescale rescale_with(intv bias, intv multiplier, intv shift, intv extra) {
+  const Rescale rescale = {bias, multiplier, shift, extra};
   return rescale;
 }
 
@@ -29,39 +32,39 @@ INLINE intv add_zero_point(intv steps, struct Bounds e) {
 
 INLINE intv rescale_none(intv sum, Rescale c, struct Bounds e) { return wrapping_add(sum, c.bias); }
 
-// first: the multiplier. second and third: the left and the right shift.
 INLINE intv rescale_round_twice(intv sum, Rescale c, struct Bounds e) {
   intv value = wrapping_add(sum, c.bias);
 #if SHIFTS_LEFT
-  const intv limit = (intv)INT_MAX >> c.second;
+  const intv left_shift = c.extra;
+  const intv limit = (intv)INT_MAX >> left_shift;
   value = value > limit    ? (intv)INT_MAX
           : value < ~limit ? (intv)INT_MIN
-                           : as_intv(as_uintv(value) << as_uintv(c.second));
+                           : as_intv(as_uintv(value) << as_uintv(left_shift));
 #endif
   // (value * multiplier + 2^30) >> 31, from the product's halves: GPUs have no 64-bit multiplier.
-  const uintv low = as_uintv(value) * as_uintv(c.first);
-  const intv high = as_intv(2 * as_uintv(mul_hi(value, c.first)) + ((low >> 30) + 1 >> 1));
-  const uintv right = as_uintv(c.third);
+  const uintv low = as_uintv(value) * as_uintv(c.multiplier);
+  const intv high = as_intv(2 * as_uintv(mul_hi(value, c.multiplier)) + ((low >> 30) + 1 >> 1));
+  const uintv right = as_uintv(c.shift);
   const intv magnitude = as_intv((abs(high) + ((uintv)1 << right >> 1)) >> right);
   return add_zero_point(high < 0 ? -magnitude : magnitude, e);
 }
 
 // round_twice with both shifts merged, where the host has shown that nothing overflows. The bias
-// comes times 4, which leaves the high product one bit of fraction. first: the multiplier.
-// second: both roundings' halves and the zero point, in those units. third: the whole shift.
+// comes times 4, which leaves the high product one bit of fraction.
 INLINE intv rescale_round_twice_bounded(intv sum, Rescale c, struct Bounds e) {
+  const intv addend = c.extra;  // both roundings' halves and the zero point, in those units
 #ifdef SCALAR_PTX
   // The same, in four instructions: a 64-bit addend holds the fraction.
   const int value = as_int((uint)sum * 2 + (c.bias >> 1));
   int high;  // ptxas would make three instructions of a mad.wide
   __asm__("{ .reg .b32 low; mad.lo.cc.u32 low, %1, %2, %3; madc.hi.s32 %0, %1, %2, %4; }"
           : "=r"(high)
-          : "r"(value), "r"(c.first), "r"((uint)c.second << 31), "r"(c.second >> 1));
-  const int result = (high + (value >> 31)) >> (c.third - 1);
+          : "r"(value), "r"(c.multiplier), "r"((uint)addend << 31), "r"(addend >> 1));
+  const int result = (high + (value >> 31)) >> (c.shift - 1);
 #else
   const intv value = as_intv(as_uintv(sum) * 4 + as_uintv(c.bias));
   const intv away_from_zero = 2 * (value >> 31);
-  const intv result = (mul_hi(value, c.first) + c.second + away_from_zero) >> c.third;
+  const intv result = (mul_hi(value, c.multiplier) + addend + away_from_zero) >> c.shift;
 #endif
 #ifdef STORE_SATURATES
   return result;
@@ -70,10 +73,9 @@ INLINE intv rescale_round_twice_bounded(intv sum, Rescale c, struct Bounds e) {
 #endif
 }
 
-// first: the multiplier. second: the whole shift.
 INLINE intv rescale_round_once(intv sum, Rescale c, struct Bounds e) {
-  const longv product = convert_longv(wrapping_add(sum, c.bias)) * convert_longv(c.first);
-  const longv halves = product >> convert_longv(c.second - 1);
+  const longv product = convert_longv(wrapping_add(sum, c.bias)) * convert_longv(c.multiplier);
+  const longv halves = product >> convert_longv(c.shift - 1);
   return add_zero_point(PASTE(convert_intv, _sat)((halves + 1) >> 1), e);
 }
 
@@ -84,37 +86,36 @@ INLINE intv nearest_step(floatv steps, struct Bounds e) {
   return as_intv(steps + 12582912.0f) + (e.zero_point - 0x4B400000);
 }
 
-// first: the scale's bits.
 INLINE intv rescale_float32(intv sum, Rescale c, struct Bounds e) {
-  return nearest_step(convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.first), e);
+  return nearest_step(convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.multiplier), e);
 }
 
-// A double-precision product, for devices that have no doubles. The scale is m * 2^-third, where
-// first and second are the halves of m, which has its top bit set.
+// A double-precision product, for devices that have no doubles. The scale is m * 2^-shift. The
+// multiplier and the extra are the high and the low half of m, which has its top bit set.
 INLINE intv rescale_float64(intv sum, Rescale c, struct Bounds e) {
   const intv value = wrapping_add(sum, c.bias);
   const ulongv magnitude = convert_ulongv(abs(value));
   const ulongv lead = clz(magnitude | 1);
-  ulongv product = mul_hi(magnitude << lead, upsample(as_uintv(c.first), as_uintv(c.second))) >> 1;
+  ulongv product =
+      mul_hi(magnitude << lead, upsample(as_uintv(c.multiplier), as_uintv(c.extra))) >> 1;
   // Rounding to 53 bits matters only where it reaches a tie, and half a last place does the same.
   product += (ulongv)256 << (product >> 62);
-  const longv shift = convert_longv(lead) + convert_longv(c.third) - 66;
+  const longv shift = convert_longv(lead) + convert_longv(c.shift) - 66;
   const ulongv halves = product >> convert_ulongv(CLAMP(longv, shift, 0L, 63L));
   const intv steps = PASTE(convert_intv, _sat)((halves + 1) >> 1);
   return add_zero_point(value < 0 ? -steps : steps, e);
 }
 
-// The `scale` stage of requantize. The bias includes the offset. first: the multiplier.
-// second: the shift.
+// The `scale` stage of requantize. The bias includes the offset.
 INLINE intv rescale_scale_stage(intv sum, Rescale c, struct Bounds e) {
-  const intv product = as_intv(as_uintv(wrapping_add(sum, c.bias)) * as_uintv(c.first));
-  return CLAMP(intv, product >> c.second, e.low, e.high);
+  const intv product = as_intv(as_uintv(wrapping_add(sum, c.bias)) * as_uintv(c.multiplier));
+  return CLAMP(intv, product >> c.shift, e.low, e.high);
 }
 
-// The `float` stage of requantize. first: the multiplier's bits. The inner clamp changes no
+// The `float` stage of requantize. The inner clamp changes no
 // result: it keeps the product out of a fused multiply-add.
 INLINE intv rescale_float_stage(intv sum, Rescale c, struct Bounds e) {
-  const floatv product = convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.first);
+  const floatv product = convert_floatv(wrapping_add(sum, c.bias)) * as_floatv(c.multiplier);
   const floatv shifted = CLAMP(floatv, product, -0x1p40f, 0x1p40f) + (float)e.zero_point;
   return convert_intv(round(CLAMP(floatv, shifted, (float)e.low, (float)e.high)));
 }

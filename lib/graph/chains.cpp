@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace convrun {
+namespace {
+
+// Whether the least change of an input can change the result by a whole unit.
+bool jumps(const MapStep& step) {
+  if (const auto* activation = step.as<Activation>()) {
+    const auto stairs = {Function::floor, Function::ceil, Function::round, Function::sign};
+    return std::ranges::count(stairs, activation->function) > 0;
+  }
+  return step.as<Compare>() != nullptr ||
+         (step.as<Cast>() != nullptr && !is_float(step.output.dtype));
+}
+
+}  // namespace
 
 bool is_short(const Map& map, size_t inputs) {
   constexpr size_t kMostSteps = 12;  // GELU's tanh form, written out, has nine
@@ -19,6 +32,7 @@ bool is_short(const Map& map, size_t inputs) {
 
 bool is_exact(const MapStep& step) {
   if (!is_float(step.output.dtype) || step.as<Dequantize>() != nullptr) return true;
+  if (step.as<Cast>() != nullptr || step.as<Select>() != nullptr || jumps(step)) return true;
   if (const auto* activation = step.as<Activation>()) return activation->is_clamp();
   // float16 is computed in float32, and so rounded twice.
   const auto* binary = step.as<Binary>();
@@ -35,9 +49,10 @@ bool is_exact(const Layer& layer) {
 
 bool hides_a_tie(const Map& map, bool starts_inexact) {
   bool is_inexact = starts_inexact;
-  for (size_t i = 0; i + 1 < map.steps.size(); ++i) {
-    if (is_inexact && !is_float(map.steps[i].output.dtype)) return true;
-    is_inexact = is_inexact || !is_exact(map.steps[i]);
+  for (const MapStep& step : map.steps) {
+    const bool quantizes_early = step.as<Quantize>() != nullptr && &step != &map.steps.back();
+    if (is_inexact && (quantizes_early || jumps(step))) return true;
+    is_inexact = is_inexact || !is_exact(step);
   }
   return false;
 }

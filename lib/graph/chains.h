@@ -15,7 +15,8 @@ bool is_exact(const MapStep& step);
 bool is_exact(const Layer& layer);
 
 // Quantizing an inexact float can go either way next to a tie. That must be a chain's last step,
-// so that --check can allow one step of difference, and no more.
+// so that --check can allow one step of difference, and no more. Nor does a chain round or compare
+// such a float.
 bool hides_a_tie(const Map& map, bool starts_inexact);
 
 }  // namespace convrun

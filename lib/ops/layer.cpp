@@ -50,7 +50,7 @@ Layer before_epilogue(Layer layer) {
 }
 
 Layer epilogue_of(const Layer& layer) {
-  Layer map(layer, layer.convolution()->epilogue);
+  Layer map(static_cast<const Signature&>(layer), layer.convolution()->epilogue);
   map.inputs.front() = layer.convolution()->result;
   return map;
 }

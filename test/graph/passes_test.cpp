@@ -109,6 +109,14 @@ TEST_CASE("a chain is cut where it grows long, or could hide a tie", "[graph]") 
   CHECK(after(fuse_maps, net) == "0+1+2+3+4+5+6+7+8+9+10+11 12+13 14");
 }
 
+TEST_CASE("no chain rounds a float that a device may get slightly wrong", "[graph]") {
+  Net net;
+  const std::string floor = R"("op": "activation", "activation": "floor")";
+  net.keep(net.add(floor, {net.add(kSigmoid, {net.input({8})})}));
+  net.keep(net.add(floor, {net.add(kRelu, {net.input({8})})}));
+  CHECK(after(fuse_maps, net) == "0 1 2+3");
+}
+
 TEST_CASE("an epilogue takes one residual, and constants by channel", "[graph]") {
   Net net;
   const DType dtype = GENERATE(DType::float32, DType::int8);

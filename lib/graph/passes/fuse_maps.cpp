@@ -31,7 +31,7 @@ class Merger {
 
   // Turns the last node that was appended into the merged one, unless that would be too long.
   bool replace(Graph& graph, NodeId id) && {
-    Layer layer(graph.node(id).layer, Map());
+    Layer layer(static_cast<const Signature&>(graph.node(id).layer), Map());
     std::vector<ValueId> outputs{graph.node(id).outputs.front()};
     for (const auto& [value, step] : made_) {
       if (value == outputs.front() || graph.is_private_to(value, id)) continue;

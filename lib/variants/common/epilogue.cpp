@@ -62,15 +62,15 @@ void EpiloguePlan::specialise(Program& program) const {
 
 PlacedEpilogue EpiloguePlan::place(Plan& plan, const std::vector<int64_t>& order,
                                    const std::vector<int64_t>& corrections) const {
-  const size_t row_count = std::tuple_size_v<RescaleConstants::Channel> + code_.constants.size();
+  const size_t row_count = RescaleConstants::Channel().rows().size() + code_.constants.size();
   std::vector<int32_t> rows(row_count * order.size());
   for (size_t column = 0; column < order.size(); ++column) {
     if (order[column] < 0) continue;
     RescaleConstants::Channel channel = rescale_.channels[order[column]];
     const int64_t correction = corrections.empty() ? 0 : corrections[column];
-    channel[0] = wrap32((channel[0] + correction) * rescale_.bias_factor);
+    channel.bias = wrap32((channel.bias + correction) * rescale_.bias_factor);
     size_t row = 0;
-    for (const int32_t value : channel) rows[row++ * order.size() + column] = value;
+    for (const int32_t value : channel.rows()) rows[row++ * order.size() + column] = value;
     for (const Tensor& constant : code_.constants)
       rows[row++ * order.size() + column] = word_of(constant, order[column]);
   }

@@ -25,9 +25,9 @@ void set_fixed_point(RescaleConstants& constants, const std::vector<FixedPoint>&
   constants.function = rounds_once ? "round_once" : "round_twice";
   for (size_t c = 0; c < scales.size(); ++c) {
     const int exponent = scales[c].exponent;
-    constants.channels[c] = {constants.channels[c][0], scales[c].multiplier,
-                             rounds_once ? 31 - exponent : std::max(exponent, 0),
-                             std::max(-exponent, 0)};
+    constants.channels[c] = {constants.channels[c].bias, scales[c].multiplier,
+                             rounds_once ? 31 - exponent : std::max(-exponent, 0),
+                             std::max(exponent, 0)};
     if (exponent > 0 && !rounds_once) constants.shifts_left = true;
   }
 }
@@ -44,8 +44,8 @@ bool set_bounded(RescaleConstants& constants, const Convolution& conv,
   constants.bias_factor = 4;
   for (int64_t c = 0; c < conv.output_channels; ++c) {
     const int shift = -scales[c].exponent;
-    constants.channels[c] = {constants.channels[c][0], scales[c].multiplier,
-                             (2 * constants.bounds.zero_point + 1) * (1 << shift) + 1, shift + 1};
+    constants.channels[c] = {constants.channels[c].bias, scales[c].multiplier, shift + 1,
+                             (2 * constants.bounds.zero_point + 1) * (1 << shift) + 1};
   }
   return true;
 }
@@ -54,14 +54,15 @@ void set_scales(RescaleConstants& constants, const Convolution& conv, const Resc
   std::vector<RescaleConstants::Channel>& channels = constants.channels;
   if (rescale.method == RescaleMethod::float32) {
     constants.function = "float32";
-    for (size_t c = 0; c < channels.size(); ++c) channels[c][1] = bits_of(rescale.scales[c]);
+    for (size_t c = 0; c < channels.size(); ++c)
+      channels[c].multiplier = bits_of(rescale.scales[c]);
   } else if (rescale.method == RescaleMethod::float64) {
     constants.function = "float64";
     for (size_t c = 0; c < channels.size(); ++c) {
       int exponent = 0;
       const auto digits = static_cast<uint64_t>(std::frexp(rescale.scales[c], &exponent) * 0x1p64);
-      channels[c] = {channels[c][0], static_cast<int32_t>(digits >> 32U),
-                     static_cast<int32_t>(digits), 64 - exponent};
+      channels[c] = {channels[c].bias, static_cast<int32_t>(digits >> 32U), 64 - exponent,
+                     static_cast<int32_t>(digits)};
     }
   } else {
     std::vector<FixedPoint> scales;
@@ -104,11 +105,11 @@ RescaleConstants rescale_constants(const Requantize& requantize, Rounding roundi
     const int64_t bias = requantize.bias[c % requantize.bias.size()];
     const double multiplier = requantize.multiplier[c % requantize.multiplier.size()];
     const int32_t shift = requantize.shift[c % requantize.shift.size()];
-    const int32_t first = requantize.stage == Stage::floating ? bits_of(multiplier)
-                                                              : static_cast<int32_t>(multiplier);
+    const int32_t word = requantize.stage == Stage::floating ? bits_of(multiplier)
+                                                             : static_cast<int32_t>(multiplier);
     const int64_t offset = requantize.stage == Stage::scale ? requantize.offset : 0;
-    constants.channels.push_back({wrap32(bias + offset), first, shift, 0});
-    scales.push_back({first, -shift});
+    constants.channels.push_back({wrap32(bias + offset), word, shift, 0});
+    scales.push_back({word, -shift});
   }
   if (requantize.stage == Stage::fixed_point) {
     set_fixed_point(constants, scales, rounding == Rounding::tflite_single);

@@ -12,7 +12,12 @@
 namespace convrun {
 
 struct RescaleConstants {
-  using Channel = std::array<int32_t, 4>;  // bias, first, second, third
+  // As the kernels' Rescale.
+  struct Channel {
+    int32_t bias = 0, multiplier = 0, shift = 0, extra = 0;
+
+    [[nodiscard]] std::array<int32_t, 4> rows() const { return {bias, multiplier, shift, extra}; }
+  };
 
   std::string function;  // its name after "rescale_"; empty for floats, which have only a bias
   std::vector<Channel> channels;

@@ -234,7 +234,8 @@ class StepWriter {
       Shape shape(step.output.shape.size(), 1);
       if (!shape.empty()) shape[step.channel_axis] = std::ssize(rescale.channels);
       Tensor values(DType::int32, shape);
-      for (int64_t c = 0; c < values.size(); ++c) values.set_integer(c, rescale.channels[c][index]);
+      for (int64_t c = 0; c < values.size(); ++c)
+        values.set_integer(c, rescale.channels[c].rows()[index]);
       return constant(values);
     };
     return {declared(
