@@ -35,6 +35,11 @@ std::vector<NodeId> Graph::nodes() const {
   return ids;
 }
 
+std::vector<NodeId> Graph::nodes_backwards() const {
+  const std::vector<NodeId> ids = nodes();
+  return {ids.rbegin(), ids.rend()};
+}
+
 bool Graph::is_private_to(ValueId value, NodeId node) const {
   return !values_[value].is_kept &&
          std::ranges::all_of(values_[value].consumers, [node](NodeId id) { return id == node; });

@@ -50,6 +50,7 @@ class Graph {
 
   // Those that are not removed, in order.
   [[nodiscard]] std::vector<NodeId> nodes() const;
+  [[nodiscard]] std::vector<NodeId> nodes_backwards() const;
   // Whether no one but this node needs the value.
   [[nodiscard]] bool is_private_to(ValueId value, NodeId node) const;
   // The producer of such a value, where that is all it gives.

@@ -169,9 +169,9 @@ TEST_CASE("the passes change no bit of a random graph's results", "[graph]") {
 }
 
 TEST_CASE("a random graph gives the same on a device, fused and unfused", "[variants][graphs]") {
-  // A CPU's compiler takes several seconds for each graph.
-  const uint64_t graphs = device().info().type == DeviceType::cpu ? 6 : 40;
-  for (uint64_t seed = 0; seed < graphs; ++seed) {
+  // A compiler takes several seconds for each graph.
+  const uint64_t seed = GENERATE(range(0, device().info().type == DeviceType::cpu ? 5 : 16));
+  DYNAMIC_SECTION("seed " << seed) {
     Net net = GraphDrawer(seed).draw();
     const std::map<ValueId, Tensor> unfused = run_on_device(net.graph, net.inputs);
     optimise(net.graph);

@@ -112,7 +112,7 @@ ValueId Net::conv(ValueId source, int64_t outputs, int64_t kernel, const std::st
 }
 
 ValueId Net::slice(ValueId source, size_t axis, int64_t first, int64_t count) {
-  Signature signature{{info(source)}, info(source), info(source).shape.size() - 1};
+  convrun::Signature signature{{info(source)}, info(source), info(source).shape.size() - 1};
   Shape& shape = signature.output.shape;
   const Shape strides = strides_of(shape);
   shape[axis] = count;

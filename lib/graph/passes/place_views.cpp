@@ -160,8 +160,8 @@ void dissolve(Graph& graph, NodeId id, std::set<NodeId>& renamed) {
 
 void place_views(Graph& graph) {
   const std::vector<NodeId> nodes = graph.nodes();
-  for (auto id = nodes.rbegin(); id != nodes.rend(); ++id) {
-    Node& node = graph.node(*id);
+  for (const NodeId id : graph.nodes_backwards()) {
+    Node& node = graph.node(id);
     const std::vector<CopyPiece> pieces = plain_pieces(node.layer);
     node.is_free =
         !pieces.empty() && (gather_inputs(graph, node, pieces) || span_inputs(graph, node, pieces));

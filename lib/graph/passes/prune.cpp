@@ -8,9 +8,8 @@ void prune(Graph& graph) {
   const auto is_needed = [&](ValueId id) {
     return graph.value(id).is_kept || !graph.value(id).consumers.empty();
   };
-  const std::vector<NodeId> nodes = graph.nodes();
-  for (auto id = nodes.rbegin(); id != nodes.rend(); ++id) {
-    if (std::ranges::none_of(graph.node(*id).outputs, is_needed)) graph.remove(*id, std::nullopt);
+  for (const NodeId id : graph.nodes_backwards()) {
+    if (std::ranges::none_of(graph.node(id).outputs, is_needed)) graph.remove(id, std::nullopt);
   }
 }
 
