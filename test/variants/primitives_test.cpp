@@ -38,7 +38,9 @@ DeviceInfo large_gpu() {
 
 void check_plan(const Plan& plan, const Trial& trial) {
   INFO(trial.description);
-  CHECK(fault_of(device(), plan, trial) == "");
+  const std::string fault = fault_of(device(), plan, trial);
+  INFO(fault);
+  CHECK(fault.empty());
 }
 
 // Returns the kernels that it ran.
@@ -199,7 +201,9 @@ TEST_CASE("primitives read and write views", "[variants][primitives]") {
     const Layer viewed = with_views(trial.layer);
     REQUIRE(primitives_variant().takes_views(viewed));
     const Bytes dense = output_buffer_of(trial.layer, trial.inputs);
-    CHECK(mismatch_of(trial, {DType::int8, trial.layer.output.shape, dense}) == "");
+    const std::string fault = mismatch_of(trial, {DType::int8, trial.layer.output.shape, dense});
+    INFO(fault);
+    CHECK(fault.empty());
     CHECK(output_buffer_of(viewed, trial.inputs) == in_view(dense, viewed.output));
   }
   for (const char* keys : {R"("reshape", "shape": [-1,48])", R"("softmax")",

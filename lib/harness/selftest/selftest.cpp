@@ -1,6 +1,7 @@
 #include "harness/selftest/selftest.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/stopwatch.h"
 #include "harness/selftest/fused_trials.h"
@@ -43,6 +44,19 @@ std::vector<ConvolutionSpec> epilogues_of(ConvolutionSpec spec) {
   return specs;
 }
 
+void add_first_family(std::vector<Trial>& trials, const ConvolutionSpec& spec, bool is_brief,
+                      bool is_glanced_at) {
+  if (is_glanced_at) return trials.push_back(convolution_trial(spec));
+  for (const ConvolutionSpec& varied : variations_of(spec))
+    trials.push_back(convolution_trial(varied));
+  if (spec.dtype == DType::int8) {
+    for (const ConvolutionSpec& varied : epilogues_of(spec))
+      trials.push_back(convolution_trial(varied));
+  }
+  if (!is_brief || spec.dtype == DType::int8)
+    trials.push_back(fused_trial(spec, /*has_views=*/true));
+}
+
 void check(const Variant& variant, const Trial& trial, Device& device, VariantVerdict& verdict) {
   Choice tried{&variant, adapted_offers(variant, trial.layer, device.info()).front().tuning, {}};
   const auto fail = [&](const std::string& problem, bool is_device_error) {
@@ -73,26 +87,20 @@ std::vector<Trial> selftest_trials(const Variant& variant, const DeviceInfo& dev
   // A CPU's compiler takes about a second for each program, so it gets one family of each type.
   const bool is_brief = device.type == DeviceType::cpu;
   std::vector<Trial> trials = trials_of_other_ops();
-  const auto add = [&](const std::vector<ConvolutionSpec>& specs) {
-    for (const ConvolutionSpec& spec : specs) trials.push_back(convolution_trial(spec));
-  };
   for (const DType dtype : kKernelTypes) {
     bool is_first = true;
     for (const ConvolutionSpec& spec : convolution_families(dtype)) {
       const Layer layer = convolution_trial(spec).layer;
       if (!serves(variant, layer, device)) continue;
-      if (!is_first) {
-        if (!is_brief) add({spec});
-        continue;
+      if (std::exchange(is_first, false)) {
+        add_first_family(trials, spec, is_brief,
+                         is_brief && is_made_for_gpus(variant, layer, device));
+      } else if (!is_brief) {
+        trials.push_back(convolution_trial(spec));
       }
-      is_first = false;
-      const bool is_glanced_at = is_brief && is_made_for_gpus(variant, layer, device);
-      add(is_glanced_at ? std::vector{spec} : variations_of(spec));
-      if (dtype == DType::int8 && !is_glanced_at) add(epilogues_of(spec));
-      if (!is_brief || (dtype == DType::int8 && !is_glanced_at))
-        trials.push_back(fused_trial(spec, /*has_views=*/true));
     }
-    if (!is_brief) add({random_spec(dtype, static_cast<uint64_t>(dtype))});
+    if (!is_brief)
+      trials.push_back(convolution_trial(random_spec(dtype, static_cast<uint64_t>(dtype))));
   }
   if (!is_brief) trials.push_back(extreme_bytes_trial({.inputs = 208, .outputs = 16}, DType::int8));
   std::erase_if(trials, [&](const Trial& trial) { return !serves(variant, trial.layer, device); });
