@@ -24,7 +24,7 @@ def _random(shape: list[int], dtype: torch.dtype, layout: torch.memory_format) -
 
 
 def _float_us(layer: Layer, dtype_name: str, budget_ms: float) -> float:
-    """Through PyTorch: autotuned over all engines, TF32 off, in the faster layout that it may have."""
+    """Through PyTorch: autotuned over all engines, TF32 off, in the faster of its layouts."""
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.benchmark_limit = 0
     torch.backends.cudnn.allow_tf32 = False
