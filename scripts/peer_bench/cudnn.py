@@ -49,7 +49,7 @@ def _float_times(layers: list[Layer], dtype: str, budget_ms: float, gpu: GpuLock
         return {layer.name: _float_us(layer, dtype, budget_ms) for layer in layers}
 
 
-def _int8_times(layers: list[Layer], _dtype: str, budget_ms: float, gpu: GpuLock) -> Times:
+def _int8_times(layers: list[Layer], dtype: str, budget_ms: float, gpu: GpuLock) -> Times:
     with gpu:
         plans = [cudnn_int8.graph_plans(layer) for layer in layers]
         torch.cuda.synchronize()

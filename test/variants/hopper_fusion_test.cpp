@@ -68,7 +68,9 @@ void check_views(const Variant& variant, const Trial& dense) {
     std::copy_n(written.begin() + from, length, output.writable_bytes().begin() + to);
     std::fill_n(written.begin() + from, length, kAroundViews);
   });
-  CHECK(mismatch_of(dense, output) == "");
+  const std::string mismatch = mismatch_of(dense, output);
+  INFO(mismatch);
+  CHECK(mismatch.empty());
   CHECK(std::ranges::count(written, kAroundViews) == std::ssize(written));
 }
 

@@ -49,14 +49,15 @@ double multiplying(const Problem& problem, const Tiling& t, const Traffic& bytes
   constexpr double kBarrier = 30;
   constexpr double kSplitProducts = 6;
   // A float32 run ends before its sums are added. Another block's products fill most of that gap.
-  constexpr double kRunEnd = 120;
+  constexpr double kRunEnd = 200;
   constexpr double kRunEndPerColumn = 1;
   const double columns = real(t.columns);
   const double products =
       real(t.shape.blocks * t.tile_taps() * t.k_steps) * (problem.splits() ? kSplitProducts : 1);
   const double staged = problem.store == Store::direct ? 0 : 2 * (bytes.results + bytes.operand);
-  const double local_bytes =
-      products * kStepBytes * (kBlockRows + columns) + bytes.patches + bytes.weights + staged;
+  // Measured: float32's many products hide the loads' writes.
+  const double written = problem.splits() ? 0 : bytes.patches + bytes.weights + staged;
+  const double local_bytes = products * kStepBytes * (kBlockRows + columns) + written;
   const double steps = real(t.tile_taps() / t.step_taps);
   double waits = kBarrier * (steps + real(t.tile_patches()));
   if (problem.splits()) {
@@ -77,17 +78,21 @@ double loading_boxes(const Tiling& t) {
 // Each scheduler has one gathering warp, which its instructions or its loads' latency hold up.
 double gathering(const Problem& problem, const Tiling& t) {
   constexpr double kLatency = 700;
-  constexpr double kBatch = 120;
+  constexpr double kBatch = 220;
   constexpr double kLoadedRow = 2;  // of one channel, whose ends are parts of cache lines
   constexpr double kUnit = 50;
   constexpr double kLoad = 5;
   constexpr double kPiece = 20;
-  constexpr double kSplitPiece = 110;
+  constexpr double kSplitPiece = 150;
   constexpr double kDenseRunLoad = 14;  // with its shift and its mask
   const Gathering& own = t.gathering;
-  const double unit =
-      kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? kDenseRunLoad : kLoad) +
-      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
+  // Where runs lie further apart than a sector, each load takes the L1 cache several turns.
+  constexpr int64_t kSectorBytes = 32;
+  constexpr double kPerByteApart = 0.25;
+  const int64_t apart = problem.input.strides[0] * problem.input.element_bytes;
+  const double dense_load = kDenseRunLoad + kPerByteApart * real(std::max<int64_t>(apart - kSectorBytes, 0));
+  const double unit = kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? dense_load : kLoad) +
+                      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
   const double batch = kBatch + real(own.at_once) * unit;
   const int64_t rows = problem.feed == Feed::planes ? t.patch_rows * t.patch_planes * t.k_steps *
                                                           kStepBytes / problem.part_bytes()
@@ -104,7 +109,9 @@ double finishing(const Problem& problem, const Tiling& t) {
   constexpr double kByteColumn = 5.5;
   constexpr double kOperandShare = 0.7;  // of that, once more
   constexpr double kDirectColumn = 4;    // for its address
-  double column = problem.input.element_bytes == 1 ? kByteColumn : kFloatColumn;
+  // Folded sums are only staged here.
+  const bool rescales = problem.input.element_bytes == 1 && problem.store != Store::folded;
+  double column = rescales ? kByteColumn : kFloatColumn;
   if (problem.operand.element_bytes != 0) column *= 1 + kOperandShare;
   if (problem.store == Store::direct) column += kDirectColumn;
   return kStart + real(t.shape.blocks * t.columns) * column;
@@ -112,17 +119,28 @@ double finishing(const Problem& problem, const Tiling& t) {
 
 double storing(const Problem& problem, const Tiling& t, const Traffic& bytes) {
   constexpr double kCopiedElement = 0.1;  // or vector, of the 64 in a column
-  constexpr double kFoldedColumn = 12;
+  constexpr double kFoldedRow = 0.1;      // of a column
+  constexpr double kFoldedOutput = 0.6;
   constexpr double kStoredRow = 3;  // of one channel
   const double columns = real(t.shape.blocks * t.columns);
-  double copying = problem.store == Store::folded ? kFoldedColumn * columns : 0;
+  const Geometry& g = problem.geometry;
+  double copying = 0;
+  if (problem.store == Store::folded)
+    copying = columns * g.group_outputs * (kFoldedOutput + kFoldedRow * g.x.taps);
   if (problem.store == Store::pixels || problem.store == Store::planes) {
     copying = kCopiedElement * columns * real(kBlockRows / problem.store_elements());
   }
-  if (problem.output.channel_stride != 1) {
+  // Runs need narrow tiles more than the stores need wide ones.
+  if (problem.output.channel_stride != 1 && problem.form != Form::thin_input) {
     copying += kStoredRow * real(t.shape.blocks * kBlockRows * t.shape.rows * t.shape.planes);
   }
-  return bytes.results / kStoredBytesPerCycle + copying;
+  // Whole boxes that straddle cache lines leave other work-groups to finish them.
+  constexpr int64_t kLineBytes = 128;
+  constexpr double kSharedLines = 1.3;
+  const bool shares_lines = problem.store == Store::boxes && t.group_tiles > 1 &&
+                            problem.output.element_bytes == 2 &&
+                            problem.output.strides[0] * 2 % kLineBytes != 0;
+  return bytes.results / kStoredBytesPerCycle * (shares_lines ? kSharedLines : 1) + copying;
 }
 
 }  // namespace

@@ -122,6 +122,13 @@ void define_tiling(Program& program, const Problem& problem, const Tiling& t) {
                   {"AHEAD", t.gathering.ahead}});
 }
 
+// Whether whole vectors of the input are read once, and are too many for the L2 cache to keep.
+bool streams_input(const Layer& layer, const Tiling& tiling) {
+  constexpr int64_t kMostCachedBytes = 32 << 20;
+  return tiling.taps.size() == 1 && tiling.channel_tiles == 1 &&
+         tiling.gathering.load_bytes == kPieceBytes && layer.input().byte_size() > kMostCachedBytes;
+}
+
 Program program_for(const ConvolutionFrame& frame, const Problem& problem, const Tiling& tiling) {
   const Layer& layer = frame.layer();
   Program program = frame.program("nvidia/wgmma/convolution.cl", 1);
@@ -133,7 +140,7 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
                              layer.input().quantization.zero_point != 0;
   program.define({{"SIGNED_INPUT", layer.input().dtype == DType::int8},
                   {"FILLS_PADDING", fills_padding},
-                  {"SCALAR_PTX", 1}});
+                  {"STREAMS_INPUT", streams_input(layer, tiling)}, {"SCALAR_PTX", 1}});
   if (problem.store != Store::folded && problem.store != Store::direct) {
     const bool is_signed = layer.output.dtype == DType::int8 && !frame.epilogue().gives_raw_bytes();
     program.define("SATURATED_TYPE", is_signed ? "\"s8\"" : "\"u8\"");

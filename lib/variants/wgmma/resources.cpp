@@ -173,7 +173,8 @@ int64_t shape_units(const Problem& problem, const Tiling& tiling, int64_t regist
 
 int64_t columns_in_registers(const Problem& problem, const BoxTile& shape) {
   constexpr int64_t kBesideSums = 40;
-  if (shape.consumers() > kMostConsumers) return 0;
+  // With four, too few registers are left to gather float32 in time.
+  if (shape.consumers() > kMostConsumers - (problem.splits() ? 1 : 0)) return 0;
   // A work-item has a sum for every other column. float32 has another for the run in flight.
   const int64_t sums = registers_of(shape) - kBesideSums;
   return std::min(problem.splits() ? sums : 2 * sums, kMostColumns);

@@ -11,7 +11,12 @@
 #define PIECE_ELEMENTS (INPUT == BYTE ? 16 : 8)
 #define CELL_ELEMENTS (CELL_BYTES / 16 * PIECE_ELEMENTS)
 
-#define LOAD_IF(form) "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc." form ", [%0]; }"
+#if STREAMS_INPUT
+#define CACHING ".L1::no_allocate.L2::256B"
+#else
+#define CACHING ""
+#endif
+#define LOAD_IF(form) "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc" CACHING "." form ", [%0]; }"
 
 // A predicate, since a branch would wait for the loads before it.
 INLINE void load_or_pad(uint* words, global const void* from, int is_inside, uint padding) {
