@@ -8,6 +8,7 @@ import torch
 
 TRAIN_US = 2000
 LONGEST_TRAIN = 200
+HOST_US = 200  # more than the host adds to a single launch
 
 Launch = Callable[[], object]
 
@@ -41,4 +42,6 @@ def best_us(launches: Sequence[Launch], budget_ms: float) -> float:
     """The time of the one that is fastest in a short trial. Infinite where there is none."""
     if not launches:
         return math.inf
-    return median_us(min(launches, key=lambda launch: median_us(launch, 0)), budget_ms)
+    once = [min(_time_us(launch), _time_us(launch)) for launch in launches]
+    hopeful = [it for it, us in zip(launches, once, strict=True) if us < 2 * min(once) + HOST_US]
+    return median_us(min(hopeful, key=lambda launch: median_us(launch, 0)), budget_ms)

@@ -99,7 +99,7 @@ def check_convrun(program: Path, suites: list[Path], options: list[str]) -> None
 
 
 def _report(program: Path, verb: str, suite: Path, options: list[str]) -> dict[str, Any]:
-    command = [str(program), verb, str(suite), "--json", *options]
+    command = [str(program.resolve()), verb, str(suite), "--json", *options]
     # An empty cache holds no tuning.
     with tempfile.TemporaryDirectory() as cache:
         environment = {**os.environ, "CONVRUN_CACHE_DIR": cache}
