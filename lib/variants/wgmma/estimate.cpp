@@ -90,9 +90,11 @@ double gathering(const Problem& problem, const Tiling& t) {
   constexpr int64_t kSectorBytes = 32;
   constexpr double kPerByteApart = 0.25;
   const int64_t apart = problem.input.strides[0] * problem.input.element_bytes;
-  const double dense_load = kDenseRunLoad + kPerByteApart * real(std::max<int64_t>(apart - kSectorBytes, 0));
-  const double unit = kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? dense_load : kLoad) +
-                      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
+  const double dense_load =
+      kDenseRunLoad + kPerByteApart * real(std::max<int64_t>(apart - kSectorBytes, 0));
+  const double unit =
+      kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? dense_load : kLoad) +
+      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
   const double batch = kBatch + real(own.at_once) * unit;
   const int64_t rows = problem.feed == Feed::planes ? t.patch_rows * t.patch_planes * t.k_steps *
                                                           kStepBytes / problem.part_bytes()

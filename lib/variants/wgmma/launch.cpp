@@ -140,7 +140,8 @@ Program program_for(const ConvolutionFrame& frame, const Problem& problem, const
                              layer.input().quantization.zero_point != 0;
   program.define({{"SIGNED_INPUT", layer.input().dtype == DType::int8},
                   {"FILLS_PADDING", fills_padding},
-                  {"STREAMS_INPUT", streams_input(layer, tiling)}, {"SCALAR_PTX", 1}});
+                  {"STREAMS_INPUT", streams_input(layer, tiling)},
+                  {"SCALAR_PTX", 1}});
   if (problem.store != Store::folded && problem.store != Store::direct) {
     const bool is_signed = layer.output.dtype == DType::int8 && !frame.epilogue().gives_raw_bytes();
     program.define("SATURATED_TYPE", is_signed ? "\"s8\"" : "\"u8\"");

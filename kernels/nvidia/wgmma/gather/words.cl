@@ -16,7 +16,8 @@
 #else
 #define CACHING ""
 #endif
-#define LOAD_IF(form) "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc" CACHING "." form ", [%0]; }"
+#define LOAD_IF(form) \
+  "{ .reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc" CACHING "." form ", [%0]; }"
 
 // A predicate, since a branch would wait for the loads before it.
 INLINE void load_or_pad(uint* words, global const void* from, int is_inside, uint padding) {
