@@ -34,10 +34,13 @@ Error Loader::not_run(size_t culprit) const {
       .in(batch_[culprit].source);
 }
 
-Error Loader::current_error_in(size_t place) const {
-  const Entry& entry = batch_[place];
-  return current_error().in(
-      batch_.size() == 1 ? entry.source : formatted("{}, layer {}", entry.source, entry.name));
+Error Loader::current_error_in(const std::vector<const Member*>& members) const {
+  const std::string& source = members.front()->entry->source;
+  if (batch_.size() == 1) return current_error().in(source);
+  std::vector<std::string_view> names;
+  names.reserve(members.size());
+  for (const Member* member : members) names.emplace_back(member->entry->name);
+  return current_error().in(formatted("{}, layer {}", source, join(names, " + ")));
 }
 
 // The layer lets go of its operands, so that the backend can free them.
@@ -91,7 +94,7 @@ std::optional<Member> Loader::load(size_t place, NetworkInputs* inputs, LayerRes
     take_operands(member, inputs);
   } catch (const std::exception&) {
     failed_row = row_for(member);
-    failed_row.error = current_error_in(place);
+    failed_row.error = current_error_in({&member});
     return std::nullopt;
   }
   const bool has_own_file = !member.loaded.output_file.empty() || !entry.files.golden.empty();

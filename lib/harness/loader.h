@@ -29,8 +29,8 @@ class Loader {
   void blame(size_t place, std::optional<size_t> culprit) { culprits_[place] = culprit; }
   // The same words for every layer downstream, which the report then says once.
   [[nodiscard]] Error not_run(size_t culprit) const;
-  // The error being handled, with the layer's file and name before it.
-  [[nodiscard]] Error current_error_in(size_t place) const;
+  // The error being handled, with the file and the names of these layers before it.
+  [[nodiscard]] Error current_error_in(const std::vector<const Member*>& members) const;
 
  private:
   void take_operands(Member& member, NetworkInputs* inputs) const;

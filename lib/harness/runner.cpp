@@ -86,7 +86,7 @@ class Runner {
         options_.dry_run ? outputs_.require_goldens(covered.back()->destinations)
                          : job.deliver(step, outputs_, row);
       } catch (const std::exception&) {
-        row.error = loader_.current_error_in(last);
+        row.error = loader_.current_error_in(covered);
       }
     }
     for (const Member* member : covered) loader_.blame(member->place, culprit);

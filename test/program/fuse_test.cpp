@@ -95,6 +95,24 @@ TEST_CASE("a layer that fails in a fused network is named, and fails only what n
   CHECK(scratch.listing("out") == "alone.npy stem.npy sum.npy");
 }
 
+TEST_CASE("a fused step can be refused a kernel, or be tuned", "[program]") {
+  const Scratch scratch;
+  scratch.write("block.json", block_config().dump());
+  const auto on_device = [&](const std::string& arguments) {
+    return scratch.shell("CONVRUN_CACHE_DIR=cache convrun " + arguments + " block.json --fuse --filter bent --json");
+  };
+  const Outcome refused = on_device("run --dry-run --kernel portable_depthwise");
+  CHECK(refused.status == 2);
+  CHECK(refused.err == Containing{"layer stem: --kernel = portable_depthwise: cannot serve"});
+  CHECK(refused.err == Containing{"need the output of stem"});
+
+  REQUIRE(on_device("tune --budget 0").status == 0);
+  const json row = json::parse(on_device("run --check").out)["layers"][0];
+  CHECK(row["fused"] == json{"inner", "sum", "bent"});
+  CHECK(row["kernel_reason"] == "the fastest that tune found");
+  check_compared(row, "reference", Match::within_tolerance);
+}
+
 TEST_CASE("bench times each network, and a baseline gates it", "[program]") {
   const Scratch scratch;
   scratch.write("block.json", block_config().dump());

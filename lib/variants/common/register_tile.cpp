@@ -16,15 +16,16 @@ Program register_tile_program(const ConvolutionFrame& frame, const std::string& 
 
 Tensor blocked_weights(const ConvolutionFrame& frame, const Pass& pass,
                        const std::vector<int64_t>& order, int64_t block, DType dtype) {
-  const int64_t inputs = frame.layer().convolution()->group_inputs();
-  Tensor packed(dtype, {std::ssize(order), std::ssize(pass.taps), inputs});
-  int64_t next = 0;
-  for (int64_t first = 0; first < std::ssize(order); first += block) {
+  const Convolution& conv = *frame.layer().convolution();
+  const int64_t inputs = conv.group_inputs();
+  const int64_t depth = std::ssize(pass.taps) * inputs;
+  Tensor packed(dtype, {std::ssize(order), depth});
+  for (int64_t column = 0; column < std::ssize(order); ++column) {
+    int64_t place = column / block * block * depth + column % block;
     for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; input < inputs; ++input) {
-        for (int64_t i = 0; i < block; ++i)
-          packed.set(next++, frame.weight(order[first + i], tap, input));
-      }
+      for (int64_t input = 0; order[column] >= 0 && tap.index >= 0 && input < inputs; ++input)
+        packed.set(place + input * block, conv.weight(order[column], tap.index, input));
+      place += inputs * block;
     }
   }
   return packed;

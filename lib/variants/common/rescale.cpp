@@ -9,15 +9,17 @@
 namespace convrun {
 namespace {
 
-// The largest sum that any input can give, bias included.
-double largest_sum(const Convolution& conv, int64_t channel) {
+// Whether every sum that any input can give is smaller, bias included.
+bool stays_below(double limit, const Convolution& conv, int64_t channel) {
+  limit -= std::abs(conv.bias.at(channel));
+  if (255.0 * 255 * static_cast<double>(conv.taps() * conv.group_inputs()) < limit) return true;
   double weights = 0;
   for (int64_t tap = 0; tap < conv.taps(); ++tap) {
     for (int64_t input = 0; input < conv.group_inputs(); ++input) {
       weights += std::abs(conv.weight(channel, tap, input));
     }
   }
-  return 255 * weights + std::abs(conv.bias.at(channel));
+  return 255 * weights < limit;
 }
 
 void set_fixed_point(RescaleConstants& constants, const std::vector<FixedPoint>& scales,
@@ -38,7 +40,7 @@ bool set_bounded(RescaleConstants& constants, const Convolution& conv,
   constexpr int kLongestShift = 21;
   for (int64_t c = 0; c < conv.output_channels; ++c) {
     const int shift = -scales[c].exponent;
-    if (shift < 1 || shift > kLongestShift || largest_sum(conv, c) >= 0x1p29) return false;
+    if (shift < 1 || shift > kLongestShift || !stays_below(0x1p29, conv, c)) return false;
   }
   constants.function = "round_twice_bounded";
   constants.bias_factor = 4;
