@@ -100,6 +100,8 @@ Object json_of(const NetworkResult& result) {
                  {"launches", result.launches},
                  {"device_bytes", result.device_bytes},
                  {"runs", result.timing.runs}};
+  if (result.input) network["input"] = json_of(*result.input);
+  if (result.output) network["output"] = json_of(*result.output);
   if (result.error) network["error"] = result.error->what();
   if (result.timing.runs > 0) network["time_us"] = json_of(result.timing);
   if (result.baseline_us) network["baseline_us"] = *result.baseline_us;

@@ -37,7 +37,7 @@ void Report::add(LayerResult result) {
   }
   if (!results_.empty() && results_.back().source != result.source) print_rows();
   const LayerResult& added = results_.emplace_back(std::move(result));
-  layers_done_ += added.layer_count();
+  layers_done_ += added.counted_layers;
   if (!is_model_file(added.source)) print_rows();
   if (added.error && is_news(added.error->what())) print_error(*added.error);
   show_next();

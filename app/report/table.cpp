@@ -151,8 +151,8 @@ void Table::print_summary(const std::vector<LayerResult>& results, int64_t plann
   int64_t done = 0;
   double total_us = 0;
   for (const LayerResult& result : results) {
-    counts[result.status()] += result.layer_count();
-    done += result.layer_count();
+    counts[result.status()] += result.counted_layers;
+    done += result.counted_layers;
     total_us += result.timing.median;
   }
   std::vector<std::string> parts;

@@ -21,12 +21,6 @@ struct Tolerance {
 Tolerance tolerance_for(const GivenTolerance& given, DType actual, const Tensor& expected,
                         Math math = Math::strict);
 
-// What the reference makes of an output, and how far a right one may lie from that.
-struct Expectation {
-  Tensor tensor;
-  Tolerance tolerance;
-};
-
 struct Difference {
   Shape coordinates;
   double actual = 0;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/expectation.h"
 #include "harness/result.h"
 #include "opencl/device.h"
 #include "runtime/schedule.h"

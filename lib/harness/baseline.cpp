@@ -55,8 +55,8 @@ Baseline::Baseline(const Path& path, const DeviceInfo& device,
     for (const Field& network :
          report["networks"] ? report["networks"].items() : std::vector<Field>()) {
       if (!network["time_us"]) continue;
-      networks_.emplace(network["name"].text(),
-                        Entry{fusion_of(network["layers"].int32()), median_of(network)});
+      const std::string tensors = fusion_of(network["layers"].int32()) + tensor_of(network["output"]) + tensor_of(network["input"]);
+      networks_.emplace(network["name"].text(), Entry{tensors, median_of(network)});
     }
   } catch (const Error& error) {
     throw error.in("baseline " + path.string());
@@ -88,13 +88,14 @@ void Baseline::judge(LayerResult& result) {
 }
 
 void Baseline::judge(NetworkResult& result) {
-  if (result.timing.runs == 0) return;
+  if (result.timing.runs == 0 || !result.input || !result.output) return;
+  const std::string tensors = fusion_of(result.layers) + to_string(*result.output) + to_string(*result.input);
   const auto [first, last] = networks_.equal_range(result.name);
   const auto found = std::find_if(first, last, [&](const auto& entry) {
-    return entry.second.tensors == fusion_of(result.layers);
+    return entry.second.tensors == tensors;
   });
   if (found == last) {
-    result.notes.emplace_back("warning: the baseline lacks this network.");
+    result.notes.emplace_back(first == last ? "warning: the baseline lacks this network." : "warning: the baseline has this network with other layers, shapes or types.");
     return;
   }
   result.baseline_us = found->second.median_us;

@@ -138,8 +138,7 @@ Choice DeviceSession::tune(size_t step, const std::vector<Choice>& choices,
   const TuningTask task{layer,
                         planned_for_,
                         executor_->bindings_of(step).inputs,
-                        expected.tensor,
-                        expected.tolerance,
+                        expected,
                         bench_.options.tune_seconds,
                         bench_.options.on_progress};
   const TuningOutcome outcome = tune_layer(device_, task, choices);

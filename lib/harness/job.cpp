@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "graph/passes.h"
-#include "harness/chain_tolerance.h"
-#include "ops/reference.h"
 #include "runtime/memory_map.h"
 #include "runtime/views.h"
 
@@ -65,6 +63,16 @@ std::vector<const Member*> Job::covered_by(size_t step) const {
   return covered;
 }
 
+std::vector<const Member*> Job::given_by(size_t step) const {
+  const NodeId own = schedule_.steps[step].node;
+  std::vector<const Member*> given;
+  for (const NodeId id : covers(step)) {
+    if (id >= own || std::ranges::count(graph_.node(own).outputs, output_of_[id]) > 0)
+      given.push_back(members_[id]);
+  }
+  return given;
+}
+
 Tensor Job::fetch(ValueId id, LayerResult& result) {
   const Value& value = graph_.value(id);
   if (!value.constant.empty()) return value.constant;
@@ -75,17 +83,15 @@ Tensor Job::fetch(ValueId id, LayerResult& result) {
 
 Expectation Job::expect(size_t step, NodeId wanted, std::optional<Rounding> rounding,
                         LayerResult& result) {
-  std::map<ValueId, Tensor> computed;
-  ChainTolerance chain;
+  std::map<ValueId, Expectation> computed;
   for (const NodeId id : covers(step)) {
-    std::vector<Tensor> inputs;
+    std::vector<Expectation> inputs;
     for (const ValueId input : inputs_of_[id])
-      inputs.push_back(computed.contains(input) ? computed[input] : fetch(input, result));
+      inputs.push_back(computed.contains(input) ? computed[input] : Expectation{fetch(input, result), {}});
     const Layer& layer = members_[id]->loaded.layer;
-    const Tensor output = run_reference(rounding ? with_rounding(layer, *rounding) : layer, inputs);
-    if (id == wanted) return {output, chain.tolerance_of(layer, output)};
-    chain.pass_through(layer, output);
-    computed[output_of_[id]] = output;
+    Expectation output = expectation_of(rounding ? with_rounding(layer, *rounding) : layer, inputs);
+    if (id == wanted) return output;
+    computed[output_of_[id]] = handed_on(layer, output);
   }
   throw Error("a step does not cover the layer that it gives", "Please report this.",
               Fault::device);
@@ -94,10 +100,8 @@ Expectation Job::expect(size_t step, NodeId wanted, std::optional<Rounding> roun
 void Job::run(size_t step, LayerResult& result) {
   const NodeId own = schedule_.steps[step].node;
   const auto expect_as_stored = [&] {
-    Expectation expected = expect(step, own, std::nullopt, result);
-    if (graph_.value(output_of_[own]).is_turned)
-      expected.tensor = expected.tensor.transposed(turning_order(expected.tensor.shape().size()));
-    return expected;
+    const Expectation expected = expect(step, own, std::nullopt, result);
+    return graph_.value(output_of_[own]).is_turned ? expected.transposed(turning_order(expected.tensor.shape().size())) : expected;
   };
   session_->run(step, expect_as_stored, result);
 }

@@ -43,6 +43,9 @@ class Job {
   [[nodiscard]] size_t step_count() const { return schedule_.steps.size(); }
   // In order. The step is named after the last.
   [[nodiscard]] std::vector<const Member*> covered_by(size_t step) const;
+  // Those of them whose tensors need the step. The others are views and constants that it reads,
+  // or have ceased to exist.
+  [[nodiscard]] std::vector<const Member*> given_by(size_t step) const;
   [[nodiscard]] const Layer& layer_of(size_t step) const { return schedule_.steps[step].layer; }
   Session& session() { return *session_; }
 

@@ -149,10 +149,11 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
     return in_order(oracle(rounding).tensor, destinations.order);
   };
   if (options_.check) {
-    const auto [expected, tolerance] = oracle(std::nullopt);
-    judge("reference", in_order(expected, destinations.order),
-          options_.tolerance.any() ? tolerance_by(options_.tolerance, expected) : tolerance,
-          {&layer, {}});
+    Expectation expected = oracle(std::nullopt);
+    if (options_.tolerance.any())
+      expected = {expected.tensor, tolerance_by(options_.tolerance, expected.tensor)};
+    judge("reference", in_order(expected.allowing_for(computed), destinations.order),
+          expected.tolerance, {&layer, {}});
   }
   if (!options_.update_golden) {
     for (const Path& path : destinations.goldens) {

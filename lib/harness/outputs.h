@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/batch.h"
+#include "harness/expectation.h"
 #include "harness/heat_map_files.h"
 #include "harness/result.h"
 #include "io/file_claims.h"

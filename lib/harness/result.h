@@ -28,6 +28,7 @@ inline const Names<Status> kStatusNames{{"ok", Status::ok},
 struct LayerResult {
   std::string name, op, source, tensor;
   std::vector<std::string> fused;  // under --fuse: the layers that this step covers
+  int64_t counted_layers = 1;  // in a summary, which leaves out those that a filter does
   std::optional<Error> error;
 
   std::vector<TensorInfo> inputs;
@@ -50,7 +51,6 @@ struct LayerResult {
   std::vector<std::string> updated_goldens;  // a line for each, saying what changed
   std::vector<std::string> notes;
 
-  [[nodiscard]] int64_t layer_count() const { return fused.empty() ? 1 : std::ssize(fused); }
   [[nodiscard]] Status status() const {
     if (error) return Status::error;
     for (const Comparison& comparison : comparisons) {
@@ -71,6 +71,7 @@ struct NetworkResult {
   std::string name, source;
   Status status = Status::ok;  // the worst of its layers', or its own
   std::optional<Error> error;  // one that is no layer's
+  std::optional<TensorInfo> input, output;  // its first layer's and its last's, if all have loaded
   int64_t layers = 0;
   int64_t launches = 0;
   int64_t device_bytes = 0;

@@ -43,6 +43,7 @@ LayerResult row_for(const Member& member) {
 LayerResult row_for(const std::vector<const Member*>& covered, const Layer& fused) {
   LayerResult row = row_for(*covered.back()->entry);
   row.bytes = byte_count(fused);
+  row.counted_layers = std::max<int64_t>(std::ranges::count_if(covered, &Member::is_selected), 1);
   std::set<size_t> within;
   for (const Member* member : covered) {
     const LayerResult own = row_for(*member);

@@ -89,7 +89,9 @@ class Runner {
         row.error = loader_.current_error_in(covered);
       }
     }
-    for (const Member* member : covered) loader_.blame(member->place, culprit);
+    for (const Member* member : covered)
+      loader_.blame(member->place, loader_.culprit_for(member->place));
+    for (const Member* member : job.given_by(step)) loader_.blame(member->place, culprit);
   }
 
   void run_alone(size_t place, Gathering* network) {
@@ -181,6 +183,10 @@ class Runner {
     result.name = network.outline->name;
     result.source = loader_.batch()[network.outline->places.front()].source;
     result.layers = std::ssize(network.outline->places);
+    if (std::ssize(network.members) == result.layers) {
+      result.input = row_for(network.members.front()).inputs.front();
+      result.output = row_for(network.members.back()).output;
+    }
     result.status = network.status;
     return result;
   }

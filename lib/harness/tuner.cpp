@@ -36,7 +36,7 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
   const Layer& layer = task.layer;
   // Every byte differs from the right one, so an element that is never written shows.
   Tensor wrong(layer.output.dtype, layer.output.shape);
-  const auto right = task.expected.bytes();
+  const auto right = task.expected.tensor.bytes();
   std::transform(right.begin(), right.end(), wrong.writable_bytes().begin(),
                  [](std::byte byte) { return ~byte; });
   Tensor storage(layer.output.dtype, {layer.output.reach()});
@@ -54,8 +54,8 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
   if (microseconds >= to_beat) return microseconds;
 
   device.download(bindings.outputs.front(), storage.writable_bytes());
-  const Comparison comparison =
-      compare(read_view(storage, layer.output), task.expected, task.tolerance);
+  const Tensor output = read_view(storage, layer.output);
+  const Comparison comparison = compare(output, task.expected.allowing_for(output), task.expected.tolerance);
   if (comparison.passed()) return microseconds;
   throw Error(formatted("{} of its outputs are wrong", comparison.differing), "Please report this.",
               Fault::device);

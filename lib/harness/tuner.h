@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compare/comparison.h"
+#include "harness/expectation.h"
 #include "opencl/device.h"
 #include "runtime/kernel_choice.h"
 
@@ -15,8 +15,7 @@ struct TuningTask {
   const Layer& layer;
   DeviceInfo device;  // as it is planned for
   std::vector<Buffer> inputs;
-  Tensor expected;
-  Tolerance tolerance;
+  Expectation expected;
   double budget_seconds = 0;
   // Takes the candidates tried, and their number.
   std::function<void(int64_t, int64_t)> on_progress;

@@ -79,6 +79,19 @@ TEST_CASE("a pad goes into the window after it only where that is the same", "[g
   CHECK(after(fuse_pads, net) == "0+1 2+3 4 5 6 7 8 9 10 11 12 13");
 }
 
+TEST_CASE("a pad stays where it decides the rule of an 8-bit average", "[graph]") {
+  Net net;
+  const ValueId input = net.input({1, 4, 4, 256}, DType::uint8);
+  const std::string pad = R"("op": "pad", "pads": [0, [0, 2], [0, 2], 0])";
+  // The window is the whole input with the pad, without it, and neither way.
+  for (const int kernel : {6, 4, 5}) {
+    const std::string pool = formatted(
+        R"("op": "average_pool", "rounding": "onnx", "pads": 0, "strides": 3, "kernel": {})", kernel);
+    net.keep(net.add(pool, {net.add(pad, {input})}));
+  }
+  CHECK(after(fuse_pads, net) == "0 1 2 3 4+5");
+}
+
 TEST_CASE("zeros after a ReLU never win a maximum", "[graph]") {
   Net net;
   net.keep(net.add(R"("op": "max_pool", "kernel": 3)",

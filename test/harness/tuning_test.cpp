@@ -29,8 +29,7 @@ TEST_CASE("the tuner rejects a fast candidate whose output is wrong", "[variants
   const TuningTask task{loaded.layer,
                         device().info(),
                         {device().upload(loaded.inputs()[0].bytes())},
-                        expected,
-                        tolerance_for({}, expected.dtype(), expected),
+                        {expected, tolerance_for({}, expected.dtype(), expected)},
                         0,
                         {}};
 

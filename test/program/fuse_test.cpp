@@ -78,6 +78,7 @@ TEST_CASE("a tensor that is asked for is never fused away", "[program]") {
   CHECK(rows_in(report) == "stem inner+sum:mismatch bent mean+flat alone");
   CHECK(report["networks"][0]["status"] == "mismatch");
   CHECK(rows_in(fused_report(scratch, block_config(), "--filter sum")) == "inner+sum");
+  CHECK(scratch.run("run block.json --fuse --filter sum --filter alone").out == Containing{"2 layers: 2 ok"});
 }
 
 TEST_CASE("a layer that fails in a fused network is named, and fails only what needs it",
@@ -113,6 +114,29 @@ TEST_CASE("a fused step can be refused a kernel, or be tuned", "[program]") {
   check_compared(row, "reference", Match::within_tolerance);
 }
 
+TEST_CASE("a failed step does not take a view that it reads from its other readers", "[program]") {
+  const Scratch scratch;
+  scratch.write("fork.json", R"({"layers": [
+    {"name": "stem", "op": "conv2d", "input": {"shape": [1, 4, 4, 8]}, "weights": {"shape": [8, 1, 1, 8]}},
+    {"name": "view", "op": "reshape", "shape": [1, 2, 8, 8]},
+    {"name": "left", "op": "softmax"},
+    {"name": "right", "op": "conv2d", "input": {"from": "view"}, "weights": {"shape": [8, 1, 1, 8]}}]})");
+  const auto rows_with = [&](const std::string& kernel) {
+    return rows_in(json::parse(scratch.shell("convrun run fork.json --fuse --dry-run --json --kernel " + kernel).out));
+  };
+  CHECK(rows_with("portable_direct") == "stem view+left:error right");
+  CHECK(rows_with("portable_depthwise") == "stem:error view+left:error right:error");
+}
+
+TEST_CASE("a step may amplify its convolution's error, and still pass --check", "[program]") {
+  const Scratch scratch;
+  scratch.write("steep.json", R"({"layers": [
+    {"op": "conv2d", "pads": 1, "input": {"shape": [1, 16, 16, 64]}, "weights": {"shape": [32, 3, 3, 64]}},
+    {"op": "activation", "activation": "reciprocal"}]})");
+  CHECK(scratch.shell("convrun run steep.json --fuse --check").status == 0);
+  CHECK(scratch.shell("CONVRUN_CACHE_DIR=cache convrun tune steep.json --fuse --budget 0").status == 0);
+}
+
 TEST_CASE("bench times each network, and a baseline gates it", "[program]") {
   const Scratch scratch;
   scratch.write("block.json", block_config().dump());
@@ -128,6 +152,14 @@ TEST_CASE("bench times each network, and a baseline gates it", "[program]") {
     CHECK(slower.status == 1);
     CHECK(json::parse(slower.out)["networks"][0]["status"] == "slower");
     CHECK(scratch.text("out.xml") == Containing{R"(failures="1")"});
+  }
+  for (const char* end : {"input", "output"}) {
+    json changed = report;
+    changed["networks"][0][end]["shape"][0] = 3;
+    scratch.write("old.json", changed.dump());
+    const Outcome unmatched = scratch.run(bench + "--baseline old.json --max-slowdown 5");
+    CHECK(unmatched.status == 0);
+    CHECK(unmatched.err == Containing{"this network with other layers, shapes or types"});
   }
   // As 0.1.0 wrote it.
   report.erase("networks");

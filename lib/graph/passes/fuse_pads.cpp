@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "graph/passes.h"
+#include "numerics/average_rule.h"
 
 namespace convrun {
 namespace {
@@ -44,7 +45,16 @@ bool pad_convolution(Convolution& conv, const Layer& pad_layer) {
   return margins.has_value();
 }
 
-bool pad_window(Window& window, const Layer& pad_layer) {
+// ONNX Runtime averages bytes by another rule where one window is the whole input.
+bool changes_rule(const Layer& pool, const std::array<PoolAxis, 3>& axes) {
+  if (is_float(pool.output.dtype) || pool.window()->reduction == Reduction::max) return false;
+  Layer changed = pool;
+  std::get<Window>(changed.operation).axes = axes;
+  return AverageRule(pool).sums_reals() != AverageRule(changed).sums_reals();
+}
+
+bool pad_window(Layer& pool, const Layer& pad_layer) {
+  auto& window = std::get<Window>(pool.operation);
   const auto margins = margins_of(pad_layer, window.axes, window.inner);
   if (!margins) return false;
   std::array<PoolAxis, 3> axes = window.axes;
@@ -59,6 +69,7 @@ bool pad_window(Window& window, const Layer& pad_layer) {
         axis.taps_on(cells, axis.output - 1) == 0)
       return false;
   }
+  if (changes_rule(pool, axes)) return false;
   window.axes = axes;
   return true;
 }
@@ -93,11 +104,11 @@ void fuse_pads(Graph& graph) {
     bool is_fused = false;
     if (auto* conv = std::get_if<Convolution>(&layer.operation)) {
       is_fused = is_zero && pad_convolution(*conv, before.layer);
-    } else if (auto* window = std::get_if<Window>(&layer.operation)) {
+    } else if (const Window* window = layer.window()) {
       const bool is_idle = window->reduction == Reduction::max
                                ? pad->fill.at(0) <= floor_of(graph, before.inputs.front())
                                : is_zero;
-      is_fused = is_idle && pad_window(*window, before.layer);
+      is_fused = is_idle && pad_window(layer, before.layer);
     }
     if (!is_fused) continue;
     layer.inputs.front().shape = before.layer.input().shape;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compare/comparison.h"
-#include "harness/chain_tolerance.h"
 #include "ops/reference.h"
 #include "runtime/views.h"
 
@@ -46,15 +45,21 @@ Written run_poisoned(Device& device, const Plan& plan, const Trial& trial, std::
   return {output, !std::ranges::equal(written.bytes(), allowed.bytes())};
 }
 
-// An epilogue's values are about as large as the one that it takes, or the one that it gives.
+// The trials' epilogues keep their values about as large as the convolution's own, so they may
+// pass on its error, or in float16 one last place, but not amplify it.
 Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
-  ChainTolerance chain;
-  if (trial.layer.convolution() != nullptr && !trial.layer.convolution()->epilogue.steps.empty()) {
-    const Layer alone = before_epilogue(trial.layer);
-    chain.pass_through(alone, run_reference(alone, trial.inputs));
-    chain.pass_through(alone, expected);
+  Tolerance tolerance = tolerance_for({}, expected.dtype(), expected, math_of(trial.layer));
+  const Convolution* conv = trial.layer.convolution();
+  if (conv == nullptr || conv->epilogue.steps.empty()) return tolerance;
+  const Layer alone = before_epilogue(trial.layer);
+  if (!is_float(alone.output.dtype)) return tolerance;
+  if (!is_float(expected.dtype())) return {1, 0};
+  for (const Tensor& values : {run_reference(alone, trial.inputs), expected}) {
+    const double passed_on = values.dtype() == DType::float16 ? 0x1p-10 * largest_finite(values)
+        : tolerance_for({}, values.dtype(), values, math_of(alone)).atol;
+    tolerance.atol = std::max(tolerance.atol, passed_on);
   }
-  return chain.tolerance_of(trial.layer, expected);
+  return tolerance;
 }
 
 }  // namespace
