@@ -55,7 +55,8 @@ Baseline::Baseline(const Path& path, const DeviceInfo& device,
     for (const Field& network :
          report["networks"] ? report["networks"].items() : std::vector<Field>()) {
       if (!network["time_us"]) continue;
-      const std::string tensors = fusion_of(network["layers"].int32()) + tensor_of(network["output"]) + tensor_of(network["input"]);
+      const std::string tensors = fusion_of(network["layers"].int32()) +
+                                  tensor_of(network["output"]) + tensor_of(network["input"]);
       networks_.emplace(network["name"].text(), Entry{tensors, median_of(network)});
     }
   } catch (const Error& error) {
@@ -89,13 +90,16 @@ void Baseline::judge(LayerResult& result) {
 
 void Baseline::judge(NetworkResult& result) {
   if (result.timing.runs == 0 || !result.input || !result.output) return;
-  const std::string tensors = fusion_of(result.layers) + to_string(*result.output) + to_string(*result.input);
+  const std::string tensors =
+      fusion_of(result.layers) + to_string(*result.output) + to_string(*result.input);
   const auto [first, last] = networks_.equal_range(result.name);
-  const auto found = std::find_if(first, last, [&](const auto& entry) {
-    return entry.second.tensors == tensors;
-  });
+  const auto found =
+      std::find_if(first, last, [&](const auto& entry) { return entry.second.tensors == tensors; });
   if (found == last) {
-    result.notes.emplace_back(first == last ? "warning: the baseline lacks this network." : "warning: the baseline has this network with other layers, shapes or types.");
+    result.notes.emplace_back(
+        first == last
+            ? "warning: the baseline lacks this network."
+            : "warning: the baseline has this network with other layers, shapes or types.");
     return;
   }
   result.baseline_us = found->second.median_us;

@@ -74,7 +74,8 @@ Expectation handed_on(const Layer& layer, Expectation output) {
   if (!is_exact(layer)) {
     widen(output, [&](int64_t i) {
       const double magnitude = std::abs(output.tensor.at(i));
-      return std::isfinite(magnitude) ? output.tolerance.atol + output.tolerance.rtol * magnitude : 0;
+      return std::isfinite(magnitude) ? output.tolerance.atol + output.tolerance.rtol * magnitude
+                                      : 0;
     });
   }
   output.tolerance = {};

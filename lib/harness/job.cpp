@@ -87,7 +87,8 @@ Expectation Job::expect(size_t step, NodeId wanted, std::optional<Rounding> roun
   for (const NodeId id : covers(step)) {
     std::vector<Expectation> inputs;
     for (const ValueId input : inputs_of_[id])
-      inputs.push_back(computed.contains(input) ? computed[input] : Expectation{fetch(input, result), {}});
+      inputs.push_back(computed.contains(input) ? computed[input]
+                                                : Expectation{fetch(input, result), {}});
     const Layer& layer = members_[id]->loaded.layer;
     Expectation output = expectation_of(rounding ? with_rounding(layer, *rounding) : layer, inputs);
     if (id == wanted) return output;
@@ -101,7 +102,9 @@ void Job::run(size_t step, LayerResult& result) {
   const NodeId own = schedule_.steps[step].node;
   const auto expect_as_stored = [&] {
     const Expectation expected = expect(step, own, std::nullopt, result);
-    return graph_.value(output_of_[own]).is_turned ? expected.transposed(turning_order(expected.tensor.shape().size())) : expected;
+    return graph_.value(output_of_[own]).is_turned
+               ? expected.transposed(turning_order(expected.tensor.shape().size()))
+               : expected;
   };
   session_->run(step, expect_as_stored, result);
 }

@@ -28,7 +28,7 @@ inline const Names<Status> kStatusNames{{"ok", Status::ok},
 struct LayerResult {
   std::string name, op, source, tensor;
   std::vector<std::string> fused;  // under --fuse: the layers that this step covers
-  int64_t counted_layers = 1;  // in a summary, which leaves out those that a filter does
+  int64_t counted_layers = 1;      // in a summary, which leaves out those that a filter does
   std::optional<Error> error;
 
   std::vector<TensorInfo> inputs;
@@ -69,8 +69,8 @@ struct LayerResult {
 // All that reports say of a network, as it runs fused.
 struct NetworkResult {
   std::string name, source;
-  Status status = Status::ok;  // the worst of its layers', or its own
-  std::optional<Error> error;  // one that is no layer's
+  Status status = Status::ok;               // the worst of its layers', or its own
+  std::optional<Error> error;               // one that is no layer's
   std::optional<TensorInfo> input, output;  // its first layer's and its last's, if all have loaded
   int64_t layers = 0;
   int64_t launches = 0;

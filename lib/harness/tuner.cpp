@@ -55,7 +55,8 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
 
   device.download(bindings.outputs.front(), storage.writable_bytes());
   const Tensor output = read_view(storage, layer.output);
-  const Comparison comparison = compare(output, task.expected.allowing_for(output), task.expected.tolerance);
+  const Comparison comparison =
+      compare(output, task.expected.allowing_for(output), task.expected.tolerance);
   if (comparison.passed()) return microseconds;
   throw Error(formatted("{} of its outputs are wrong", comparison.differing), "Please report this.",
               Fault::device);

@@ -86,7 +86,8 @@ TEST_CASE("a pad stays where it decides the rule of an 8-bit average", "[graph]"
   // The window is the whole input with the pad, without it, and neither way.
   for (const int kernel : {6, 4, 5}) {
     const std::string pool = formatted(
-        R"("op": "average_pool", "rounding": "onnx", "pads": 0, "strides": 3, "kernel": {})", kernel);
+        R"("op": "average_pool", "rounding": "onnx", "pads": 0, "strides": 3, "kernel": {})",
+        kernel);
     net.keep(net.add(pool, {net.add(pad, {input})}));
   }
   CHECK(after(fuse_pads, net) == "0 1 2 3 4+5");

@@ -9,8 +9,10 @@ namespace {
 // Of a layer whose inputs, these values, may each be off by 0.01.
 Expectation after_inexact(const std::string& keys, const Numbers& values) {
   const Shape shape{std::ssize(values)};
-  const Layer layer = load_layer(formatted(R"({}, "input": {{"shape": [{}]}})", keys, shape[0])).layer;
-  return expectation_of(layer, {{tensor_of(DType::float32, shape, values), {},
+  const Layer layer =
+      load_layer(formatted(R"({}, "input": {{"shape": [{}]}})", keys, shape[0])).layer;
+  return expectation_of(layer, {{tensor_of(DType::float32, shape, values),
+                                 {},
                                  tensor_of(DType::float32, shape, Numbers(values.size(), 0.01))}});
 }
 
@@ -27,9 +29,11 @@ Numbers failures_of(const Expectation& expected, const Numbers& values) {
 }  // namespace
 
 TEST_CASE("an inherited error shrinks and grows with the function's slope", "[harness]") {
-  const Expectation flat = after_inexact(R"("op": "activation", "activation": "sigmoid")", {0, 0, 20});
+  const Expectation flat =
+      after_inexact(R"("op": "activation", "activation": "sigmoid")", {0, 0, 20});
   CHECK(failures_of(flat, {0.502, 0.503, 0.999}) == Numbers{0, 1, 1});
-  const Expectation steep = after_inexact(R"("op": "activation", "activation": "reciprocal")", {0.1, 0.1, 10});
+  const Expectation steep =
+      after_inexact(R"("op": "activation", "activation": "reciprocal")", {0.1, 0.1, 10});
   CHECK(failures_of(steep, {11, 11.2, 0.101}) == Numbers{0, 1, 1});
 }
 
@@ -41,8 +45,8 @@ TEST_CASE("a quantized value may differ only next to a tie", "[harness]") {
 
 TEST_CASE("only an inexact layer hands on its tolerance", "[harness]") {
   const auto handed_on_by = [](const std::string& function) {
-    const LoadedLayer loaded = load_layer(
-        formatted(R"("op": "activation", "activation": "{}", "input": {{"values": [1]}})", function));
+    const LoadedLayer loaded = load_layer(formatted(
+        R"("op": "activation", "activation": "{}", "input": {{"values": [1]}})", function));
     return handed_on(loaded.layer, expectation_of(loaded.layer, {{loaded.inputs()[0], {}}}));
   };
   CHECK(handed_on_by("relu").leeway.empty());

@@ -78,7 +78,8 @@ TEST_CASE("a tensor that is asked for is never fused away", "[program]") {
   CHECK(rows_in(report) == "stem inner+sum:mismatch bent mean+flat alone");
   CHECK(report["networks"][0]["status"] == "mismatch");
   CHECK(rows_in(fused_report(scratch, block_config(), "--filter sum")) == "inner+sum");
-  CHECK(scratch.run("run block.json --fuse --filter sum --filter alone").out == Containing{"2 layers: 2 ok"});
+  CHECK(scratch.run("run block.json --fuse --filter sum --filter alone").out ==
+        Containing{"2 layers: 2 ok"});
 }
 
 TEST_CASE("a layer that fails in a fused network is named, and fails only what needs it",
@@ -100,7 +101,8 @@ TEST_CASE("a fused step can be refused a kernel, or be tuned", "[program]") {
   const Scratch scratch;
   scratch.write("block.json", block_config().dump());
   const auto on_device = [&](const std::string& arguments) {
-    return scratch.shell("CONVRUN_CACHE_DIR=cache convrun " + arguments + " block.json --fuse --filter bent --json");
+    return scratch.shell("CONVRUN_CACHE_DIR=cache convrun " + arguments +
+                         " block.json --fuse --filter bent --json");
   };
   const Outcome refused = on_device("run --dry-run --kernel portable_depthwise");
   CHECK(refused.status == 2);
@@ -122,7 +124,8 @@ TEST_CASE("a failed step does not take a view that it reads from its other reade
     {"name": "left", "op": "softmax"},
     {"name": "right", "op": "conv2d", "input": {"from": "view"}, "weights": {"shape": [8, 1, 1, 8]}}]})");
   const auto rows_with = [&](const std::string& kernel) {
-    return rows_in(json::parse(scratch.shell("convrun run fork.json --fuse --dry-run --json --kernel " + kernel).out));
+    return rows_in(json::parse(
+        scratch.shell("convrun run fork.json --fuse --dry-run --json --kernel " + kernel).out));
   };
   CHECK(rows_with("portable_direct") == "stem view+left:error right");
   CHECK(rows_with("portable_depthwise") == "stem:error view+left:error right:error");
@@ -134,7 +137,8 @@ TEST_CASE("a step may amplify its convolution's error, and still pass --check", 
     {"op": "conv2d", "pads": 1, "input": {"shape": [1, 16, 16, 64]}, "weights": {"shape": [32, 3, 3, 64]}},
     {"op": "activation", "activation": "reciprocal"}]})");
   CHECK(scratch.shell("convrun run steep.json --fuse --check").status == 0);
-  CHECK(scratch.shell("CONVRUN_CACHE_DIR=cache convrun tune steep.json --fuse --budget 0").status == 0);
+  CHECK(scratch.shell("CONVRUN_CACHE_DIR=cache convrun tune steep.json --fuse --budget 0").status ==
+        0);
 }
 
 TEST_CASE("bench times each network, and a baseline gates it", "[program]") {

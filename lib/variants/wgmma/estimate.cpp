@@ -156,8 +156,9 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
       std::min(kLoadedBytesPerCycle, kL2BytesPerCycle / real(tiling.work_groups));
   const double read_share =
       real(problem.input.element_bytes) / real(problem.parts() * problem.part_bytes());
-  // Runs overlap, so the L1 cache has most of their bytes.
-  const double patch_reads = problem.form == Form::thin_input ? 0 : bytes.patches * read_share;
+  // Runs overlap, so the L1 cache has most of their bytes, unless a ring of weights takes its room.
+  const bool is_cached = problem.form == Form::thin_input && tiling.resident_weights;
+  const double patch_reads = is_cached ? 0 : bytes.patches * read_share;
   const double bringing =
       problem.feed == Feed::boxes ? loading_boxes(tiling) : gathering(problem, tiling);
   const double feed =
