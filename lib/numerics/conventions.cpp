@@ -74,7 +74,7 @@ Rescale rescale_of(const Layer& layer) {
 
 MapStep activation_after(const Layer& layer, DType input) {
   const Convolution& conv = *layer.convolution();
-  Signature signature = layer;
+  Signature signature = static_cast<const Signature&>(layer);
   signature.inputs = {{input, layer.output.shape, conv.activation_input}};
   return step_of(signature, conv.activation);
 }

@@ -78,6 +78,8 @@ double loading_boxes(const Tiling& t) {
 // Each scheduler has one gathering warp, which its instructions or its loads' latency hold up.
 double gathering(const Problem& problem, const Tiling& t) {
   constexpr double kLatency = 700;
+  // Measured: where the registers hold only two dense runs, their many loads take far longer.
+  constexpr double kStarvedLatency = 2000;
   constexpr double kBatch = 220;
   constexpr double kLoadedRow = 2;  // of one channel, whose ends are parts of cache lines
   constexpr double kUnit = 50;
@@ -96,11 +98,13 @@ double gathering(const Problem& problem, const Tiling& t) {
       kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? dense_load : kLoad) +
       real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
   const double batch = kBatch + real(own.at_once) * unit;
+  const bool is_starved = problem.feed == Feed::dense_runs && own.at_once * own.ahead <= 2;
+  const double latency = is_starved ? kStarvedLatency : kLatency;
   const int64_t rows = problem.feed == Feed::planes ? t.patch_rows * t.patch_planes * t.k_steps *
                                                           kStepBytes / problem.part_bytes()
                                                     : 0;
   return real(t.tile_patches()) *
-         (real(own.batches) * overlapped({batch, (kLatency + batch) / real(own.ahead)}) +
+         (real(own.batches) * overlapped({batch, (latency + batch) / real(own.ahead)}) +
           kLoadedRow * real(rows));
 }
 
@@ -156,9 +160,8 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
       std::min(kLoadedBytesPerCycle, kL2BytesPerCycle / real(tiling.work_groups));
   const double read_share =
       real(problem.input.element_bytes) / real(problem.parts() * problem.part_bytes());
-  // Runs overlap, so the L1 cache has most of their bytes, unless a ring of weights takes its room.
-  const bool is_cached = problem.form == Form::thin_input && tiling.resident_weights;
-  const double patch_reads = is_cached ? 0 : bytes.patches * read_share;
+  // Runs overlap, so the L1 cache has most of their bytes.
+  const double patch_reads = problem.form == Form::thin_input ? 0 : bytes.patches * read_share;
   const double bringing =
       problem.feed == Feed::boxes ? loading_boxes(tiling) : gathering(problem, tiling);
   const double feed =
