@@ -21,10 +21,14 @@ Tensor blocked_weights(const ConvolutionFrame& frame, const Pass& pass,
   const int64_t depth = std::ssize(pass.taps) * inputs;
   Tensor packed(dtype, {std::ssize(order), depth});
   for (int64_t column = 0; column < std::ssize(order); ++column) {
+    if (order[column] < 0) continue;
+    // Convolution::weight() would divide for each element, which shows in a model's start.
+    const double zero_point = conv.weight_quantization[order[column]].zero_point;
     int64_t place = column / block * block * depth + column % block;
     for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; order[column] >= 0 && tap.index >= 0 && input < inputs; ++input)
-        packed.set(place + input * block, conv.weight(order[column], tap.index, input));
+      const int64_t first = (order[column] * conv.taps() + tap.index) * inputs;
+      for (int64_t input = 0; tap.index >= 0 && input < inputs; ++input)
+        packed.set(place + input * block, conv.weights.at(first + input) - zero_point);
       place += inputs * block;
     }
   }
