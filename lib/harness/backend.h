@@ -48,6 +48,9 @@ class Session {
   // A storage's elements, until a later step reuses its bytes.
   virtual Tensor fetch(size_t storage, LayerResult& result) = 0;
 
+  // Frees all but the residents. Only they can be fetched afterwards, and nothing can run.
+  virtual void release() {}
+
   // Records the launches and the memory that the steps take, or would take.
   virtual void describe(NetworkResult& result) = 0;
   // Once every step has run.

@@ -66,14 +66,16 @@ MemoryMap DeviceSession::plan_steps() {
 }
 
 void DeviceSession::place_tensors(size_t step) {
-  if (!executor_) executor_.emplace(device_, schedule_, *map_);
-  for (const size_t storage : schedule_.steps[step].inputs) {
-    if (!schedule_.storages[storage].is_given()) continue;
+  std::vector<size_t> givens = schedule_.steps[step].inputs;
+  std::erase_if(givens, [&](size_t storage) { return !schedule_.storages[storage].is_given(); });
+  for (const size_t storage : givens) {
     Resident& given = *residents_[storage];
     if (!given.device) given.device = device_.upload(given.host.bytes());
     if (device_.info().shares_host_memory) given.host = {};  // it would be there twice
-    executor_->buffer(storage) = given.device;
   }
+  // Only now, so that it can take the room that the host's copies had.
+  if (!executor_) executor_.emplace(device_, schedule_, *map_);
+  for (const size_t storage : givens) executor_->buffer(storage) = residents_[storage]->device;
   for (const size_t storage : schedule_.steps[step].outputs) {
     if (schedule_.storages[storage].kind != Storage::Kind::kept) continue;
     residents_[storage] = std::make_shared<Resident>(

@@ -10,7 +10,7 @@ namespace convrun {
 
 Job::Job(std::vector<const Member*> members, const EarlierOutputs& earlier, bool fuses,
          Backend& backend)
-    : members_(std::move(members)) {
+    : members_(std::move(members)), fuses_(fuses) {
   std::map<size_t, ValueId> by_place;
   std::map<const Resident*, ValueId> by_resident;
   const auto given = [&](const std::shared_ptr<Resident>& resident, const Tensor& constant) {
@@ -107,6 +107,8 @@ void Job::run(size_t step, LayerResult& result) {
                : expected;
   };
   session_->run(step, expect_as_stored, result);
+  // A lone layer's scratch makes room for its comparisons. A network runs again, as a whole.
+  if (!fuses_) session_->release();
 }
 
 void Job::deliver(size_t step, Outputs& outputs, LayerResult& result) {

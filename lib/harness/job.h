@@ -67,6 +67,7 @@ class Job {
   std::vector<std::vector<ValueId>> inputs_of_;
   std::vector<ValueId> output_of_;
   std::map<ValueId, std::shared_ptr<Resident>> given_;
+  bool fuses_;
   Graph graph_;
   Schedule schedule_;
   Residents residents_;
