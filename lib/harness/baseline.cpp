@@ -69,48 +69,40 @@ Baseline::Baseline(const Path& path, const DeviceInfo& device,
   }
 }
 
+template <typename Result>
+void Baseline::hold_against(Entries& entries, const std::string& tensors, std::string_view kind,
+                            std::string_view difference, Result& result) {
+  const auto [first, last] = entries.equal_range(result.name);
+  const auto found = std::find_if(
+      first, last, [&](const auto& entry) { return tensors.starts_with(entry.second.tensors); });
+  if (found == last) {
+    result.notes.push_back(
+        first == last
+            ? formatted("warning: the baseline lacks this {}.", kind)
+            : formatted("warning: the baseline has this {} with other {}.", kind, difference));
+    return;
+  }
+  const double baseline_us = found->second.median_us;
+  result.baseline_us = baseline_us;
+  result.is_slower = max_slowdown_percent_ &&
+                     result.timing.median > baseline_us * (1 + *max_slowdown_percent_ / 100);
+  entries.erase(found);
+  was_used_ = true;
+}
+
 void Baseline::judge(LayerResult& result) {
   if (result.timing.runs == 0 || !result.output) return;
   const std::string tensors =
       fusion_of(result.fused.size()) + to_string(*result.output) + to_string(result.inputs.front());
-  const auto [first, last] = entries_.equal_range(result.name);
-  const auto found = std::find_if(
-      first, last, [&](const auto& entry) { return tensors.starts_with(entry.second.tensors); });
-  if (found == last) {
-    result.notes.emplace_back(first == last ? "warning: the baseline lacks this layer."
-                                            : "warning: the baseline has this layer with other "
-                                              "shapes or types, or fused otherwise.");
-    return;
-  }
-  result.baseline_us = found->second.median_us;
-  result.is_slower = is_too_slow(result.timing, *result.baseline_us);
-  entries_.erase(found);
-  was_used_ = true;
+  hold_against(entries_, tensors, "layer", "shapes or types, or fused otherwise", result);
 }
 
 void Baseline::judge(NetworkResult& result) {
   if (result.timing.runs == 0 || !result.input || !result.output) return;
   const std::string tensors =
       fusion_of(result.layers) + to_string(*result.output) + to_string(*result.input);
-  const auto [first, last] = networks_.equal_range(result.name);
-  const auto found =
-      std::find_if(first, last, [&](const auto& entry) { return entry.second.tensors == tensors; });
-  if (found == last) {
-    result.notes.emplace_back(
-        first == last
-            ? "warning: the baseline lacks this network."
-            : "warning: the baseline has this network with other layers, shapes or types.");
-    return;
-  }
-  result.baseline_us = found->second.median_us;
-  result.is_slower = is_too_slow(result.timing, *result.baseline_us);
+  hold_against(networks_, tensors, "network", "layers, shapes or types", result);
   if (result.is_slower && result.status == Status::ok) result.status = Status::slower;
-  networks_.erase(found);
-  was_used_ = true;
-}
-
-bool Baseline::is_too_slow(const Timing& timing, double baseline_us) const {
-  return max_slowdown_percent_ && timing.median > baseline_us * (1 + *max_slowdown_percent_ / 100);
 }
 
 void Baseline::require_use() const {

@@ -32,11 +32,15 @@ class Baseline {
     double median_us;
   };
 
-  [[nodiscard]] bool is_too_slow(const Timing& timing, double baseline_us) const;
+  // Those that share a name are taken in order.
+  using Entries = std::multimap<std::string, Entry>;
+
+  template <typename Result>
+  void hold_against(Entries& entries, const std::string& tensors, std::string_view kind,
+                    std::string_view difference, Result& result);
 
   Path path_;
-  // Layers that share a name are taken in order.
-  std::multimap<std::string, Entry> entries_, networks_;
+  Entries entries_, networks_;
   std::optional<double> max_slowdown_percent_;
   bool was_used_ = false;
 };
