@@ -41,7 +41,6 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
                     const DeviceInfo& device) {
   constexpr double kUnitLanes = 128;
   constexpr int64_t kUnitRegisters = 65536;
-  constexpr int64_t kWarpItems = 32;
   constexpr int64_t kSchedulers = 4;  // among which a unit's warps are dealt
   constexpr double kFetchLatency = 400;
   constexpr double kLocalReadsPerStep = 16;  // in instructions, which a work-item's sums share
@@ -51,7 +50,6 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
   constexpr double kEpilogueTerms = 16;   // it takes as long as so many terms of K
   constexpr double kMeasuredShare = 0.8;  // of what these terms give, on an H100
 
-  const auto real = [](int64_t value) { return static_cast<double>(value); };
   const double sums = real(shape.item_pixels * shape.item_channels);
   // In instructions for each input. Fetching single channels takes many registers, the more the
   // longer the step.

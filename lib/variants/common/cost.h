@@ -9,6 +9,12 @@
 
 namespace convrun {
 
+// The work-items that a GPU runs in step.
+inline constexpr int64_t kWarpItems = 32;
+
+// A count, for the arithmetic of an estimate.
+constexpr double real(int64_t count) { return static_cast<double>(count); }
+
 // Of clock cycles that each compute unit spends side by side.
 double cycles_us(double cycles, const DeviceInfo& device);
 

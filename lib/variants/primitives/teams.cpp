@@ -18,7 +18,6 @@ constexpr int64_t kMostParts = 1024;
 
 // A GPU's compute unit, as an H100 has it.
 constexpr int64_t kResidentItems = 1024;
-constexpr int64_t kWarp = 32;
 constexpr double kLoadCycles = 700;        // until memory answers
 constexpr double kJoinCycles = 80;         // for one level of a team's tree
 constexpr double kPortBytesPerCycle = 64;  // from the shared cache
@@ -39,7 +38,6 @@ int64_t work_groups_of(const TeamShape& shape, int64_t slots) {
 }
 
 double team_us(const TeamJob& job, const TeamShape& shape, const DeviceInfo& device) {
-  const auto real = [](int64_t value) { return static_cast<double>(value); };
   const int64_t per_unit =
       ceil_div(work_groups_of(shape, job.slots.count) * shape.parts, device.compute_units);
   const int64_t waves = ceil_div(per_unit, std::max<int64_t>(kResidentItems / shape.items, 1));
@@ -116,7 +114,7 @@ TeamShape choose_teams(const TeamJob& job, const DeviceInfo& device) {
   // Each size of work-group is a program.
   for (const int64_t wanted : {256, 1024}) {
     const int64_t items = std::min(wanted, most_items);
-    const int64_t widest = std::min({power_above(job.slots.columns.value), kWarp, items});
+    const int64_t widest = std::min({power_above(job.slots.columns.value), kWarpItems, items});
     for (int64_t across = widest; across >= 1; across /= 2) {
       for (int64_t down = 1; down <= std::min(items / across, power_above(job.slots.steps));
            down *= 2) {

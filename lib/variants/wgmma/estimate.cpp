@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/integers.h"
+#include "variants/common/cost.h"
 
 namespace convrun::wgmma {
 namespace {
@@ -16,8 +17,6 @@ constexpr double kLocalBytesPerCycle = 128;
 constexpr double kLoadedBytesPerCycle = 60;  // from the L2 cache, which gives all of them together:
 constexpr double kL2BytesPerCycle = 5400;
 constexpr double kStoredBytesPerCycle = 24;
-
-double real(int64_t value) { return static_cast<double>(value); }
 
 // A maximum that also counts the terms just below the largest, since no overlap is perfect.
 double overlapped(std::initializer_list<double> times) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/integers.h"
+#include "variants/common/cost.h"
 
 namespace convrun::wgmma {
 namespace {
@@ -190,11 +191,10 @@ bool share_local_memory(const Problem& problem, Tiling& tiling) {
 
 bool plan_gathering(const Problem& problem, Tiling& tiling) {
   constexpr int64_t kBesideUnits = 56;  // registers
-  constexpr int64_t kWarp = 32;
   constexpr int64_t kMostAhead = 3;
   constexpr int64_t kMostAtOnce = 8;  // they are unrolled
   Gathering& own = tiling.gathering;
-  own.items = kWarpgroup - (tiling.resident_weights ? 0 : kWarp);
+  own.items = kWarpgroup - (tiling.resident_weights ? 0 : kWarpItems);
   const int64_t registers = registers_of(tiling.shape) - kBesideUnits;
   const int64_t in_flight = registers / shape_units(problem, tiling, registers, own);
   if (in_flight == 0) return false;
