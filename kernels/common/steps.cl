@@ -22,7 +22,7 @@ INLINE floatv clamp_step(int step, floatv x, float low, float high) {
 // These two round a result as storing it would. The compiler cannot see that the addend is -0, so
 // it can fuse a product with this sum, which changes nothing, but not with the next step's.
 INLINE floatv as_stored_float(floatv x, float minus_zero) { return x + minus_zero; }
-INLINE floatv as_stored_half(floatv x) { return widen_ushort(narrow_ushort(x)); }
+#define AS_STORED(type, x) widen_##type(narrow_##type(x))
 
 // fmin and fmax would swallow NaN.
 INLINE floatv least_of(floatv x, floatv y) { return x < y || isnan(x) ? x : y; }

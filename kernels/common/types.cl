@@ -8,10 +8,12 @@
 #include "common/arguments.h"
 
 #define FLOAT32 1
-#define FLOAT16 2
-#define BYTE 3  // signed or not: the arguments carry the difference, so both share a program
-#define INT16 4
-#define INT32 5
+#define BFLOAT16 2
+#define FLOAT16 3
+#define BYTE 4  // signed or not: the arguments carry the difference, so both share a program
+#define INT16 5
+#define INT32 6
+#define IS_16_BIT_FLOAT(type) (type == FLOAT16 || type == BFLOAT16)
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
@@ -40,12 +42,17 @@ typedef VECTOR(ulong) ulongv;
 #define as_intv VECTOR(as_int)
 #define as_uintv VECTOR(as_uint)
 
-// float16 is stored as its bits: not every device has cl_khr_fp16.
+// 16-bit floats are stored as their bits: not every device has cl_khr_fp16.
+typedef ushort bfloat_bits;
+#if LANES > 1
+typedef VECTOR(ushort) VECTOR(bfloat_bits);
+#endif
 #define STORAGE_1 float
-#define STORAGE_2 ushort
-#define STORAGE_3 uchar
-#define STORAGE_4 short
-#define STORAGE_5 int
+#define STORAGE_2 bfloat_bits
+#define STORAGE_3 ushort
+#define STORAGE_4 uchar
+#define STORAGE_5 short
+#define STORAGE_6 int
 typedef PASTE(STORAGE_, INPUT) input_t;
 typedef PASTE(STORAGE_, OUTPUT) output_t;
 typedef VECTOR(PASTE(STORAGE_, INPUT)) inputv;
@@ -70,6 +77,7 @@ typedef intv resultv;
 // Between each storage type and the values of steps. Integers are already within their range.
 typedef floatv value_float;
 typedef floatv value_ushort;
+typedef floatv value_bfloat_bits;
 INLINE floatv widen_float(floatv stored) { return stored; }
 INLINE floatv narrow_float(floatv value) { return value; }
 INLINE floatv widen_ushort(VECTOR(ushort) stored) {
@@ -79,6 +87,15 @@ INLINE VECTOR(ushort) narrow_ushort(floatv value) {
   VECTOR(ushort) stored;
   PASTE(VECTOR(vstore_half), _rte)(value, 0, (half*)&stored);
   return stored;
+}
+INLINE floatv widen_bfloat_bits(VECTOR(ushort) stored) {
+  return as_floatv(VECTOR(convert_uint)(stored) << 16);
+}
+// A NaN must not round: its carry could reach the sign.
+INLINE VECTOR(ushort) narrow_bfloat_bits(floatv value) {
+  const uintv bits = as_uintv(value);
+  const uintv rounded = bits + 0x7FFF + (bits >> 16 & 1);
+  return VECTOR(convert_ushort)((value != value ? bits | 0x400000 : rounded) >> 16);
 }
 #define INTEGER_STORAGE(type)                                                    \
   typedef intv value_##type;                                                     \
@@ -92,6 +109,8 @@ INTEGER_STORAGE(int)
 INLINE sum_t widen_one(input_t stored, int flip, int zero) {
 #if INPUT == FLOAT16
   return vload_half(0, (const half*)&stored);
+#elif INPUT == BFLOAT16
+  return as_float((uint)stored << 16);
 #elif INPUT == BYTE || INPUT == INT16
   return (stored ^ flip) - zero;
 #else
@@ -100,8 +119,8 @@ INLINE sum_t widen_one(input_t stored, int flip, int zero) {
 }
 
 INLINE sumv widen(inputv stored, int flip, int zero) {
-#if INPUT == FLOAT16
-  return widen_ushort(stored);
+#if IS_16_BIT_FLOAT(INPUT)
+  return PASTE(widen_, PASTE(STORAGE_, INPUT))(stored);
 #elif INPUT == BYTE || INPUT == INT16
   return (convert_intv(stored) ^ flip) - zero;
 #else

@@ -105,7 +105,7 @@ INLINE void commit_products(void) { PTX(SM_90A "wgmma.commit_group.sync.aligned;
 #if INPUT == FLOAT16
 #define WGMMA_TYPES "k16.f32.f16.f16"
 #define WGMMA_SCALES ", 1, 1, 0, 0"
-#elif INPUT == FLOAT32
+#elif INPUT == FLOAT32 || INPUT == BFLOAT16
 #define WGMMA_TYPES "k16.f32.bf16.bf16"
 #define WGMMA_SCALES ", 1, 1, 0, 0"
 #elif SIGNED_INPUT

@@ -1,4 +1,4 @@
-// Implicit GEMM on mma.sync, for sm_80 and later: float16, 8-bit, and float32 as TF32.
+// Implicit GEMM on mma.sync, for sm_80 and later: 16-bit floats, 8-bit, and float32 as TF32.
 //
 // A step of K is 64 bytes of each row, in four pieces of 16. STAGES steps are in flight through
 // cp.async. A warp keeps WARP_PIXELS by WARP_CHANNELS sums. The host orders the weights' columns

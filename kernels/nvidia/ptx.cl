@@ -71,6 +71,8 @@ INLINE void load_matrices(uint* parts, uint row) {
 
 #if INPUT == FLOAT16
 #define MMA_FORM "m16n8k16.row.col.f32.f16.f16.f32"
+#elif INPUT == BFLOAT16
+#define MMA_FORM "m16n8k16.row.col.f32.bf16.bf16.f32"
 #elif INPUT == FLOAT32
 #define MMA_FORM "m16n8k8.row.col.f32.tf32.tf32.f32"
 #elif SIGNED_INPUT

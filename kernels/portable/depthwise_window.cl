@@ -21,11 +21,11 @@
 // Bytes travel packed in words, which keeps a vector of them in one or two registers.
 #if INPUT == BYTE && LANES == 8
 typedef uint2 packed_t;
-#elif INPUT == BYTE && LANES == 4 || INPUT == FLOAT16 && LANES == 2
+#elif INPUT == BYTE && LANES == 4 || IS_16_BIT_FLOAT(INPUT) && LANES == 2
 typedef uint packed_t;
-#elif INPUT == FLOAT16 && LANES == 4
+#elif IS_16_BIT_FLOAT(INPUT) && LANES == 4
 typedef uint2 packed_t;
-#elif INPUT == FLOAT16 && LANES == 8
+#elif IS_16_BIT_FLOAT(INPUT) && LANES == 8
 typedef uint4 packed_t;
 #else
 typedef inputv packed_t;

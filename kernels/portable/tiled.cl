@@ -28,7 +28,7 @@ typedef input_t element_t;
 typedef int4 fetchedv;
 #elif INPUT == BYTE
 typedef uint fetchedv;
-#elif INPUT == FLOAT16 && ALIGNED
+#elif IS_16_BIT_FLOAT(INPUT) && ALIGNED
 typedef uint2 fetchedv;
 #else
 typedef inputv fetchedv;
@@ -72,7 +72,7 @@ INLINE termv terms_of(fetchedv stored, struct Geometry g) {
   return convert_float4(as_char4(stored ^ to_signed));
 #elif INPUT == BYTE
   return floats_of_bytes(as_uint4(stored ^ g.input_flip), 128);
-#elif INPUT == FLOAT16
+#elif IS_16_BIT_FLOAT(INPUT)
   return widen(as_ushort4(stored), 0, 0);
 #else
   return stored;

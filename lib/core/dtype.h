@@ -3,12 +3,14 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "core/names.h"
 
 namespace convrun {
 
-enum class DType { float32, float16, uint8, int8, int16, int32 };
+// Only the bias of an int16 convolution is int64.
+enum class DType { float32, float16, bfloat16, uint8, int8, int16, int32, int64 };
 
 // Both ends belong to the range.
 struct IntegerRange {
@@ -40,13 +42,16 @@ struct DTypeTraits {
 };
 
 // In the enumeration's order. A new type also needs its loads and stores, in Tensor and types.cl.
-inline constexpr std::array<DTypeTraits, 6> kDTypes{{
+inline constexpr std::array<DTypeTraits, 8> kDTypes{{
     {DType::float32, "float32", 4, true, {}, "f4", "FLOAT32", {1e-5, 1e-4, 0}},
     {DType::float16, "float16", 2, true, {}, "f2", "FLOAT16", {1e-4, 2e-3, 0x1p-24}},
+    {DType::bfloat16, "bfloat16", 2, true, {}, "V2", "BFLOAT16", {8e-4, 1.6e-2, 0x1p-133}},
     {DType::uint8, "uint8", 1, false, {0, UINT8_MAX}, "u1", "BYTE", {}},
     {DType::int8, "int8", 1, false, {INT8_MIN, INT8_MAX}, "i1", "BYTE", {}},
     {DType::int16, "int16", 2, false, {INT16_MIN, INT16_MAX}, "i2", "INT16", {}},
     {DType::int32, "int32", 4, false, {INT32_MIN, INT32_MAX}, "i4", "INT32", {}},
+    // As far as a double holds them all.
+    {DType::int64, "int64", 8, false, {-(INT64_C(1) << 53), INT64_C(1) << 53}, "i8", "", {}},
 }};
 
 constexpr const DTypeTraits& traits_of(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
@@ -55,8 +60,17 @@ constexpr std::string_view name_of(DType dtype) { return traits_of(dtype).name; 
 constexpr int size_of(DType dtype) { return traits_of(dtype).size; }
 constexpr bool is_float(DType dtype) { return traits_of(dtype).is_float; }
 constexpr bool is_8bit(DType dtype) { return !is_float(dtype) && size_of(dtype) == 1; }
+constexpr bool is_16bit_float(DType dtype) { return is_float(dtype) && size_of(dtype) == 2; }
+constexpr bool is_float_or_8bit(DType dtype) { return is_float(dtype) || is_8bit(dtype); }
+// Whether its integers may count the steps of a scale.
+constexpr bool is_quantized(DType dtype) { return is_8bit(dtype) || dtype == DType::int16; }
+constexpr bool holds_reals(DType dtype) { return is_float(dtype) || is_quantized(dtype); }
+constexpr bool is_on_devices(DType dtype) { return !traits_of(dtype).storage.empty(); }
 // For integer types.
 constexpr IntegerRange range_of(DType dtype) { return traits_of(dtype).range; }
+
+using DTypeTest = bool (*)(DType);
+std::vector<DType> dtypes_that(DTypeTest pass);
 
 const Names<DType>& dtype_names();
 

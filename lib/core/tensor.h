@@ -34,9 +34,11 @@ class Tensor {
     switch (dtype_) {
       case DType::float32: return load<float>(index);
       case DType::float16: return half_to_float(load<uint16_t>(index));
+      case DType::bfloat16: return bfloat16_to_float(load<uint16_t>(index));
       case DType::uint8: return load<uint8_t>(index);
       case DType::int8: return load<int8_t>(index);
       case DType::int16: return load<int16_t>(index);
+      case DType::int64: return static_cast<double>(load<int64_t>(index));
       case DType::int32: break;
     }
     return load<int32_t>(index);
@@ -48,10 +50,12 @@ class Tensor {
     switch (dtype_) {
       case DType::float32: return store(index, static_cast<float>(value));
       case DType::float16: return store(index, half_from_double(value));
+      case DType::bfloat16: return store(index, bfloat16_from_double(value));
       case DType::uint8: return store(index, static_cast<uint8_t>(value));
       case DType::int8: return store(index, static_cast<int8_t>(value));
       case DType::int16: return store(index, static_cast<int16_t>(value));
       case DType::int32: return store(index, static_cast<int32_t>(value));
+      case DType::int64: return store(index, static_cast<int64_t>(value));
     }
   }
   void set_integer(int64_t index, int64_t value) { set(index, static_cast<double>(value)); }

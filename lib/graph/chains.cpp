@@ -34,7 +34,7 @@ bool is_exact(const MapStep& step) {
   if (!is_float(step.output.dtype) || step.as<Dequantize>() != nullptr) return true;
   if (step.as<Cast>() != nullptr || step.as<Select>() != nullptr || jumps(step)) return true;
   if (const auto* activation = step.as<Activation>()) return activation->is_clamp();
-  // float16 is computed in float32, and so rounded twice.
+  // 16-bit floats are computed in float32, and so rounded twice.
   const auto* binary = step.as<Binary>();
   return binary != nullptr && step.output.dtype == DType::float32 &&
          (binary->arithmetic == Arithmetic::add || binary->arithmetic == Arithmetic::sub ||

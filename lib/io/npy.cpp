@@ -15,7 +15,7 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 // The type for one of NumPy's codes: that very type, or the nearest where convrun lacks it.
 std::optional<DType> dtype_for(std::string_view code) {
   const auto* own = std::ranges::find(kDTypes, code, &DTypeTraits::npy_code);
-  if (own != kDTypes.end()) return own->dtype;
+  if (own != kDTypes.end() && is_on_devices(own->dtype)) return own->dtype;
   if (code == "b1") return DType::uint8;
   if (code == "f8") return DType::float32;
   if (code == "u2" || code == "u4" || code == "i8" || code == "u8") return DType::int32;

@@ -23,6 +23,8 @@ Layer start_layer(const Request& request, DType default_output) {
   layer.output = {request.output_dtype.value_or(default_output),
                   request.input.shape,
                   {request.output_scale.value_or(0), request.output_zero_point.value_or(0)}};
+  require_dtype(request.input.dtype, is_on_devices, "input.dtype");
+  require_dtype(layer.output.dtype, is_on_devices, "output.dtype");
   check_zero_point(request.input.quantization.zero_point, request.input.dtype, "input.zero_point");
   check_zero_point(layer.output.quantization.zero_point, layer.output.dtype, "output.zero_point");
   if (is_float(layer.output.dtype) && request.output_scale) {
@@ -33,13 +35,17 @@ Layer start_layer(const Request& request, DType default_output) {
   return layer;
 }
 
-void require_dtype(DType dtype, std::initializer_list<DType> allowed, const std::string& key) {
+void require_dtype(DType dtype, const std::vector<DType>& allowed, const std::string& key) {
   if (std::find(allowed.begin(), allowed.end(), dtype) != allowed.end()) return;
   std::vector<std::string_view> names;
   for (const DType other : allowed) names.push_back(name_of(other));
   throw Error(formatted("this layer cannot have {} here", name_of(dtype)),
               formatted("Use {}.", join(names, " or ")))
       .at(key);
+}
+
+void require_dtype(DType dtype, DTypeTest is_allowed, const std::string& key) {
+  if (!is_allowed(dtype)) require_dtype(dtype, dtypes_that(is_allowed), key);
 }
 
 void require_scale(const Quantization& quantization, const std::string& key) {
@@ -104,7 +110,7 @@ void check_per_channel(size_t count, int64_t channels, const std::string& key) {
 
 Layer start_computing(const Request& request) {
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, {DType::float32, DType::float16, DType::uint8, DType::int8}, "input.dtype");
+  require_dtype(dtype, is_float_or_8bit, "input.dtype");
   Layer layer = start_layer(request, dtype);
   require_dtype(layer.output.dtype, {dtype}, "output.dtype");
   if (is_8bit(dtype)) {

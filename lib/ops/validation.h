@@ -2,8 +2,8 @@
 
 // Checks that several kinds of layer share.
 
-#include <initializer_list>
 #include <string>
+#include <vector>
 
 #include "ops/request.h"
 
@@ -12,7 +12,8 @@ namespace convrun {
 // A layer with the request's input and rounding, and an output of the input's shape.
 Layer start_layer(const Request& request, DType default_output);
 
-void require_dtype(DType dtype, std::initializer_list<DType> allowed, const std::string& key);
+void require_dtype(DType dtype, const std::vector<DType>& allowed, const std::string& key);
+void require_dtype(DType dtype, DTypeTest is_allowed, const std::string& key);
 void require_scale(const Quantization& quantization, const std::string& key);
 void check_zero_point(int64_t zero_point, DType dtype, const std::string& key);
 

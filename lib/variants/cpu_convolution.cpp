@@ -50,7 +50,7 @@ Tensor narrow_weights(const ConvolutionFrame& frame, const Pass& pass,
   const Convolution& conv = *frame.layer().convolution();
   const bool is_bytes = is_8bit(conv.weights.dtype());
   const int64_t rows = 1 + std::ssize(pass.taps) * conv.group_inputs();
-  Tensor packed(is_bytes ? DType::uint8 : DType::float16, {std::ssize(order), rows});
+  Tensor packed(is_bytes ? DType::uint8 : conv.weights.dtype(), {std::ssize(order), rows});
   for (int64_t column = 0; column < std::ssize(order); ++column) {
     const int64_t channel = order[column];
     if (channel < 0) continue;

@@ -21,7 +21,7 @@ class PortableConnector : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_connector"; }
   [[nodiscard]] std::vector<DType> types() const override {
-    return {DType::float32, DType::float16, DType::uint8, DType::int8, DType::int16, DType::int32};
+    return dtypes_that(is_on_devices);
   }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {

@@ -77,7 +77,7 @@ Peak peak_for(const Layer& layer, const DeviceInfo& device) {
     return Peak::float32;
   }
   if (is_8bit(layer.input().dtype)) return Peak::tensor_8bit;
-  return layer.input().dtype == DType::float16 ? Peak::tensor_float16 : Peak::tensor_tf32;
+  return is_16bit_float(layer.input().dtype) ? Peak::tensor_float16 : Peak::tensor_tf32;
 }
 
 Probe arithmetic_probe(Peak peak, const DeviceInfo& device) {

@@ -13,7 +13,7 @@ Json other_value(const Json& old, Dice& dice) {
       16777216, 1073741824, 2147483647, -2147483648, 68719476736, 0.5, 1e-9, 1e9, 2e-38, 3e38,
       -3e38, 1e300])");
   static const Json names = parse_json(R"([
-      ["float32", "float16", "uint8", "int8", "int16", "int32"],
+      ["float32", "float16", "bfloat16", "uint8", "int8", "int16", "int32", "int64"],
       ["tflite", "litert", "tflite_single", "onnx", "xnnpack", "acl"],
       ["nwc", "nhwc", "ndhwc", "ncw", "nchw", "ncdhw"], ["add", "sub", "mul", "div"],
       ["relu", "hard_swish", "sqrt", "abs", "gelu", "tanh", "elu", "square"]])");

@@ -79,7 +79,7 @@ INLINE void fill_cell(uint cell, uint item, uint padding) {
 // Feeds never touch the cells past a box, so a warpgroup writes them once. Where rows share their
 // padding with the next, the last one's lies there. And a stray NaN would start needless repairs.
 INLINE void prepare_patches(uint memory, uint item, uint padding) {
-#if SHARES_PADDING || (REPAIRS && INPUT == FLOAT16)
+#if SHARES_PADDING || (REPAIRS && IS_16_BIT_FLOAT(INPUT))
   for (uint cell = PATCH_CHUNKS * BOX_CELLS + item; cell < PART_BYTES / CELL_BYTES; cell += 128) {
     for (int part = 0; part < PATCH_STAGES * PARTS; ++part) {
       fill_cell(memory + PATCHES + part * PART_BYTES + cell * CELL_BYTES, item, padding);

@@ -11,6 +11,11 @@
 
 #define OPERAND_BOX_BYTES (COLUMN_PITCH * COLUMN_ROWS * TILE_PLANES * ROW_BYTES)
 #define STAGED_WORDS (OUTPUT == BYTE ? 2 : 4)  // of a work-item, for 16 columns
+#if OUTPUT == BFLOAT16
+#define FLOAT_PAIR "bf16x2"
+#else
+#define FLOAT_PAIR "f16x2"
+#endif
 
 // The row that a work-item names to stmatrix and ldmatrix, among 16 columns.
 INLINE uint matrix_row(uint item) {
@@ -23,9 +28,9 @@ INLINE uint matrix_row(uint item) {
 // Takes the results of 16 columns, in the order of their sums.
 INLINE void stage_columns(uint row, const resultv* r) {
   uint words[STAGED_WORDS];
-#if OUTPUT == FLOAT16
+#if IS_16_BIT_FLOAT(OUTPUT)
   UNROLL for (int i = 0; i < 4; ++i) {
-    __asm__("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(words[i]) : "f"(r[2 * i]), "f"(r[2 * i + 1]));
+    __asm__("cvt.rn." FLOAT_PAIR ".f32 %0, %2, %1;" : "=r"(words[i]) : "f"(r[2 * i]), "f"(r[2 * i + 1]));
   }
   PTX("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
       "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
@@ -46,7 +51,7 @@ INLINE void stage_columns(uint row, const resultv* r) {
 // The reverse.
 INLINE void unstage_columns(uint row, operand_t* operands) {
   uint words[STAGED_WORDS];
-#if OUTPUT == FLOAT16
+#if IS_16_BIT_FLOAT(OUTPUT)
   PTX("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
       : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
       : "r"(row));

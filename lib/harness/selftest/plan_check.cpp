@@ -46,7 +46,7 @@ Written run_poisoned(Device& device, const Plan& plan, const Trial& trial, std::
 }
 
 // The trials' epilogues keep their values about as large as the convolution's own, so they may
-// pass on its error, or in float16 one last place, but not amplify it.
+// pass on its error, or in 16 bits one last place, but not amplify it.
 Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
   Tolerance tolerance = tolerance_for({}, expected.dtype(), expected, math_of(trial.layer));
   const Convolution* conv = trial.layer.convolution();
@@ -55,8 +55,8 @@ Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
   if (!is_float(alone.output.dtype)) return tolerance;
   if (!is_float(expected.dtype())) return {1, 0};
   for (const Tensor& values : {run_reference(alone, trial.inputs), expected}) {
-    const double passed_on = values.dtype() == DType::float16
-                                 ? 0x1p-10 * largest_finite(values)
+    const double passed_on = is_16bit_float(values.dtype())
+                                 ? (values.dtype() == DType::float16 ? 0x1p-10 : 0x1p-7) * largest_finite(values)
                                  : tolerance_for({}, values.dtype(), values, math_of(alone)).atol;
     tolerance.atol = std::max(tolerance.atol, passed_on);
   }

@@ -47,6 +47,7 @@ std::vector<Trial> trials_of_other_ops() {
   };
   add(floats, R"("op": "activation", "activation": "gelu")");
   add(halves, R"("op": "activation", "activation": "tanh")");
+  add(R"({"shape": [5,63], "dtype": "bfloat16"})", R"("op": "softmax")");
   add(bytes, R"("op": "activation", "activation": "sigmoid")");
   add(bytes, R"("op": "activation", "activation": {"type": "prelu", "slope": {"shape": [9], )"
              R"("dtype": "int8", "scale": 0.01}})");

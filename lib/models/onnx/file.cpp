@@ -215,6 +215,7 @@ std::optional<DType> onnx_dtype(int64_t type) {
     case TensorProto::FLOAT:
     case TensorProto::DOUBLE: return DType::float32;
     case TensorProto::FLOAT16: return DType::float16;
+    case TensorProto::BFLOAT16: return DType::bfloat16;
     case TensorProto::UINT8: return DType::uint8;
     case TensorProto::INT8: return DType::int8;
     case TensorProto::INT16: return DType::int16;

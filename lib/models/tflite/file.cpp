@@ -31,6 +31,7 @@ std::optional<DType> dtype_of(tflite::ElementType type) {
   switch (type) {
     case tflite::ElementType::FLOAT32: return DType::float32;
     case tflite::ElementType::FLOAT16: return DType::float16;
+    case tflite::ElementType::BFLOAT16: return DType::bfloat16;
     case tflite::ElementType::UINT8: return DType::uint8;
     case tflite::ElementType::INT8: return DType::int8;
     case tflite::ElementType::INT16: return DType::int16;

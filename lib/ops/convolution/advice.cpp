@@ -82,10 +82,10 @@ std::string ambiguity_note(const Request& request, ConvolutionRequest conv) {
 
 std::string overflow_warning(const Tensor& given_weights, const Layer& layer) {
   const Tensor& used = layer.convolution()->weights;
-  if (given_weights.dtype() != DType::float32 || used.dtype() != DType::float16) return {};
+  if (given_weights.dtype() == used.dtype() || !is_16bit_float(used.dtype())) return {};
   const int64_t lost = count_infinities(used) - count_infinities(given_weights);
   if (lost == 0) return {};
-  return formatted("warning: float16, the input's type, makes {} infinite. Use float32.",
+  return formatted("warning: {}, the input's type, makes {} infinite. Use float32.", name_of(used.dtype()),
                    counted(lost, "weight"));
 }
 

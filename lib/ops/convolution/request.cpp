@@ -144,13 +144,13 @@ Tensor checked_bias(const Tensor& bias, DType dtype, int64_t channels) {
 }
 
 void set_float_arithmetic(const ConvolutionRequest& given, const Layer& layer, Convolution& conv) {
-  require_dtype(layer.output.dtype, {DType::float32, DType::float16}, "output.dtype");
+  require_dtype(layer.output.dtype, is_float, "output.dtype");
   if (!given.weight_scales.empty()) {
     throw Error("a float input needs float weights, without a scale",
                 "Dequantize the weights, or quantize the input.")
         .at("weights.scale");
   }
-  require_dtype(conv.weights.dtype(), {DType::float32, DType::float16}, "weights.dtype");
+  require_dtype(conv.weights.dtype(), is_float, "weights.dtype");
   for (const int32_t zero_point : given.weight_zero_points) {
     check_zero_point(zero_point, conv.weights.dtype(), "weights.zero_point");
   }
@@ -204,7 +204,7 @@ void set_8bit_arithmetic(const Request& request, const ConvolutionRequest& given
 
 Layer make_convolution(const Request& request, const ConvolutionRequest& convolution) {
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, {DType::float32, DType::float16, DType::uint8, DType::int8}, "input.dtype");
+  require_dtype(dtype, is_float_or_8bit, "input.dtype");
   Layer layer = start_layer(request, dtype);
   Convolution conv;
   conv.kind = convolution.kind;

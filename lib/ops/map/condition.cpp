@@ -23,7 +23,7 @@ Layer broadcasting(const Request& request, size_t count, std::optional<DType> ou
     throw Error(formatted("is not {} tensors", count), formatted("List {}.", count)).at("inputs");
   }
   const TensorInfo& value = inputs[count - 2];
-  require_dtype(value.dtype, {DType::float32, DType::float16, DType::int32},
+  require_dtype(value.dtype, {DType::float32, DType::float16, DType::bfloat16, DType::int32},
                 formatted("inputs[{}].dtype", count - 2));
   check_partner(value, inputs.back(), count - 1);
   Layer layer = start_layer(request, output.value_or(value.dtype));

@@ -55,10 +55,10 @@ int64_t checked_bound(int64_t bound, DType dtype, const std::string& key) {
 Layer make_activation(const Request& request, Activation activation) {
   activation = checked_activation(std::move(activation));
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, {DType::float32, DType::float16, DType::uint8, DType::int8}, "input.dtype");
+  require_dtype(dtype, is_float_or_8bit, "input.dtype");
   Layer layer = start_layer(request, dtype);
   if (is_float(dtype)) {
-    require_dtype(layer.output.dtype, {DType::float32, DType::float16}, "output.dtype");
+    require_dtype(layer.output.dtype, is_float, "output.dtype");
   } else {
     require_dtype(layer.output.dtype, {DType::uint8, DType::int8}, "output.dtype");
     inherit_quantization(request, layer.output);
@@ -73,7 +73,7 @@ Layer make_activation(const Request& request, Activation activation) {
 
 Layer make_quantize(const Request& request) {
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, {DType::float32, DType::float16, DType::uint8, DType::int8}, "input.dtype");
+  require_dtype(dtype, is_float_or_8bit, "input.dtype");
   Layer layer = start_layer(request, DType::uint8);
   if (is_8bit(dtype)) {
     require_dtype(layer.output.dtype, {DType::uint8, DType::int8}, "output.dtype");
@@ -89,7 +89,7 @@ Layer make_dequantize(const Request& request) {
   require_dtype(request.input.dtype, {DType::uint8, DType::int8, DType::int16}, "input.dtype");
   require_scale(request.input.quantization, "input.scale");
   Layer layer = start_layer(request, DType::float32);
-  require_dtype(layer.output.dtype, {DType::float32, DType::float16}, "output.dtype");
+  require_dtype(layer.output.dtype, is_float, "output.dtype");
   return map_layer(layer, Dequantize{});
 }
 

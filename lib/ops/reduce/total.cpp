@@ -29,10 +29,10 @@ Layer make_total(const Request& request, Total total, const std::vector<int64_t>
                  bool keep_axes) {
   const DType dtype = request.input.dtype;
   if (total == Total::max || total == Total::min) {
-    require_dtype(dtype, {DType::float32, DType::float16, DType::uint8, DType::int8},
+    require_dtype(dtype, is_float_or_8bit,
                   "input.dtype");
   } else {
-    require_dtype(dtype, {DType::float32, DType::float16}, "input.dtype");
+    require_dtype(dtype, is_float, "input.dtype");
   }
   Layer layer = start_keeping(request);
   const Groups groups = groups_along(request.input.shape, axes, "axes");

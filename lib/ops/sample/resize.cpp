@@ -61,7 +61,7 @@ void write_keys(KeyWriter& keys, const ResizeRequest& resize) {
 }  // namespace
 
 Layer make_resize(const Request& request, Resize resize, double fill) {
-  require_dtype(request.input.dtype, {DType::float32, DType::float16, DType::uint8, DType::int8},
+  require_dtype(request.input.dtype, is_float_or_8bit,
                 "input.dtype");
   Layer layer = start_keeping(request);
   const std::array<ResizeAxis, 3> given = resize.axes;

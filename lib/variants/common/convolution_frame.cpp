@@ -67,7 +67,7 @@ Layer as_kernels_see(const Layer& layer) {
 }
 
 DType stored_dtype(const Layer& layer) {
-  // A float16 result is rounded only once, after its activation.
+  // A 16-bit float is rounded only once, after its activation.
   return !fuses_activation(layer) && is_float(layer.output.dtype) ? DType::float32
                                                                   : layer.output.dtype;
 }

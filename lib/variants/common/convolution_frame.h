@@ -92,7 +92,7 @@ bool frame_takes_views(const Layer& layer, ChannelPacking packing = {});
 class FramedVariant : public Variant {
  public:
   [[nodiscard]] std::vector<DType> types() const override {
-    return {DType::float32, DType::float16, DType::uint8, DType::int8};
+    return dtypes_that(is_float_or_8bit);
   }
   [[nodiscard]] bool takes_epilogue(const Layer& layer) const override {
     return frame_takes_epilogue(layer);

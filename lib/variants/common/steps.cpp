@@ -114,8 +114,8 @@ class StepWriter {
   // A later step takes the result as it would have been stored.
   Term float_result(const MapStep& step, const std::string& expression, bool ends_in_product) {
     const bool is_last = &step == &map_.steps.back();
-    if (!is_last && step.output.dtype == DType::float16)
-      return {declared(true, call("as_stored_half", {expression}))};
+    if (!is_last && is_16bit_float(step.output.dtype))
+      return {declared(true, call("AS_STORED", {storage_type(step.output.dtype), expression}))};
     if (is_last || !ends_in_product) return {declared(true, expression)};
     if (minus_zero_.empty()) minus_zero_ = real(-0.0);
     return {declared(true, call("as_stored_float", {expression, minus_zero_}))};

@@ -1,4 +1,4 @@
-// The cells of runs.cl, where a run is RUN_BYTES contiguous bytes of float16 or 8-bit elements.
+// The cells of runs.cl, where a run is RUN_BYTES contiguous bytes of 16-bit or 8-bit elements.
 
 #pragma once
 
