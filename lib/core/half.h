@@ -16,7 +16,9 @@ inline float half_to_float(uint16_t bits) {
   return sign != 0 ? -subnormal : subnormal;
 }
 
-inline float bfloat16_to_float(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16U); }
+inline float bfloat16_to_float(uint16_t bits) {
+  return std::bit_cast<float>(uint32_t{bits} << 16U);
+}
 
 // A 16-bit float with so many bits of fraction. Rounds once, to nearest with ties to even.
 template <unsigned kFraction>

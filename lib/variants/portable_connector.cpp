@@ -20,9 +20,7 @@ auto with_primitive(const Layer& layer, const Action& action) {
 class PortableConnector : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_connector"; }
-  [[nodiscard]] std::vector<DType> types() const override {
-    return dtypes_that(is_on_devices);
-  }
+  [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(is_on_devices); }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     const bool is_unary = layer.map() != nullptr && !has_arithmetic(*layer.map());

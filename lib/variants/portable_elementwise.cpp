@@ -8,9 +8,7 @@ namespace {
 class PortableElementwise : public Variant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_elementwise"; }
-  [[nodiscard]] std::vector<DType> types() const override {
-    return dtypes_that(is_on_devices);
-  }
+  [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(is_on_devices); }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (layer.map() == nullptr) return "it computes only layers that map each element by itself";

@@ -39,8 +39,8 @@ TEST_CASE(".npy is written byte for byte as NumPy writes it", "[io]") {
 }
 
 TEST_CASE("every type survives .npy and raw files", "[io]") {
-  const DType dtype = GENERATE(DType::float32, DType::float16, DType::bfloat16, DType::uint8, DType::int8,
-                               DType::int16, DType::int32);
+  const DType dtype = GENERATE(DType::float32, DType::float16, DType::bfloat16, DType::uint8,
+                               DType::int8, DType::int16, DType::int32);
   const Path name = GENERATE("x.npy", "x.bin", "x.RAW");
   const Scratch scratch;
   const Tensor tensor = random_tensor(dtype, {2, 3}, 1);

@@ -38,7 +38,6 @@ bool has_only_known_operators(const OnnxModel& model, const std::set<std::string
 
 // Cases with one of these in their names must be refused, and not computed wrongly.
 const std::vector<std::string_view> kRefused{"_training_mode",
-                                             "BFLOAT16",
                                              "test_pow_types_float$",
                                              "test_pow_types_int32_",
                                              "test_pow_types_int64_float",
@@ -53,9 +52,10 @@ const std::vector<std::string_view> kRefused{"_training_mode",
                                              "test_wrap_pad"};
 
 // In ONNX 1.17, these cases' outputs wrap around, or count cells beyond the padding. ONNX Runtime
-// differs from them as convrun does.
+// differs from them as convrun does. In 1.12, the files of bfloat16 cases say that they hold
+// uint16.
 const std::vector<std::string_view> kMistaken{
-    "test_qlinearmatmul_2D_int8", "test_qlinearmatmul_3D_int8",
+    "BFLOAT16", "test_qlinearmatmul_2D_int8", "test_qlinearmatmul_3D_int8",
     "test_averagepool_3d_dilations_large_count_include_pad_is_1_ceil_mode_is_True"};
 
 bool is_among(const Path& folder, const std::vector<std::string_view>& parts) {
@@ -122,7 +122,7 @@ void run_cases(const std::string& device, int passing, int refused) {
 }  // namespace
 
 TEST_CASE("ONNX's backend tests pass on the reference", "[program][onnx_backend]") {
-  run_cases("--device reference", 658, 20);
+  run_cases("--device reference", 658, 14);
 }
 
 TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") {

@@ -30,7 +30,9 @@ INLINE void stage_columns(uint row, const resultv* r) {
   uint words[STAGED_WORDS];
 #if IS_16_BIT_FLOAT(OUTPUT)
   UNROLL for (int i = 0; i < 4; ++i) {
-    __asm__("cvt.rn." FLOAT_PAIR ".f32 %0, %2, %1;" : "=r"(words[i]) : "f"(r[2 * i]), "f"(r[2 * i + 1]));
+    __asm__("cvt.rn." FLOAT_PAIR ".f32 %0, %2, %1;"
+            : "=r"(words[i])
+            : "f"(r[2 * i]), "f"(r[2 * i + 1]));
   }
   PTX("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
       "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));

@@ -55,9 +55,10 @@ Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
   if (!is_float(alone.output.dtype)) return tolerance;
   if (!is_float(expected.dtype())) return {1, 0};
   for (const Tensor& values : {run_reference(alone, trial.inputs), expected}) {
-    const double passed_on = is_16bit_float(values.dtype())
-                                 ? (values.dtype() == DType::float16 ? 0x1p-10 : 0x1p-7) * largest_finite(values)
-                                 : tolerance_for({}, values.dtype(), values, math_of(alone)).atol;
+    const double passed_on =
+        is_16bit_float(values.dtype())
+            ? (values.dtype() == DType::float16 ? 0x1p-10 : 0x1p-7) * largest_finite(values)
+            : tolerance_for({}, values.dtype(), values, math_of(alone)).atol;
     tolerance.atol = std::max(tolerance.atol, passed_on);
   }
   return tolerance;

@@ -85,8 +85,8 @@ std::string overflow_warning(const Tensor& given_weights, const Layer& layer) {
   if (given_weights.dtype() == used.dtype() || !is_16bit_float(used.dtype())) return {};
   const int64_t lost = count_infinities(used) - count_infinities(given_weights);
   if (lost == 0) return {};
-  return formatted("warning: {}, the input's type, makes {} infinite. Use float32.", name_of(used.dtype()),
-                   counted(lost, "weight"));
+  return formatted("warning: {}, the input's type, makes {} infinite. Use float32.",
+                   name_of(used.dtype()), counted(lost, "weight"));
 }
 
 }  // namespace convrun

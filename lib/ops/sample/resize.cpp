@@ -61,8 +61,7 @@ void write_keys(KeyWriter& keys, const ResizeRequest& resize) {
 }  // namespace
 
 Layer make_resize(const Request& request, Resize resize, double fill) {
-  require_dtype(request.input.dtype, is_float_or_8bit,
-                "input.dtype");
+  require_dtype(request.input.dtype, is_float_or_8bit, "input.dtype");
   Layer layer = start_keeping(request);
   const std::array<ResizeAxis, 3> given = resize.axes;
   set_volume<ResizeAxis>(request, resize, layer, [&](size_t i, int64_t input) {

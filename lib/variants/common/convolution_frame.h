@@ -91,9 +91,7 @@ bool frame_takes_views(const Layer& layer, ChannelPacking packing = {});
 // pitches and starts of its Geometry.
 class FramedVariant : public Variant {
  public:
-  [[nodiscard]] std::vector<DType> types() const override {
-    return dtypes_that(is_float_or_8bit);
-  }
+  [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(is_float_or_8bit); }
   [[nodiscard]] bool takes_epilogue(const Layer& layer) const override {
     return frame_takes_epilogue(layer);
   }

@@ -45,11 +45,9 @@ Program typed_program(const std::string& file, const Layer& layer, int64_t lanes
 }
 
 std::string storage_type(DType dtype) {
-  static const std::map<std::string_view, std::string> types{{"FLOAT32", "float"},
-                                                             {"FLOAT16", "ushort"},
-                                                             {"BFLOAT16", "bfloat_bits"}, {"BYTE", "uchar"},
-                                                             {"INT16", "short"},
-                                                             {"INT32", "int"}};
+  static const std::map<std::string_view, std::string> types{
+      {"FLOAT32", "float"}, {"FLOAT16", "ushort"}, {"BFLOAT16", "bfloat_bits"},
+      {"BYTE", "uchar"},    {"INT16", "short"},    {"INT32", "int"}};
   return types.at(traits_of(dtype).storage);
 }
 

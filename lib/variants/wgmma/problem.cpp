@@ -96,11 +96,12 @@ Feed feed_for(const Problem& problem) {
   return takes_boxes ? Feed::boxes : Feed::pieces;
 }
 
-Store store_for(const Problem& problem) {
+Store store_for(const Problem& problem, DType dtype) {
   const Geometry& g = problem.geometry;
   const Layout& output = problem.output;
   if (problem.form == Form::thin_output) return Store::folded;
   if (problem.splits() || output.element_bytes != problem.input.element_bytes) return Store::direct;
+  if (dtype == DType::int16) return Store::direct;  // staging packs only floats and bytes
   if (output.channel_stride != 1) return Store::planes;
   // A box must not spill into the next group.
   const bool takes_boxes = suits_boxes(output, g.groups, g.group_outputs) &&
@@ -129,7 +130,7 @@ Problem problem_of(Form form, const Layer& layer, const Pass& pass, int64_t weig
   problem.images = axes[kImages].input;
   problem.repairs = problem.splits() || (is_float(layer.input().dtype) && conv.groups > 1);
   problem.feed = feed_for(problem);
-  problem.store = store_for(problem);
+  problem.store = store_for(problem, layer.output.dtype);
   return problem;
 }
 
