@@ -14,7 +14,7 @@ namespace convrun {
 // Of `run`, `bench` and `tune`.
 struct RunArguments {
   std::vector<std::string> paths;
-  std::vector<std::string> inputs, settings, sweeps;
+  std::vector<std::string> inputs, outputs, goldens, settings, sweeps;
   std::string rounding;
   ModelOptions model;  // its inputs and rounding come from the above
   Selection selection;

@@ -34,6 +34,10 @@ ConfigChanges changes_of(const RunArguments& arguments) {
     if (arguments.inputs.front().empty()) throw Error("is empty", "Name a file.").at("--input");
     changes.input_file = arguments.inputs.front();
   }
+  if (!arguments.model.until.empty() || !arguments.model.input_shapes.empty()) {
+    throw Error("--until and --input-shape are for models",
+                "For a config, use --filter NAME or --set input.shape=[N,...].");
+  }
   if (arguments.model.has_image_flags()) {
     throw Error("--mean, --std and --bgr are for models",
                 "For a config, use --set input.mean=X, input.std=X or input.bgr=true.");

@@ -66,8 +66,12 @@ void add_numbers(CLI::App& command, const std::string& name, std::vector<float>&
 
 void add_model_options(CLI::App& command, RunArguments& arguments) {
   add_repeatable(command, "--input", arguments.inputs, "[NAME=]FILE",
-                 "Feed a model's input, or replace the first layer's input file");
+                 "Feed a model's input or inner tensor, or replace the first layer's input file");
   ModelOptions& model = arguments.model;
+  add_repeatable(command, "--input-shape", model.input_shapes, "[NAME=]1x3x224x224",
+                 "Fix the open sizes of a model's input");
+  add_repeatable(command, "--until", model.until, "NAME",
+                 "Stop a model at this layer or tensor, which becomes an output");
   add_numbers(command, "--mean", model.mean, "Subtract from a model's image, in pixel units");
   add_numbers(command, "--std", model.deviation, "Then divide it by this");
   command.add_flag("--bgr", model.bgr, "Swap its red and blue first");
@@ -102,9 +106,10 @@ void add_layer_options(CLI::App& command, RunArguments& arguments) {
   add_report_options(command, arguments.report);
 }
 
-void add_output_options(CLI::App& command, OutputOptions& outputs) {
-  add_path(command, "-o,--output", outputs.output, "FILE",
-           "Write the last output as .npy, .bin or .png");
+void add_output_options(CLI::App& command, RunArguments& arguments) {
+  OutputOptions& outputs = arguments.run.outputs;
+  add_repeatable(command, "-o,--output", arguments.outputs, "[NAME=]FILE",
+                 "Write an output as .npy, .npz, .safetensors, .pb, .csv, .txt, .bin or .png");
   add_path(command, "--output-dir", outputs.output_dir, "DIR",
            "Write every output as DIR/<name>.npy");
   command
@@ -113,7 +118,7 @@ void add_output_options(CLI::App& command, OutputOptions& outputs) {
           [&outputs](const std::string& format) { outputs.raw = format == "raw"; },
           "Of --output-dir; raw writes .bin")
       ->check(CLI::IsMember({"npy", "raw"}));
-  add_path(command, "--expect", outputs.expect, "FILE", "The golden of the last output");
+  add_repeatable(command, "--expect", arguments.goldens, "[NAME=]FILE", "The golden of an output");
   add_path(command, "--expect-dir", outputs.expect_dir, "DIR",
            "Goldens, named as --output-dir names them");
   command.add_flag("--check", outputs.check, "Compare every layer with the built-in reference");
@@ -169,14 +174,14 @@ int dispatch(int argc, char** argv) {
       add_command(app, "run", "Run layers, write outputs, check goldens and print timing",
                   "run layer.json --input cat.png -o out.npy --check");
   add_layer_options(run, layers);
-  add_output_options(run, layers.run.outputs);
+  add_output_options(run, layers);
   run.callback([&] { run_layers(Purpose::run); });
 
   CLI::App& bench =
       add_command(app, "bench", "Run layers with a warm-up and many timed runs",
                   "bench configs/bench/float16.json --baseline old.json --max-slowdown 5");
   add_layer_options(bench, layers);
-  add_output_options(bench, layers.run.outputs);
+  add_output_options(bench, layers);
   add_bench_options(bench, layers);
   bench.callback([&] { run_layers(Purpose::bench); });
 

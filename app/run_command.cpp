@@ -3,34 +3,12 @@
 #include "commands.h"
 #include "exit_status.h"
 #include "harness/baseline.h"
+#include "harness/given_files.h"
 #include "harness/goldens.h"
 #include "report/terminal.h"
 
 namespace convrun {
 namespace {
-
-// -o and --expect speak of one output, which the run must have.
-void check_result_flags(const Batch& batch, const std::vector<Part>& parts,
-                        const RunArguments& arguments) {
-  const OutputOptions& outputs = arguments.run.outputs;
-  if (outputs.output.empty() && outputs.expect.empty()) return;
-  const std::string flag = outputs.output.empty() ? "--expect" : "-o";
-  int64_t results = 0;
-  for (size_t entry = 0; entry < batch.size(); ++entry) {
-    results += batch[entry].is_result && parts[entry] == Part::selected ? 1 : 0;
-  }
-  if (results == 0) {
-    throw Error("is for the last layer, which is not selected or was skipped",
-                "Use --output-dir or --expect-dir.")
-        .at(flag);
-  }
-  // The layers of a sweep may share a golden.
-  const bool sweep_shares = outputs.output.empty() && !arguments.sweeps.empty();
-  if (arguments.paths.size() > 1 || (results > 1 && !sweep_shares)) {
-    throw Error("takes one config, and this run has several", "Use --output-dir or --expect-dir.")
-        .at(flag);
-  }
-}
 
 bool holds_binary_data(const Path& path) {
   std::error_code code;
@@ -67,7 +45,9 @@ Columns columns_for(const RunArguments& arguments) {
 int run_command(const RunArguments& arguments) {
   Batch batch = load_batch(arguments);
   const std::vector<Part> parts = select_entries(batch, arguments.selection);
-  check_result_flags(batch, parts, arguments);
+  const FileFlags files{arguments.outputs, arguments.goldens, arguments.run.outputs.update_golden,
+                        arguments.paths.size() > 1};
+  for (const std::string& note : give_files(batch, parts, files)) print_note(note);
   const std::vector<std::string> stems = file_stems(batch);
   FileClaims claims = claim_files(batch, stems, arguments);
   if (const auto unused = unused_goldens(stems, arguments.run.outputs); !unused.empty()) {

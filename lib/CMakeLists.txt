@@ -8,6 +8,8 @@ find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 # Static where the system has them so, and the program then runs on machines that lack them.
 find_path(EXIF_INCLUDE_DIR libexif/exif-data.h REQUIRED)
 find_library(EXIF_LIBRARY NAMES libexif.a exif REQUIRED)
+find_path(MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
+find_library(MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
 find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 find_package(ZLIB REQUIRED)
 find_program(FLATC flatc REQUIRED)
@@ -39,11 +41,12 @@ add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h"
 target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(convrun_lib PUBLIC .)
 target_include_directories(convrun_lib SYSTEM
-  PRIVATE ${EXIF_INCLUDE_DIR} ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+  PRIVATE ${EXIF_INCLUDE_DIR} ${MINIZIP_INCLUDE_DIR} ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
 target_include_directories(convrun_lib SYSTEM
   PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(convrun_lib
-  PUBLIC convrun_kernels nlohmann_json::nlohmann_json protobuf::libprotobuf-lite ZLIB::ZLIB
+  PUBLIC convrun_kernels nlohmann_json::nlohmann_json protobuf::libprotobuf-lite
+         ${MINIZIP_LIBRARY} ZLIB::ZLIB
   PRIVATE ${EXIF_LIBRARY} OpenCL::OpenCL Threads::Threads)
 
 # Only text.cpp compiles fmt's heavy part, which would add a second to every other file.
@@ -51,8 +54,9 @@ get_target_property(fmt_include_dirs fmt::fmt-header-only INTERFACE_INCLUDE_DIRE
 target_include_directories(convrun_lib SYSTEM PUBLIC ${fmt_include_dirs})
 set_source_files_properties(core/text.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 compile_in_units(convrun_lib)
-# Its macros and its namespace "onnx" stay out of the importer's other files.
-set_source_files_properties(models/onnx/file.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Their macros and their namespace "onnx" stay out of the other files.
+set_source_files_properties(io/tensor_proto.cpp models/onnx/file.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The reference's inner loop is worth vectorising.
 set_source_files_properties(ops/convolution/reference.cpp PROPERTIES COMPILE_OPTIONS -O3)

@@ -22,7 +22,7 @@ install(FILES "${staged}/convrun.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1
 
 # These libraries are inside the program, so their notices go with it.
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
-foreach(package libcli11-dev libexif-dev libflatbuffers-dev libfmt-dev libonnx-dev
+foreach(package libcli11-dev libexif-dev libflatbuffers-dev libfmt-dev libminizip-dev libonnx-dev
                 libprotobuf-dev libstb-dev
                 nlohmann-json3-dev opencl-clhpp-headers zlib1g-dev)
   get_filename_component(notice "/usr/share/doc/${package}/copyright" REALPATH)

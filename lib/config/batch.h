@@ -56,16 +56,23 @@ struct NamedFiles {
   std::filesystem::path golden;
 };
 
+// What -o and --expect name for a layer, in place of its config's own files.
+struct GivenFiles {
+  std::vector<std::filesystem::path> outputs, goldens;
+};
+
 // A layer's place in the batch. Its tensors are read only when its turn comes, so memory does not
 // grow with the number of layers, and a bad layer fails alone.
 struct Entry {
   std::string name;
   std::string op;
-  std::string source;             // the file that describes it
-  std::string tensor;             // a model's own name for the output, if any
-  std::vector<size_t> producers;  // earlier entries
-  bool is_result = false;         // of its file: what -o writes and --expect checks
-  bool is_output = false;         // of a model
+  std::string source;                  // the file that describes it
+  std::string tensor;                  // a model's own name for the output, if any
+  std::string alias;                   // and its signature's
+  std::vector<size_t> producers;       // earlier entries
+  bool is_result = false;              // its file's first output
+  bool is_output = false;              // of a model
+  std::optional<size_t> output_place;  // among those that the model lists
   // It stands for a file that could not be read, so no filter may pass it by.
   bool hides_layers = false;
   // A model's layer that has no `tensor` needs no golden in --expect-dir.
@@ -73,6 +80,7 @@ struct Entry {
   // Axis i in files is axis file_order[i] of the output: a model's own layout. Empty for the same.
   std::vector<size_t> file_order;
   NamedFiles files;
+  GivenFiles given;
   // Takes the outputs of the producers.
   std::function<LoadedLayer(const std::vector<TensorInfo>&)> load;
 };

@@ -34,7 +34,7 @@ std::string update_golden(const Path& path, const Layer& layer, const Tensor& ou
   } catch (const Error&) {
     if (is_there(path)) change = "was unreadable";
   }
-  if (path.has_parent_path()) create_folder(path.parent_path());
+  if (const Path folder = without_key(path).parent_path(); !folder.empty()) create_folder(folder);
   write_tensor_file(path, output);
   return formatted("{}: {}", path.string(), change);
 }
@@ -43,8 +43,8 @@ std::string update_golden(const Path& path, const Layer& layer, const Tensor& ou
 
 std::vector<Path> goldens_of(const Entry& entry, const std::string& stem,
                              const OutputOptions& options) {
-  std::vector<Path> goldens{entry.is_result && !options.expect.empty() ? options.expect
-                                                                       : entry.files.golden};
+  std::vector<Path> goldens = entry.given.goldens;
+  if (goldens.empty()) goldens = {entry.files.golden};
   // A new set of goldens does not cost the config its own.
   if (options.update_golden && !options.expect_dir.empty()) std::erase(goldens, entry.files.golden);
   const bool is_helper = entry.in_model && entry.tensor.empty();

@@ -97,7 +97,8 @@ std::optional<Member> Loader::load(size_t place, NetworkInputs* inputs, LayerRes
     failed_row.error = current_error_in({&member});
     return std::nullopt;
   }
-  const bool has_own_file = !member.loaded.output_file.empty() || !entry.files.golden.empty();
+  const bool has_own_file = !member.loaded.output_file.empty() || !entry.files.golden.empty() ||
+                            !entry.given.outputs.empty() || !entry.given.goldens.empty();
   member.is_kept = ends_[place] || (member.is_selected && has_own_file);
   blame(place, std::nullopt);
   infos_[place] = member.loaded.layer.output;

@@ -40,13 +40,13 @@ void require_unchanged(const Path& path, const Tensor& output) {
       .in(path.string());
 }
 
-void write_outputs(const std::vector<Path>& paths, const Layer& layer,
+void write_outputs(const Destinations& destinations, const Layer& layer,
                    const PictureOptions& picture, const Tensor& output, LayerResult& result) {
-  for (const Path& path : paths) {
+  for (const Path& path : destinations.outputs) {
     if (is_picture(path)) {
       write_png(path, draw_picture(output, layer, picture, result.notes));
     } else {
-      write_tensor_file(path, output);
+      write_tensor_file(path, output, destinations.name);
     }
     if (result.output_file.empty()) result.output_file = path.string();
   }
@@ -76,15 +76,18 @@ Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
 
 Destinations Outputs::claim(const Entry& entry, size_t place, const std::string& stem,
                             const LoadedLayer& loaded) {
-  Destinations files{
-      {}, {}, goldens_of(entry, stem, options_), stem, entry.file_order, entry.files.golden};
+  Destinations files{entry.given.outputs,
+                     {},
+                     goldens_of(entry, stem, options_),
+                     stem,
+                     entry.file_order,
+                     entry.tensor.empty() ? stem : entry.tensor,
+                     entry.files.golden};
   // The report names the first output, so those of the command line lead.
-  const bool replaces_own_file = entry.is_result && !options_.output.empty();
-  if (replaces_own_file) files.outputs.push_back(options_.output);
   if (!options_.output_dir.empty()) {
     files.outputs.push_back(options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
   }
-  if (!replaces_own_file && !loaded.output_file.empty())
+  if (entry.given.outputs.empty() && !loaded.output_file.empty())
     files.outputs.push_back(loaded.output_file);
 
   const std::string writer = "layer " + stem;
@@ -172,7 +175,7 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
 
   for (const Path& path : destinations.kept) require_unchanged(path, output);
   if (!options_.output_dir.empty()) create_folder(options_.output_dir);
-  write_outputs(destinations.outputs, layer, loaded.picture, output, result);
+  write_outputs(destinations, layer, loaded.picture, output, result);
   if (!heat_map.empty()) heat_maps_.write(destinations.stem, heat_map, claims_, result);
   if (options_.update_golden) update_goldens(destinations.goldens, layer, output, result);
 }

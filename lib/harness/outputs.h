@@ -16,10 +16,8 @@ namespace convrun {
 
 // The command line's part in it. Empty paths were not given.
 struct OutputOptions {
-  Path output;
   Path output_dir;
   bool raw = false;
-  Path expect;
   Path expect_dir;
   GivenTolerance tolerance;
   bool check = false;
@@ -39,6 +37,7 @@ struct Destinations {
   std::vector<Path> goldens;
   std::string stem;
   std::vector<size_t> order;  // as Entry::file_order
+  std::string name;           // of its tensor, in formats that have one
   Path own_golden;            // the config's
 };
 

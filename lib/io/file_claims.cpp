@@ -13,7 +13,7 @@ constexpr size_t kNever = SIZE_MAX;
 std::vector<std::string> identities_of(const Path& path) {
   std::vector<std::string> identities{resolved(path).string()};
   struct stat status {};
-  if (::stat(path.c_str(), &status) == 0) {
+  if (::stat(without_key(path).c_str(), &status) == 0) {
     identities.push_back(formatted("inode {} {}", status.st_dev, status.st_ino));
   }
   return identities;
@@ -51,8 +51,17 @@ bool FileClaims::claim(const Path& path, const std::string& writer, size_t turn)
                 "Write it somewhere else.")
         .in(path.string());
   }
-  const std::string& first = writers_.emplace(identities.front(), writer).first->second;
-  if (first == writer) return read != kNever;
+  // Each key of an archive may have a writer of its own.
+  std::map<std::string, std::string>& writers = writers_[identities.front()];
+  const std::string key = key_of(path);
+  const auto rival = std::ranges::find_if(writers, [&](const auto& other) {
+    return other.second != writer && (key.empty() || other.first.empty() || other.first == key);
+  });
+  if (rival == writers.end()) {
+    writers[key] = writer;
+    return read != kNever;
+  }
+  const std::string& first = rival->second;
   throw Error(formatted("{} and {} would both write it", first, writer), "Give each its own file.")
       .in(path.string());
 }

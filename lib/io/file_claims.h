@@ -21,8 +21,9 @@ class FileClaims {
  private:
   [[nodiscard]] size_t first_read(const std::vector<std::string>& identities) const;
 
-  std::map<std::string, size_t> first_reads_;   // by each identity of a file
-  std::map<std::string, std::string> writers_;  // by its path
+  std::map<std::string, size_t> first_reads_;  // by each identity of a file
+  std::map<std::string, std::map<std::string, std::string>>
+      writers_;  // by its path, and then by key
 };
 
 }  // namespace convrun

@@ -54,6 +54,13 @@ Bytes InputFile::read(uint64_t count) {
   return bytes;
 }
 
+void InputFile::skip(uint64_t count) {
+  if (::fseeko(file_.get(), static_cast<off_t>(count), SEEK_CUR) != 0) {
+    throw Error("cannot be read: " + errno_text(errno), "Check the path.");
+  }
+  if (bytes_left_) *bytes_left_ -= count;
+}
+
 Bytes read_file(const Path& path, uint64_t limit) {
   InputFile file(path);
   const bool known_too_large = file.bytes_left() > limit;
@@ -93,16 +100,32 @@ std::vector<Path> list_folder(const Path& folder,
   return paths;
 }
 
-bool is_there(const Path& path) {
-  std::error_code code;
-  return fs::exists(path, code);
+Path without_key(const Path& path) {
+  const std::string text = lowercase(path.string());
+  for (const std::string_view ending : {".npz:", ".safetensors:"}) {
+    const size_t at = text.find(ending);
+    if (at != std::string::npos) return path.string().substr(0, at + ending.size() - 1);
+  }
+  return path;
 }
 
-std::string extension_of(const Path& path) { return lowercase(path.extension().string()); }
+std::string key_of(const Path& path) {
+  const std::string& text = path.native();
+  return text.substr(std::min(without_key(path).native().size() + 1, text.size()));
+}
+
+bool is_there(const Path& path) {
+  std::error_code code;
+  return fs::exists(without_key(path), code);
+}
+
+std::string extension_of(const Path& path) {
+  return lowercase(without_key(path).extension().string());
+}
 
 Path resolved(const Path& path) {
   std::error_code code;
-  const Path canonical = fs::weakly_canonical(fs::absolute(path, code), code);
+  const Path canonical = fs::weakly_canonical(fs::absolute(without_key(path), code), code);
   return code ? path : canonical;
 }
 

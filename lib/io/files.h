@@ -23,6 +23,8 @@ class InputFile {
 
   // Up to `count` bytes. Memory is taken for the bytes that exist, not for those asked for.
   Bytes read(uint64_t count);
+  // Not in a pipe, nor past the end.
+  void skip(uint64_t count);
   // Unknown in a pipe.
   [[nodiscard]] std::optional<uint64_t> bytes_left() const { return bytes_left_; }
 
@@ -47,6 +49,14 @@ void create_folder(const Path& path);
 std::vector<Path> list_folder(const Path& folder,
                               std::initializer_list<std::string_view> extensions);
 
+// "a.npz:x" and "a.safetensors:x" stand for the tensor of the key x in that archive. The functions
+// below go by the file.
+std::string key_of(const Path& path);
+Path without_key(const Path& path);
+inline Path with_key(const Path& archive, const std::string& key) {
+  return archive.string() + ":" + key;
+}
+
 // As std::filesystem::exists, but it never throws.
 bool is_there(const Path& path);
 
@@ -56,6 +66,9 @@ std::string extension_of(const Path& path);
 // Absolute, and free of links and dots as far as it exists.
 Path resolved(const Path& path);
 
+inline std::span<const std::byte> as_bytes(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
 inline std::string_view as_text(std::span<const std::byte> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -12,23 +12,10 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 
-// The type for one of NumPy's codes: that very type, or the nearest where convrun lacks it.
-std::optional<DType> dtype_for(std::string_view code) {
-  const auto* own = std::ranges::find(kDTypes, code, &DTypeTraits::npy_code);
-  if (own != kDTypes.end() && is_on_devices(own->dtype)) return own->dtype;
-  if (code == "b1") return DType::uint8;
-  if (code == "f8") return DType::float32;
-  if (code == "u2" || code == "u4" || code == "i8" || code == "u8") return DType::int32;
-  return std::nullopt;
-}
-
-struct Header {
-  std::string code;
+struct Header : StoredTensor {
   bool big_endian = false;
   bool fortran_order = false;
-  Shape shape;
-
-  [[nodiscard]] int width() const { return code[1] - '0'; }
+  uint64_t length = 0;  // its own
 };
 
 Error damaged(const std::string& problem) {
@@ -74,11 +61,11 @@ void parse_type(std::string_view text, Header& header) {
   header.code = code;
 }
 
-Header read_header(InputFile& file) {
+Header read_header(const std::function<Bytes(uint64_t)>& read) {
   constexpr uint64_t kMaxHeader = 1U << 20U;
-  const Bytes start = file.read(kMagic.size() + 2);
+  const Bytes start = read(kMagic.size() + 2);
   if (as_text(start).starts_with("PK")) {
-    throw Error("is an .npz or zip archive", "Unzip it, and name one of the .npy files inside.");
+    throw Error("is an .npz or zip archive", "Give it the extension .npz.");
   }
   if (as_text(start) == "version ") {
     throw Error("is not an .npy file, and looks like a Git LFS pointer", "Run git lfs pull.");
@@ -88,47 +75,37 @@ Header read_header(InputFile& file) {
   }
   const int version = std::to_integer<int>(start[kMagic.size()]);
   if (version < 1 || version > 3) throw damaged(formatted("has .npy format version {}", version));
-  const Bytes field = file.read(version == 1 ? 2 : 4);
+  const Bytes field = read(version == 1 ? 2 : 4);
   const uint64_t length = number_at(as_text(field), 0, field.size(), std::endian::little);
-  const Bytes bytes = file.read(std::min(length, kMaxHeader));
+  const Bytes bytes = read(std::min(length, kMaxHeader));
   if (bytes.size() != length) throw damaged("its header is cut short");
 
   Header header;
+  header.length = start.size() + field.size() + length;
   parse_type(after_key(as_text(bytes), "descr"), header);
   header.fortran_order = after_key(as_text(bytes), "fortran_order").starts_with("True");
   header.shape = parse_shape(after_key(as_text(bytes), "shape"));
   return header;
 }
 
-// For the types that convrun does not have.
-Tensor narrow(const Header& header, std::span<const std::byte> data, DType dtype) {
-  Tensor tensor(dtype, header.shape);
-  const char kind = header.code[0];
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    const uint64_t bits =
-        number_at(as_text(data), i * header.width(), header.width(), std::endian::little);
-    const double value = kind == 'f'   ? std::bit_cast<double>(bits)
-                         : kind == 'i' ? static_cast<double>(static_cast<int64_t>(bits))
-                                       : static_cast<double>(bits);
-    // A float may be rounded, but not to infinity.
-    set_checked(tensor, i, value, kind == 'f' && !std::isinf(static_cast<float>(value)));
-  }
-  return tensor;
-}
-
 }  // namespace
 
-Tensor read_npy(const Path& path, std::optional<DType> dtype, int64_t most_elements) {
+Tensor read_npy(const Path& path, const TensorHint& hint) {
   InputFile file(path);
-  Header header = read_header(file);
-  const uint64_t length = element_count(header.shape, most_elements) * header.width();
+  return read_npy([&](uint64_t count) { return file.read(count); }, file.bytes_left(), hint);
+}
+
+Tensor read_npy(const std::function<Bytes(uint64_t)>& read, std::optional<uint64_t> size,
+                const TensorHint& hint) {
+  Header header = read_header(read);
+  const uint64_t length = header.byte_count(hint);
   const auto require_bytes = [&](uint64_t present) {
     if (present >= length) return;
     throw damaged(formatted("is cut short: the shape {} takes {} bytes, and {} are there",
                             to_string(header.shape), length, present));
   };
-  require_bytes(file.bytes_left().value_or(length));
-  Bytes data = file.read(length);
+  if (size) require_bytes(*size - std::min(*size, header.length));
+  Bytes data = read(length);
   require_bytes(data.size());
   if (header.big_endian) {
     for (auto at = data.begin(); at != data.end(); at += header.width()) {
@@ -141,14 +118,10 @@ Tensor read_npy(const Path& path, std::optional<DType> dtype, int64_t most_eleme
     std::reverse(header.shape.begin(), header.shape.end());
     std::reverse(order.begin(), order.end());
   }
-  const DType nearest = *dtype_for(header.code);
-  const DType wanted = dtype.value_or(nearest);
-  if (traits_of(nearest).npy_code != header.code)
-    return narrow(header, data, wanted).transposed(order);
-  return Tensor(nearest, header.shape, std::move(data)).transposed(order).converted(wanted);
+  return header.decoded(std::move(data), hint).transposed(order);
 }
 
-void write_npy(const Path& path, const Tensor& tensor) {
+std::string npy_header(const Tensor& tensor) {
   std::string text =
       formatted("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                 is_8bit(tensor.dtype()) ? '|' : '<', traits_of(tensor.dtype()).npy_code,
@@ -156,9 +129,12 @@ void write_npy(const Path& path, const Tensor& tensor) {
   constexpr int64_t kPrefixLength = 10;
   const int64_t length = round_up(kPrefixLength + std::ssize(text) + 1, 64) - kPrefixLength;
   text.resize(length - 1, ' ');
-  const std::string header = std::string(kMagic) + '\1' + '\0' + static_cast<char>(length % 256) +
-                             static_cast<char>(length / 256) + text + '\n';
-  write_file(path, {std::as_bytes(std::span(header)), tensor.bytes()});
+  return std::string(kMagic) + '\1' + '\0' + static_cast<char>(length % 256) +
+         static_cast<char>(length / 256) + text + '\n';
+}
+
+void write_npy(const Path& path, const Tensor& tensor) {
+  write_file(path, {as_bytes(npy_header(tensor)), tensor.bytes()});
 }
 
 }  // namespace convrun

@@ -1,7 +1,13 @@
 #include "io/tensor_file.h"
 
+#include <algorithm>
+
 #include "io/image_file.h"
 #include "io/npy.h"
+#include "io/npz.h"
+#include "io/safetensors.h"
+#include "io/tensor_proto.h"
+#include "io/text_tensor.h"
 
 namespace convrun {
 namespace {
@@ -21,6 +27,42 @@ Tensor read_raw(const Path& path, const TensorHint& hint) {
   return {dtype, *hint.raw_shape, file.read(length + 1)};
 }
 
+void write_raw(const Path& path, const Tensor& tensor, const std::string& /*name*/) {
+  write_file(path, {tensor.bytes()});
+}
+
+void write_array(const Path& path, const Tensor& tensor, const std::string& /*name*/) {
+  write_npy(path, tensor);
+}
+
+template <char Separator>
+void write_text(const Path& path, const Tensor& tensor, const std::string& /*name*/) {
+  write_text_tensor(path, tensor, Separator);
+}
+
+struct TensorFormat {
+  std::string_view extension;
+  Tensor (*read)(const Path&, const TensorHint&);
+  void (*write)(const Path&, const Tensor&, const std::string&);
+  std::vector<std::string> (*keys)(const Path&) = nullptr;  // of an archive
+};
+
+constexpr std::array kFormats{
+    TensorFormat{".npy", read_npy, write_array},
+    TensorFormat{".bin", read_raw, write_raw},
+    TensorFormat{".raw", read_raw, write_raw},
+    TensorFormat{".npz", read_npz, write_npz, npz_keys},
+    TensorFormat{".safetensors", read_safetensors, write_safetensors, safetensors_keys},
+    TensorFormat{".pb", read_tensor_proto, write_tensor_proto},
+    TensorFormat{".csv", read_text_tensor, write_text<','>},
+    TensorFormat{".tsv", read_text_tensor, write_text<'\t'>},
+    TensorFormat{".txt", read_text_tensor, write_text<' '>}};
+
+const TensorFormat& format_of(const Path& path) {
+  const auto* found = std::ranges::find(kFormats, extension_of(path), &TensorFormat::extension);
+  return found == kFormats.end() ? kFormats.front() : *found;
+}
+
 }  // namespace
 
 bool is_raw_file(const Path& path) {
@@ -29,8 +71,7 @@ bool is_raw_file(const Path& path) {
 
 Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
   try {
-    if (is_raw_file(path)) return read_raw(path, hint);
-    if (!is_image_file(path)) return read_npy(path, hint.dtype, hint.most_elements);
+    if (!is_image_file(path)) return format_of(path).read(path, hint);
     const Tensor pixels = read_image_file(path);
     Shape shape = pixels.shape();
     shape.insert(shape.begin(), 1);
@@ -40,19 +81,37 @@ Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
   }
 }
 
+bool is_archive(const Path& path) {
+  return format_of(path).keys != nullptr && key_of(path).empty();
+}
+
+std::vector<std::string> keys_in(const Path& archive) {
+  try {
+    return format_of(archive).keys(without_key(archive));
+  } catch (const Error& error) {
+    throw error.in(archive.string());
+  }
+}
+
 void check_output_name(const Path& path) {
-  for (const std::string_view extension : {".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".npz"}) {
+  for (const std::string_view extension :
+       {".jpg", ".jpeg", ".bmp", ".ppm", ".pgm", ".gif", ".tif", ".tiff", ".webp", ".wav", ".json",
+        ".mat", ".h5", ".hdf5", ".pt", ".pth", ".pkl", ".xlsx"}) {
     if (extension_of(path) != extension) continue;
-    throw Error("convrun does not write this format", "Use .npy or .bin, or .png for a picture.")
+    throw Error("convrun does not write this format",
+                "Use .npy, .npz, .safetensors, .pb, .csv or .bin, or .png for a picture.")
         .in(path.string());
   }
 }
 
-void write_tensor_file(const Path& path, const Tensor& tensor) {
-  if (is_raw_file(path)) {
-    write_file(path, {tensor.bytes()});
-  } else {
-    write_npy(path, tensor);
+void write_tensor_file(const Path& path, const Tensor& tensor, const std::string& name) {
+  try {
+    format_of(path).write(path, tensor, name);
+  } catch (const Error& error) {
+    // write_file() names the file itself.
+    const bool is_named =
+        std::string_view(error.what()).starts_with(printable(without_key(path).string()));
+    throw is_named ? error : error.in(path.string());
   }
 }
 

@@ -86,7 +86,9 @@ std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOp
     entry.in_model = true;
     entry.tensor = layer.tensor;
     entry.file_order = layer.file_order;
-    entry.is_result = index == network.result;
+    entry.alias = layer.alias;
+    entry.output_place = layer.output_place;
+    entry.is_result = layer.output_place == 0;
     entry.is_output = layer.is_output;
     if (is_changed) keep_constants(entry, layer);
   }

@@ -11,7 +11,9 @@
 namespace convrun {
 
 struct ModelOptions {
-  std::vector<std::string> inputs;  // "[NAME=]FILE"
+  std::vector<std::string> inputs;        // "[NAME=]FILE"
+  std::vector<std::string> input_shapes;  // "[NAME=]1x3x224x224"
+  std::vector<std::string> until;         // names of layers or tensors
   // For images, as in a config.
   std::vector<float> mean, deviation;
   bool bgr = false;

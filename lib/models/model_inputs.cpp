@@ -3,64 +3,11 @@
 #include <algorithm>
 
 #include "io/image_file.h"
-#include "io/image_input.h"
 #include "io/tensor_file.h"
+#include "models/input_flags.h"
 
 namespace convrun {
 namespace {
-
-std::string shape_text(const Shape& shape) {
-  std::vector<std::string> sizes;
-  for (const int64_t size : shape) sizes.push_back(size == kDynamic ? "?" : std::to_string(size));
-  return "[" + join(sizes, ",") + "]";
-}
-
-// A file for each input, or an empty path. Files without a name go to the rest, in order.
-std::vector<Path> assign_files(const std::vector<DeclaredInput>& inputs,
-                               const std::vector<std::string>& arguments) {
-  std::vector<std::string_view> names;
-  std::vector<size_t> owners;
-  for (const auto name : {&DeclaredInput::name, &DeclaredInput::alias}) {
-    for (size_t index = 0; index < inputs.size(); ++index) {
-      if ((inputs[index].*name).empty()) continue;
-      names.emplace_back(inputs[index].*name);
-      owners.push_back(index);
-    }
-  }
-  std::vector<Path> files(inputs.size());
-  std::vector<std::string> unnamed;
-  for (const std::string& text : arguments) {
-    const auto named = std::ranges::find_if(
-        names, [&](std::string_view name) { return text.starts_with(std::string(name) + "="); });
-    if (text.empty() || text.back() == '=') throw Error("has no file", "Name one.").at("--input");
-    if (named != names.end()) {
-      Path& file = files[owners[named - names.begin()]];
-      if (!file.empty()) throw Error("names an input twice", "Give it once.").at("--input", text);
-      file = text.substr(named->size() + 1);
-    } else if (text.find('=') != std::string::npos && !is_there(text)) {
-      throw Error("the model has no such input", suggest(text.substr(0, text.find('=')), names))
-          .at("--input", text);
-    } else {
-      unnamed.push_back(text);
-    }
-  }
-  for (const std::string& text : unnamed) {
-    const auto free = std::ranges::find(files, Path());
-    if (free == files.end()) {
-      throw Error(formatted("the model has only {}", counted(std::ssize(inputs), "input")),
-                  "Give each once.")
-          .at("--input", text);
-    }
-    *free = text;
-  }
-  return files;
-}
-
-bool fits(const Shape& shape, const Shape& declared) {
-  return std::ranges::equal(shape, declared, [](int64_t size, int64_t wanted) {
-    return wanted == kDynamic || wanted == size;
-  });
-}
 
 // Where no file tells the sizes. A dynamic batch is 1.
 std::optional<Shape> default_shape(const DeclaredInput& input) {
@@ -94,7 +41,7 @@ std::string image_story(const Tensor& pixels, const Tensor& tensor, const ImageO
                    to_string(tensor.shape()), image.channels_first ? "NCHW" : "NHWC");
 }
 
-Tensor read_image(const Path& file, const DeclaredInput& input, ImageOptions image,
+Tensor read_image(const Path& file, const DeclaredInput& input, ImageOptions& image,
                   std::vector<std::string>& notes) {
   Shape shape = input.has_rank ? input.info.shape : Shape(4, kDynamic);
   const bool lacks_batch = shape.size() == 3;
@@ -129,7 +76,8 @@ Tensor read_image(const Path& file, const DeclaredInput& input, ImageOptions ima
 Tensor read_array(const Path& file, const DeclaredInput& input) {
   const Shape& declared = input.info.shape;
   Tensor tensor =
-      read_tensor_file(file, {input.info.dtype, input.info.dtype, default_shape(input)});
+      read_tensor_file(file, {input.has_dtype ? std::optional(input.info.dtype) : std::nullopt,
+                              input.info.dtype, default_shape(input)});
   Shape shape = tensor.shape();
   if (!input.has_rank || fits(shape, declared)) return tensor;
   shape.insert(shape.begin(), 1);
@@ -145,7 +93,7 @@ Operand random_operand(const DeclaredInput& input) {
   if (!shape) {
     throw Error(formatted("its shape, {}, comes from the data",
                           input.has_rank ? shape_text(input.info.shape) : "not stated"),
-                "Give it with --input.");
+                "Give it with --input, or its sizes with --input-shape.");
   }
   element_count(*shape);  // throws past the limits
   Operand operand;
@@ -157,7 +105,19 @@ Operand random_operand(const DeclaredInput& input) {
 
 }  // namespace
 
-FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptions& options,
+std::string shape_text(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape) sizes.push_back(size == kDynamic ? "?" : std::to_string(size));
+  return "[" + join(sizes, ",") + "]";
+}
+
+bool fits(const Shape& shape, const Shape& declared) {
+  return std::ranges::equal(shape, declared, [](int64_t size, int64_t wanted) {
+    return wanted == kDynamic || wanted == size;
+  });
+}
+
+FedInputs feed_inputs(std::vector<DeclaredInput> inputs, const ModelOptions& options,
                       bool channels_first, Rounding rounding) {
   ImageOptions image;
   image.rounding = rounding;
@@ -165,12 +125,19 @@ FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptio
   image.bgr = options.bgr;
   image.mean = options.mean;
   image.deviation = options.deviation;
+  fix_shapes(inputs, options.input_shapes);
   const std::vector<Path> files = assign_files(inputs, options.inputs);
   FedInputs fed;
   bool has_image = false;
   for (size_t index = 0; index < inputs.size(); ++index) {
     const DeclaredInput& input = inputs[index];
     const Path& file = files[index];
+    if (!input.is_needed) {
+      if (file.empty()) continue;
+      fed.notes.push_back(
+          formatted("no output depends on {}, so {} is not read.", input.name, file.string()));
+      continue;
+    }
     Operand operand;
     try {
       if (file.empty()) {
@@ -179,8 +146,10 @@ FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptio
       } else {
         const bool is_image = is_image_file(file);
         has_image = has_image || is_image;
-        operand = Operand::of(is_image ? read_image(file, input, image, fed.notes)
+        ImageOptions used = image;
+        operand = Operand::of(is_image ? read_image(file, input, used, fed.notes)
                                        : read_array(file, input));
+        if (is_image && fed.operands.empty()) fed.picture = {file, used};
         operand.origin = Origin::given;
         fed.files.push_back(file);
       }
@@ -188,7 +157,7 @@ FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptio
       throw error.in(formatted("input \"{}\"", input.name));
     }
     operand.name = input.name;
-    operand.index = index;
+    operand.index = fed.operands.size();
     operand.info.quantization = input.info.quantization;
     fed.operands.push_back(operand);
   }

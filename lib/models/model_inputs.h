@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/image_input.h"
 #include "models/model.h"
 #include "models/operand.h"
 
@@ -18,17 +19,29 @@ struct DeclaredInput {
   bool has_rank = true;
   Shape usual_shape;       // what dynamic sizes are without a file, if the model says
   std::string alias = {};  // in a TensorFlow Lite signature
+  bool has_dtype = true;
+  bool is_inner = false;  // it is no input of the whole model
+  bool is_needed = true;
+};
+
+struct FedPicture {
+  Path file;
+  ImageOptions options;
 };
 
 struct FedInputs {
-  std::vector<Operand> operands;  // random where no file was given
+  std::vector<Operand> operands;      // of those that are needed; random where no file was given
+  std::optional<FedPicture> picture;  // of the first of them
   std::vector<Path> files;
   std::vector<std::string> notes;
 };
 
+std::string shape_text(const Shape& shape);
+bool fits(const Shape& shape, const Shape& declared);
+
 // `channels_first` is the format's habit. An image follows it unless the input's shape rules it
 // out.
-FedInputs feed_inputs(const std::vector<DeclaredInput>& inputs, const ModelOptions& options,
+FedInputs feed_inputs(std::vector<DeclaredInput> inputs, const ModelOptions& options,
                       bool channels_first, Rounding rounding);
 
 }  // namespace convrun

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "models/model.h"
-#include "models/operand.h"
+#include "models/model_inputs.h"
 #include "ops/op.h"
 
 namespace convrun {
@@ -18,6 +17,8 @@ struct ModelLayer {
   std::string tensor = {};  // the model's name for the output, if it has one
   Order file_order = {};    // as in Entry
   bool is_output = false;
+  std::optional<size_t> output_place = {};  // as in Entry
+  std::string alias = {};
 
   // Validates it. `produced` holds the outputs of the earlier layers that it takes; without them it
   // goes by what its inputs state.
@@ -30,7 +31,7 @@ struct ModelLayer {
 // An imported model.
 struct Network {
   std::vector<ModelLayer> layers;
-  std::optional<size_t> result;  // the layer of the first output, unless that was skipped
+  std::optional<FedPicture> picture;  // if one feeds the first input
   std::vector<Path> files_read;
   std::vector<std::string> notes;
 };

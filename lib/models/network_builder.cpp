@@ -49,6 +49,7 @@ std::vector<Operand> NetworkBuilder::feed(const std::vector<DeclaredInput>& inpu
   FedInputs fed = feed_inputs(inputs, options_, channels_first, rounding_);
   network_.files_read = fed.files;
   network_.notes = fed.notes;
+  network_.picture = fed.picture;
   next_seed_ = inputs.size();
   return fed.operands;
 }
@@ -212,8 +213,11 @@ void NetworkBuilder::name(Operand& operand, const std::string& name) {
   if (!std::ranges::is_sorted(operand.order)) layer.file_order = inverse_of(operand.order);
 }
 
-void NetworkBuilder::add_output(const Operand& output, bool is_first) {
-  if (output.origin == Origin::random && output.is_guess) return;
+void NetworkBuilder::add_output(const Operand& output, const std::string& alias) {
+  if (output.origin == Origin::random && output.is_guess) {
+    ++outputs_;
+    return;
+  }
   Operand plain = arranged(output, plain_order(output.rank()));
   const bool has_layer = plain.origin == Origin::layer &&
                          network_.layers[plain.index].tensor == output.name &&
@@ -226,15 +230,38 @@ void NetworkBuilder::add_output(const Operand& output, bool is_first) {
     plain = reshaped(plain, plain.shape());
     name(plain, output.name);
   }
-  network_.layers[plain.index].is_output = true;
-  if (is_first) network_.result = plain.index;
+  network_.layers[plain.index].alias = alias;
+  mark_output(plain.index);
+}
+
+void NetworkBuilder::mark_output(size_t layer) {
+  ModelLayer& marked = network_.layers[layer];
+  marked.is_output = true;
+  if (!marked.output_place) marked.output_place = outputs_++;
+}
+
+bool NetworkBuilder::end_at(const std::string& layer) {
+  const auto found = std::ranges::find(network_.layers, layer, &ModelLayer::name);
+  if (found != network_.layers.end()) mark_output(found - network_.layers.begin());
+  return found != network_.layers.end();
+}
+
+void NetworkBuilder::miss_layer(const std::string& layer) const {
+  if (!unsupported_.empty() && !options_.skip_unsupported) return;
+  std::vector<std::string_view> names;
+  for (auto other = network_.layers.rbegin(); other != network_.layers.rend(); ++other) {
+    names.emplace_back(other->name);
+  }
+  throw Error("the model has no such layer",
+              names.empty() ? "--dry-run lists its layers." : suggest(layer, names))
+      .at("--until", layer);
 }
 
 void NetworkBuilder::report_skipped() {
   if (!options_.skip_unsupported) {
     throw Error("convrun does not support these operators: " + listed(unsupported_),
-                "--skip-unsupported takes the other layers, with random data where one of these "
-                "would give their input.");
+                "--until NAME stops before one, --input NAME=FILE starts after one, and "
+                "--skip-unsupported puts random data in their place.");
   }
   note(formatted("warning: skipped {}. The layers after them get random data.",
                  listed(unsupported_)));
@@ -256,10 +283,34 @@ void NetworkBuilder::keep_unread_layers() {
   }
 }
 
+// An operator may go on past the layer that --until names.
+void NetworkBuilder::drop_unneeded_layers() {
+  std::vector<ModelLayer>& layers = network_.layers;
+  std::vector<bool> is_needed(layers.size());
+  for (size_t index = layers.size(); index-- > 0;) {
+    if (layers[index].is_output) is_needed[index] = true;
+    for (const Operand& input : layers[index].inputs) {
+      if (is_needed[index] && input.origin == Origin::layer) is_needed[input.index] = true;
+    }
+  }
+  std::vector<ModelLayer> kept;
+  std::vector<size_t> new_index;
+  for (size_t index = 0; index < layers.size(); ++index) {
+    new_index.push_back(kept.size());
+    if (!is_needed[index]) continue;
+    for (Operand& input : kept.emplace_back(std::move(layers[index])).inputs) {
+      if (input.origin == Origin::layer) input.index = new_index[input.index];
+    }
+  }
+  layers = std::move(kept);
+}
+
 Network NetworkBuilder::finish() && {
   if (!unsupported_.empty()) {
     report_skipped();
     keep_unread_layers();
+  } else if (!options_.until.empty()) {
+    drop_unneeded_layers();
   }
   if (network_.layers.empty()) {
     throw Error("the model has no layer that convrun can run",

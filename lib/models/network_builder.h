@@ -19,6 +19,7 @@ class NetworkBuilder {
  public:
   NetworkBuilder(const ModelOptions& options, Rounding default_rounding);
 
+  // An operand for each one that is needed.
   std::vector<Operand> feed(const std::vector<DeclaredInput>& inputs, bool channels_first);
   void note(const std::string& text);
 
@@ -52,7 +53,11 @@ class NetworkBuilder {
   void name(Operand& operand, const std::string& name);
 
   // Makes a layer give this output of the model, in the model's layout.
-  void add_output(const Operand& output, bool is_first);
+  void add_output(const Operand& output, const std::string& alias = {});
+  // Makes a layer the next output, and says whether there is one of that name.
+  bool end_at(const std::string& layer);
+  // Throws, unless an unsupported operator explains why there is none.
+  void miss_layer(const std::string& layer) const;
   // Throws if an operator was unsupported, unless those are to be skipped.
   Network finish() &&;
 
@@ -60,12 +65,15 @@ class NetworkBuilder {
   std::string next_name(const std::string& op);
   void report_skipped();
   void keep_unread_layers();
+  void drop_unneeded_layers();
+  void mark_output(size_t layer);
 
   const ModelOptions& options_;
   Rounding rounding_;
   Network network_;
   size_t operator_ = 0;
   size_t next_seed_ = 0;
+  size_t outputs_ = 0;
   int64_t constants_growth_ = 0;
   std::map<std::string, int> name_counts_;
   std::map<std::tuple<Origin, size_t, Order>, size_t> transposes_;

@@ -33,8 +33,39 @@ bool is_first_input(const Operand& operand) {
          (operand.origin == Origin::given || operand.origin == Origin::random);
 }
 
+std::string picture_path(const FedPicture& picture) {
+  return "tensors/input0" + extension_of(picture.file);
+}
+
+// The keys that make any picture the input that this one became.
+void read_as_picture(const FedPicture& picture, Json& input) {
+  const ImageOptions& options = picture.options;
+  input.update({{"file", picture_path(picture)},
+                {"dtype", name_of(options.dtype)},
+                {"resize", options.resize}});
+  if (options.channels != 0) input["channels"] = options.channels;
+  if (!options.mean.empty()) input["mean"] = options.mean;
+  if (!options.deviation.empty()) input["std"] = options.deviation;
+  if (options.bgr) input["bgr"] = true;
+}
+
+// A layer that gives the model's input, of this shape.
+Json entry_layer(const Network& network, const Json& input, const Shape& shape) {
+  Json entry{{"name", "input"}, {"op", "reshape"}, {"input", input}, {"shape", shape}};
+  if (!network.picture) return entry;
+  read_as_picture(*network.picture, entry["input"]);
+  entry["rounding"] = kRoundingNames.of(network.picture->options.rounding);
+  if (network.picture->options.channels_first) entry["layout"] = "nchw";
+  if (shape.size() == 4 && shape.front() > 1) {
+    entry.erase("shape");
+    entry.update({{"op", "tile"}, {"repeats", {shape.front(), 1, 1, 1}}});
+  }
+  return entry;
+}
+
 // `run network.json --input` replaces only the first input of the first layer. Unless that is the
-// one use of the model's input, the uses go through a copy of it, which this puts first.
+// one use of the model's input, and takes a picture as it comes, the uses go through a layer that
+// this puts first.
 void add_entry(const Network& network, std::vector<Json>& configs) {
   std::vector<std::pair<size_t, size_t>> uses;
   for (size_t layer = 0; layer < configs.size(); ++layer) {
@@ -43,12 +74,18 @@ void add_entry(const Network& network, std::vector<Json>& configs) {
       if (is_first_input(inputs[i])) uses.emplace_back(layer, i);
     }
   }
-  if (uses.empty() || uses == std::vector<std::pair<size_t, size_t>>{{0, 0}}) return;
-  const ModelLayer& first = network.layers[uses.front().first];
-  const Json entry{{"name", "input"},
-                   {"op", "reshape"},
-                   {"input", input_in(configs[uses.front().first], uses.front().second)},
-                   {"shape", first.inputs[uses.front().second].info.shape}};
+  if (uses.empty()) return;
+  const auto [first_layer, first_place] = uses.front();
+  const Shape& shape = network.layers[first_layer].inputs[first_place].info.shape;
+  Json& first_input = input_in(configs[first_layer], first_place);
+  if (uses == std::vector<std::pair<size_t, size_t>>{{0, 0}}) {
+    if (!network.picture) return;
+    if (shape.size() == 4 && shape.front() == 1 &&
+        network.picture->options.channels_first == network.layers.front().request.channels_first) {
+      return read_as_picture(*network.picture, first_input);
+    }
+  }
+  const Json entry = entry_layer(network, first_input, shape);
   for (const auto& [layer, place] : uses) {
     Json& input = input_in(configs[layer], place);
     for (const char* key : {"file", "shape", "dtype", "seed"}) input.erase(key);
@@ -60,12 +97,13 @@ void add_entry(const Network& network, std::vector<Json>& configs) {
 std::string network_text(const Network& network, std::vector<Json> configs) {
   add_entry(network, configs);
   // -o writes a config's last layer, which is to give the model's first output.
-  if (network.result && *network.result + 1 != network.layers.size()) {
-    const ModelLayer& result = network.layers[*network.result];
+  const auto result = std::ranges::find_if(
+      network.layers, [](const ModelLayer& layer) { return layer.output_place == 0; });
+  if (result < network.layers.end() - 1) {
     configs.push_back({{"name", "output"},
                        {"op", "reshape"},
-                       {"input", {{"from", result.name}}},
-                       {"shape", result.make().output.shape}});
+                       {"input", {{"from", result->name}}},
+                       {"shape", result->make().output.shape}});
   }
   std::vector<std::string> layers;
   layers.reserve(configs.size());
@@ -104,6 +142,9 @@ class Writer {
     check_destinations();
     StagedFolder files(folder_);
     for (const auto& [path, tensor] : tensors_) write_tensor_file(files.stage(path), tensor);
+    if (const auto& picture = network_.picture) {
+      write_file(files.stage(picture_path(*picture)), {InputFile(picture->file).read(UINT64_MAX)});
+    }
     std::string multipliers;
     for (size_t index = 0; index < network_.layers.size(); ++index) {
       const ModelLayer& layer = network_.layers[index];
@@ -142,6 +183,7 @@ class Writer {
     const auto claim = [&claims](const Path& path) { claims.claim(path, "the import"); };
     claim(folder_ / "network.json");
     claim(folder_ / "multipliers.csv");
+    if (network_.picture) claim(folder_ / picture_path(*network_.picture));
     for (const auto& entry : tensors_) claim(folder_ / entry.first);
     for (const ModelLayer& layer : network_.layers) {
       claim(folder_ / config_path(layer));

@@ -72,9 +72,9 @@ void read_config(std::string_view bytes) {
 
 void read_array(std::string_view bytes) {
   const Path path = saved("array.npy", bytes);
-  const Tensor tensor = read_npy(path, std::nullopt);
+  const Tensor tensor = read_npy(path, {});
   write_npy(path, tensor);
-  const Tensor again = read_npy(path, std::nullopt);
+  const Tensor again = read_npy(path, {});
   require(again.shape() == tensor.shape() && std::ranges::equal(again.bytes(), tensor.bytes()),
           "what is written reads back");
 }

@@ -49,7 +49,17 @@ const std::vector<std::string_view> kRefused{"_training_mode",
                                              "_not_larger",
                                              "_not_smaller",
                                              "linear_blocked",
-                                             "test_wrap_pad"};
+                                             "test_wrap_pad",
+                                             "STRING",
+                                             "_start_out_of_bounds",
+                                             "_shape_zero",
+                                             "_allowzero",
+                                             "_zero_size",
+                                             "_empty_set",
+                                             "test_operator_add_broadcast",
+                                             "test_operator_add_size1_right",
+                                             "test_operator_add_size1_singleton",
+                                             "test_operator_addconstant"};
 
 // In ONNX 1.17, these cases' outputs wrap around, or count cells beyond the padding. ONNX Runtime
 // differs from them as convrun does. In 1.12, the files of bfloat16 cases say that they hold
@@ -76,23 +86,13 @@ void run_case(const Path& folder, const std::string& device, Tally& tally) {
   const OnnxModel model = read_onnx_file(folder / "model.onnx");
   if (!has_only_known_operators(model, tally.known) || is_among(folder, kMistaken)) return;
   INFO(folder.filename().string());
-  const Scratch scratch;
-  const auto copy = [&](const std::string& stem) {
-    const Tensor tensor = read_onnx_tensor(folder / "test_data_set_0" / (stem + ".pb")).data;
-    if (!tensor.empty()) scratch.write(stem + ".npy", tensor);
-    return !tensor.empty();
-  };
   // The tolerances are those of ONNX's own runner.
-  std::string command =
-      formatted("convrun run '{}' {} --expect output_0.npy --rtol 1e-3 --atol 1e-7",
-                (folder / "model.onnx").string(), device);
-  // convrun has no empty tensors.
-  if (!copy("output_0")) return;
-  for (size_t i = 0; i < model.inputs.size(); ++i) {
-    if (!copy(formatted("input_{}", i))) return;
-    command += formatted(" --input input_{}.npy", i);
-  }
-  const Outcome outcome = scratch.shell(command);
+  std::string command = formatted("cd '{}' && convrun run ../model.onnx {} --rtol 1e-3 --atol 1e-7",
+                                  (folder / "test_data_set_0").string(), device);
+  for (size_t i = 0; i < model.inputs.size(); ++i) command += formatted(" --input input_{}.pb", i);
+  for (size_t i = 0; i < model.outputs.size(); ++i)
+    command += formatted(" --expect output_{}.pb", i);
+  const Outcome outcome = Scratch().shell(command);
   INFO(outcome.out << outcome.err);
   const bool is_refused = is_among(folder, kRefused);
   CHECK(outcome.status == (is_refused ? 2 : 0));
@@ -122,7 +122,7 @@ void run_cases(const std::string& device, int passing, int refused) {
 }  // namespace
 
 TEST_CASE("ONNX's backend tests pass on the reference", "[program][onnx_backend]") {
-  run_cases("--device reference", 658, 14);
+  run_cases("--device reference", 659, 28);
 }
 
 TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") {

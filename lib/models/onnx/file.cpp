@@ -1,4 +1,5 @@
-// The one file that sees the classes generated from onnx.proto, whose header is slow to compile.
+// The importer's one file that sees the classes generated from onnx.proto, whose header is slow to
+// compile.
 
 #include "models/onnx/file.h"
 
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <set>
 
+#include "io/tensor_proto.h"
 #include "models/constants.h"
 #include "models/onnx/external_data.h"
 
@@ -59,25 +61,6 @@ int64_t stored_size(int64_t type) {
   }
 }
 
-// The first `width` bytes of each value.
-template <typename Values>
-Bytes packed(const Values& values, int64_t width) {
-  Bytes bytes(values.size() * width);
-  for (int i = 0; i < values.size(); ++i) std::memcpy(&bytes[i * width], &values[i], width);
-  return bytes;
-}
-
-Bytes listed_bytes(const TensorProto& proto, int64_t width) {
-  switch (proto.data_type()) {
-    case TensorProto::FLOAT: return packed(proto.float_data(), width);
-    case TensorProto::DOUBLE: return packed(proto.double_data(), width);
-    case TensorProto::INT64: return packed(proto.int64_data(), width);
-    case TensorProto::UINT32:
-    case TensorProto::UINT64: return packed(proto.uint64_data(), width);
-    default: return packed(proto.int32_data(), width);
-  }
-}
-
 Bytes stored_bytes(const TensorProto& proto, int64_t count, ExternalData& external) {
   const int64_t width = stored_size(proto.data_type());
   if (proto.data_location() == TensorProto::EXTERNAL) {
@@ -85,8 +68,7 @@ Bytes stored_bytes(const TensorProto& proto, int64_t count, ExternalData& extern
     for (const auto& entry : proto.external_data()) keys[entry.key()] = entry.value();
     return external.read(keys, count * width);
   }
-  const auto raw = std::as_bytes(std::span(proto.raw_data()));
-  return raw.empty() ? listed_bytes(proto, width) : Bytes(raw.begin(), raw.end());
+  return bytes_of(proto, width);
 }
 
 template <typename Element>
@@ -151,6 +133,13 @@ OnnxAttribute read_attribute(onnx::AttributeProto& proto, ExternalData& external
   return attribute;
 }
 
+void list_reads(const onnx::GraphProto& graph, std::vector<std::string>& names) {
+  for (const onnx::NodeProto& node : graph.node()) {
+    names.insert(names.end(), node.input().begin(), node.input().end());
+    for (const onnx::AttributeProto& attribute : node.attribute()) list_reads(attribute.g(), names);
+  }
+}
+
 OnnxNode read_node(onnx::NodeProto& proto, size_t index, ExternalData& external) {
   OnnxNode node{index,
                 proto.op_type(),
@@ -162,6 +151,7 @@ OnnxNode read_node(onnx::NodeProto& proto, size_t index, ExternalData& external)
   }
   if (!is_own_domain(proto.domain())) node.type = proto.domain() + "." + node.type;
   for (onnx::AttributeProto& attribute : *proto.mutable_attribute()) {
+    list_reads(attribute.g(), node.captured);
     node.attributes[attribute.name()] = read_attribute(attribute, external);
   }
   return node;
@@ -196,6 +186,8 @@ OnnxValue read_value(const onnx::ValueInfoProto& proto) {
   for (const auto& dim : tensor.shape().dim()) {
     value.info.shape.push_back(dim.dim_value() > 0 ? dim.dim_value() : kDynamic);
   }
+  value.is_empty = value.holds_sizes && tensor.shape().dim_size() == 1 &&
+                   tensor.shape().dim(0).has_dim_value() && tensor.shape().dim(0).dim_value() == 0;
   return value;
 }
 
@@ -267,11 +259,6 @@ OnnxModel read_onnx_file(const Path& path) {
   }
   model.data_files = external.files_read();
   return model;
-}
-
-OnnxTensor read_onnx_tensor(const Path& path) {
-  ExternalData external(path);
-  return read_tensor(FilePieces(path).parse<TensorProto>(), external);
 }
 
 }  // namespace convrun

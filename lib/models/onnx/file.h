@@ -33,6 +33,7 @@ struct OnnxNode {
   std::string type;  // after its domain, unless that is ONNX's own
   std::vector<std::string> inputs, outputs;
   std::map<std::string, OnnxAttribute> attributes;
+  std::vector<std::string> captured = {};  // what the operators of its subgraphs read
 
   [[nodiscard]] bool has(const std::string& name) const { return attributes.contains(name); }
   // Empty where the input is left out.
@@ -49,6 +50,7 @@ struct OnnxValue : DeclaredInput {
   bool is_usable = true;
   bool is_uint16 = false;
   bool holds_sizes = false;  // it is int64, which only shapes and indices are
+  bool is_empty = false;     // a list of none of those
 };
 
 struct OnnxFunction {
@@ -70,8 +72,6 @@ struct OnnxModel {
 };
 
 OnnxModel read_onnx_file(const Path& path);
-// A file of one TensorProto, as ONNX's test data is. Only the tests read those.
-OnnxTensor read_onnx_tensor(const Path& path);
 
 // By TensorProto's number for it.
 std::optional<DType> onnx_dtype(int64_t type);

@@ -22,8 +22,11 @@ const OnnxConversion* conversion_of(std::string_view type) {
 
 }  // namespace
 
-OnnxImporter::OnnxImporter(OnnxModel model, const ModelOptions& options)
-    : model_(std::move(model)), builder_(options, Rounding::onnx), is_done_(model_.nodes.size()) {
+OnnxImporter::OnnxImporter(OnnxModel model, ModelPart part, const ModelOptions& options)
+    : model_(std::move(model)),
+      part_(std::move(part)),
+      builder_(options, Rounding::onnx),
+      is_done_(model_.nodes.size()) {
   for (const OnnxTensor& tensor : model_.initializers) define(tensor);
   model_.initializers.clear();
   for (size_t position = 0; position < model_.nodes.size(); ++position) {
@@ -39,31 +42,56 @@ OnnxImporter::OnnxImporter(OnnxModel model, const ModelOptions& options)
   for (const std::string& name : model_.outputs) users_[name].push_back(kModelOutput);
 }
 
-Network OnnxImporter::import() && {
+void OnnxImporter::feed() {
+  for (OnnxValue& input : model_.inputs) {
+    if (!input.is_empty) continue;
+    empty_.insert(input.name);
+    input.is_needed = false;
+  }
   const std::vector<DeclaredInput> declared(model_.inputs.begin(), model_.inputs.end());
+  std::erase_if(model_.inputs, [](const OnnxValue& input) { return !input.is_needed; });
   for (Operand& fed : builder_.feed(declared, /*channels_first=*/true)) {
-    if (fed.is_known() && model_.inputs[fed.index].holds_sizes) fed.origin = Origin::constant;
-    if (model_.inputs[fed.index].is_uint16) uint16_.insert(fed.name);
-    if (model_.inputs[fed.index].is_usable) {
+    const OnnxValue& input = model_.inputs[fed.index];
+    if (fed.is_known() && input.holds_sizes) fed.origin = Origin::constant;
+    if (input.is_uint16) uint16_.insert(fed.name);
+    if (input.is_usable) {
       operands_[fed.name] = fed;
     } else {
       unusable_.insert(fed.name);
     }
   }
+}
+
+void OnnxImporter::add_output(const ModelPart::End& end) {
+  if (!end.layer.empty() && builder_.end_at(end.layer)) return;
+  builder_.set_operator(makers_[end.key]);
+  try {
+    if (end.layer.empty()) return builder_.add_output(real(operand_named(end.key)));
+    // A layer that was put off until it is needed.
+    if (operands_.contains(end.key)) {
+      const Operand output = real(operands_.at(end.key));
+      builder_.arranged(output, plain_order(output.rank()));
+    }
+  } catch (const Unsupported& unsupported) {
+    throw Error(
+        formatted("convrun does not support the output \"{}\", {}", end.key, unsupported.detail()),
+        "Name others with --until.");
+  } catch (const Error& error) {
+    throw error.in(formatted("output \"{}\"", end.key));
+  }
+  if (!builder_.end_at(end.layer)) builder_.miss_layer(end.layer);
+}
+
+Network OnnxImporter::import() && {
+  feed();
   // Constants come first, since an operator looks at those of the operators that it absorbs.
   for (size_t position = 0; position < model_.nodes.size(); ++position) {
     if (has_only_constants(model_.nodes[position])) convert(position);
   }
-  for (size_t position = 0; position < model_.nodes.size(); ++position) convert(position);
-
-  for (const std::string& name : model_.outputs) {
-    builder_.set_operator(makers_[name]);
-    try {
-      builder_.add_output(real(operand_named(name)), name == model_.outputs.front());
-    } catch (const Error& error) {
-      throw error.in(formatted("output \"{}\"", name));
-    }
+  for (size_t position = 0; position < model_.nodes.size(); ++position) {
+    if (part_.needs_operator[position]) convert(position);
   }
+  for (const ModelPart::End& end : part_.ends) add_output(end);
   Network network = std::move(builder_).finish();
   network.files_read.insert(network.files_read.end(), model_.data_files.begin(),
                             model_.data_files.end());
@@ -93,6 +121,14 @@ void OnnxImporter::convert(size_t position) {
   current_ = position;
   absorbed_.clear();
   outputs_.clear();
+  if (!part_.needs_operator[position]) {
+    try {
+      convert_current();
+    } catch (const Error&) {
+      // Past the end, a constant only serves an operator that the last one may absorb.
+    }
+    return;
+  }
   if (builder_.convert(node().index, node().type, reads_a_guess(), [&] { convert_current(); }))
     return;
   for (const std::string& name : node().outputs) {
@@ -181,8 +217,9 @@ Network read_onnx(const Path& path, const ModelOptions& options) {
   inline_functions(model);
   sort_nodes(model);
   expand_quantized_operators(model);
+  ModelPart part = cut_out_part(model, options);
   merge_doubled_pairs(model);
-  return OnnxImporter(std::move(model), options).import();
+  return OnnxImporter(std::move(model), std::move(part), options).import();
 }
 
 }  // namespace convrun

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/formulas.h"
+#include "models/model_part.h"
 #include "models/onnx/file.h"
 #include "ops/geometry.h"
 
@@ -27,7 +28,7 @@ struct Ending {
 // the next layer can take the 8-bit values.
 class OnnxImporter {
  public:
-  OnnxImporter(OnnxModel model, const ModelOptions& options);
+  OnnxImporter(OnnxModel model, ModelPart part, const ModelOptions& options);
 
   Network import() &&;
 
@@ -89,11 +90,14 @@ class OnnxImporter {
   [[nodiscard]] static std::string unknown_attribute(const OnnxNode& node);
   void define(const OnnxTensor& tensor);
   void define(const std::string& name, Operand output);
+  void feed();
+  void add_output(const ModelPart::End& end);
   void convert(size_t position);
   void convert_current();
   [[nodiscard]] TensorInfo guess_output(const std::string& name) const;
 
   OnnxModel model_;
+  ModelPart part_;
   NetworkBuilder builder_;
   std::map<std::string, Operand> operands_;
   std::map<std::string, Operand> reals_;  // of the dequantized ones, once they were needed

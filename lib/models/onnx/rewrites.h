@@ -3,6 +3,7 @@
 // Changes to an ONNX graph before it is imported. A new operator has the index of the one that it
 // comes from.
 
+#include "models/model_part.h"
 #include "models/onnx/file.h"
 
 namespace convrun {
@@ -16,6 +17,9 @@ void sort_nodes(OnnxModel& model);
 // Rewrites each QLinear operator as DequantizeLinear, its float operator and QuantizeLinear, so
 // that both forms of an 8-bit model take one path.
 void expand_quantized_operators(OnnxModel& model);
+
+// Makes the part's ends the model's inputs and outputs. The operators outside it stay.
+ModelPart cut_out_part(OnnxModel& model, const ModelOptions& options);
 
 // As ONNX Runtime does, makes two pairs of QuantizeLinear and DequantizeLinear in a row one, over
 // the range that they share.

@@ -86,11 +86,11 @@ bool is_plain(const Options* options) {
 
 class DilationFinder {
  public:
-  explicit DilationFinder(const TfliteFile& file) : file_(file) {
+  DilationFinder(const TfliteFile& file, const std::vector<int64_t>& kept) : file_(file) {
     for (size_t index = 0; index < file.graph().operators()->size(); ++index) {
       for (const int64_t tensor : list_of(op(index).inputs())) readers_[tensor].push_back(index);
     }
-    for (const int64_t tensor : list_of(file.graph().outputs())) readers_.erase(tensor);
+    for (const int64_t tensor : kept) readers_.erase(tensor);
   }
 
   void add_if_dilating(size_t before, std::map<size_t, Dilation>& found) const {
@@ -162,13 +162,14 @@ class DilationFinder {
   }
 
   const TfliteFile& file_;
-  std::map<int64_t, std::vector<size_t>> readers_;  // of the tensors that are no outputs
+  std::map<int64_t, std::vector<size_t>> readers_;  // of the tensors that are not kept
 };
 
 }  // namespace
 
-std::map<size_t, Dilation> find_dilations(const TfliteFile& file) {
-  const DilationFinder finder(file);
+std::map<size_t, Dilation> find_dilations(const TfliteFile& file,
+                                          const std::vector<int64_t>& kept) {
+  const DilationFinder finder(file, kept);
   std::map<size_t, Dilation> found;
   for (size_t index = 0; index < file.graph().operators()->size(); ++index) {
     finder.add_if_dilating(index, found);

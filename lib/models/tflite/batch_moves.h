@@ -16,7 +16,7 @@ struct Dilation {
   Padding padding;
 };
 
-// By the convolution's index among the operators.
-std::map<size_t, Dilation> find_dilations(const TfliteFile& file);
+// By the convolution's index among the operators. The tensors of `kept` must go on existing.
+std::map<size_t, Dilation> find_dilations(const TfliteFile& file, const std::vector<int64_t>& kept);
 
 }  // namespace convrun

@@ -151,8 +151,7 @@ bool TfliteFile::is_bool(int64_t tensor) const {
 Operand TfliteFile::stated(int64_t tensor) const {
   const tflite::TensorEntry& given = entry(tensor);
   Operand operand;
-  const bool has_name = given.name() != nullptr && given.name()->size() > 0;
-  operand.name = has_name ? given.name()->str() : formatted("tensor {}", tensor);
+  operand.name = name_of(tensor);
   operand.info = {dtype_of(given.type()).value_or(DType::int32), list_of(given.shape()), {}};
   operand.order = plain_order(operand.info.shape.size());
   if (!obstacle(tensor).empty()) return operand;
@@ -178,14 +177,26 @@ DeclaredInput TfliteFile::declared(int64_t tensor) const {
   DeclaredInput input{operand.name, operand.info, true, operand.info.shape};
   const Shape signature = list_of(entry(tensor).signature());
   if (signature.size() == operand.rank()) input.info.shape = signature;
-  if (model_->signatures() == nullptr) return input;
+  input.alias = alias_of(tensor);
+  return input;
+}
+
+std::string TfliteFile::name_of(int64_t tensor) const {
+  const flatbuffers::String* name = entry(tensor).name();
+  return name != nullptr && name->size() > 0 ? name->str() : formatted("tensor {}", tensor);
+}
+
+std::string TfliteFile::alias_of(int64_t tensor) const {
+  if (model_->signatures() == nullptr) return {};
   for (const tflite::Signature* named : *model_->signatures()) {
-    if (named->subgraph() != 0 || named->inputs() == nullptr) continue;
-    for (const tflite::Alias* alias : *named->inputs()) {
-      if (alias->tensor() == tensor && alias->name() != nullptr) input.alias = alias->name()->str();
+    for (const auto* list : {named->inputs(), named->outputs()}) {
+      if (named->subgraph() != 0 || list == nullptr) continue;
+      for (const tflite::Alias* alias : *list) {
+        if (alias->tensor() == tensor && alias->name() != nullptr) return alias->name()->str();
+      }
     }
   }
-  return input;
+  return {};
 }
 
 }  // namespace convrun

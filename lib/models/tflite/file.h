@@ -23,6 +23,10 @@ class TfliteFile {
   [[nodiscard]] tflite::Code code_of(const tflite::Operator& op) const;
   [[nodiscard]] std::string name_of(const tflite::Operator& op) const;
 
+  [[nodiscard]] std::string name_of(int64_t tensor) const;
+  // Its name in a signature, if it has one.
+  [[nodiscard]] std::string alias_of(int64_t tensor) const;
+
   // Why convrun cannot take the tensor, as Unsupported says it. Empty if it can.
   [[nodiscard]] std::string obstacle(int64_t tensor) const;
   [[nodiscard]] bool is_bool(int64_t tensor) const;
