@@ -34,11 +34,13 @@ bool is_exact(const MapStep& step) {
   if (!is_float(step.output.dtype) || step.as<Dequantize>() != nullptr) return true;
   if (step.as<Cast>() != nullptr || step.as<Select>() != nullptr || jumps(step)) return true;
   if (const auto* activation = step.as<Activation>()) return activation->is_clamp();
-  // 16-bit floats are computed in float32, and so rounded twice.
   const auto* binary = step.as<Binary>();
-  return binary != nullptr && step.output.dtype == DType::float32 &&
-         (binary->arithmetic == Arithmetic::add || binary->arithmetic == Arithmetic::sub ||
-          binary->arithmetic == Arithmetic::mul);
+  if (binary == nullptr) return false;
+  // 16-bit floats are computed in float32, and so rounded twice. It holds a float16 product whole.
+  const bool is_product = binary->arithmetic == Arithmetic::mul;
+  if (step.output.dtype != DType::float32) return is_product && step.output.dtype == DType::float16;
+  return is_product || binary->arithmetic == Arithmetic::add ||
+         binary->arithmetic == Arithmetic::sub;
 }
 
 bool is_exact(const Layer& layer) {

@@ -25,6 +25,9 @@ void fuse_maps(Graph& graph);
 // convolution -> map: the map's steps become the epilogue.
 void fuse_epilogues(Graph& graph);
 
+// product -> convolution, as squeeze-and-excite ends: the convolution multiplies as it reads.
+void fuse_gates(Graph& graph);
+
 // map -> map, where later nodes also read what lies between: that becomes a side output.
 void fuse_shared_maps(Graph& graph);
 
@@ -34,7 +37,7 @@ void place_views(Graph& graph);
 // All of them, in this order.
 inline void optimise(Graph& graph) {
   for (const auto pass : {prune, fold_constants, choose_layouts, fuse_pads, fuse_maps,
-                          fuse_epilogues, fuse_shared_maps, place_views}) {
+                          fuse_epilogues, fuse_gates, fuse_shared_maps, place_views}) {
     pass(graph);
   }
 }

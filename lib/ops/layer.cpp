@@ -40,7 +40,24 @@ Layer with_rounding(Layer layer, Rounding rounding) {
   return layer;
 }
 
+Layer after_gate(Layer layer) {
+  auto* conv = std::get_if<Convolution>(&layer.operation);
+  if (conv == nullptr || !conv->gate) return layer;
+  layer.inputs.front() = conv->gate->output;
+  layer.inputs.pop_back();
+  conv->gate.reset();
+  return layer;
+}
+
+Layer gate_of(const Layer& layer) {
+  const MapStep& step = layer.convolution()->gate.value();
+  Layer map(static_cast<const Signature&>(step), Map{{step}});
+  map.inputs = {layer.inputs.front(), layer.inputs.back()};
+  return map;
+}
+
 Layer before_epilogue(Layer layer) {
+  layer = after_gate(std::move(layer));
   auto* conv = std::get_if<Convolution>(&layer.operation);
   if (conv == nullptr || conv->epilogue.steps.empty()) return layer;
   conv->epilogue = {};
@@ -51,6 +68,7 @@ Layer before_epilogue(Layer layer) {
 
 Layer epilogue_of(const Layer& layer) {
   Layer map(static_cast<const Signature&>(layer), layer.convolution()->epilogue);
+  if (layer.convolution()->gate) map.inputs.pop_back();
   map.inputs.front() = layer.convolution()->result;
   return map;
 }

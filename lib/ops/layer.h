@@ -46,7 +46,11 @@ Layer map_layer(const Signature& signature, MapFunction function);
 
 Layer with_rounding(Layer layer, Rounding rounding);
 
-// A convolution without its epilogue, and that epilogue as a map of its own.
+// A convolution without its gate, and that gate as a map of its own.
+Layer after_gate(Layer layer);
+Layer gate_of(const Layer& layer);
+
+// A convolution without its gate and its epilogue, and that epilogue as a map of its own.
 Layer before_epilogue(Layer layer);
 Layer epilogue_of(const Layer& layer);
 

@@ -64,7 +64,8 @@ std::string tuning_signature(const Layer& layer) {
   std::string text;
   for (const TensorInfo& input : layer.inputs) text += to_string(input) + " ";
   text += formatted("-> {} channel_axis={}", to_string(layer.output), layer.channel_axis);
-  if (const Convolution* conv = layer.convolution()) return text + " " + describe(*conv);
+  if (const Convolution* conv = layer.convolution())
+    return text + " " + describe(*conv) + (conv->gate ? " gated" : "");
   const auto* activation =
       layer.only_step() != nullptr ? layer.only_step()->as<Activation>() : nullptr;
   return activation == nullptr ? text
@@ -85,8 +86,8 @@ std::optional<Choice> TuningStore::find(const Layer& layer,
   std::error_code code;
   if (folder_.empty()) return std::nullopt;
   if (!std::filesystem::is_regular_file(path_of(layer), code)) {
-    const bool is_fused =
-        layer.convolution() != nullptr && !layer.convolution()->epilogue.steps.empty();
+    const Convolution* conv = layer.convolution();
+    const bool is_fused = conv != nullptr && (conv->gate || !conv->epilogue.steps.empty());
     return is_fused ? find(before_epilogue(layer), choices) : std::nullopt;
   }
   try {

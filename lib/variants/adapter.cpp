@@ -23,18 +23,24 @@ Layer copy_between(TensorInfo from, TensorInfo to) {
 // A layer, parted into what the variant computes and the maps around that.
 struct Parts {
   Layer own;
+  std::optional<Layer> first;  // it reads the layer's first and last inputs, for the variant
   std::vector<size_t> copied_inputs;
   std::optional<Layer> last;  // it reads the variant's output, and any other input of the layer
 };
 
 Parts parts_of(const Variant& variant, const Layer& layer) {
-  Parts parts{layer, {}, {}};
+  Parts parts{layer, {}, {}, {}};
+  Layer& own = parts.own;
   const Convolution* conv = layer.convolution();
-  if (conv != nullptr && !conv->epilogue.steps.empty() && !variant.takes_epilogue(layer)) {
-    parts.own = before_epilogue(layer);
+  if (conv != nullptr && conv->gate) {
+    if (variant.takes_gate(layer)) return parts;
+    parts.first = gate_of(layer);
+    own = after_gate(layer);
+  }
+  if (conv != nullptr && !conv->epilogue.steps.empty() && !variant.takes_epilogue(own)) {
+    own = before_epilogue(layer);
     parts.last = epilogue_of(layer);
   }
-  Layer& own = parts.own;
   const bool has_view =
       own.output.is_view() || std::ranges::any_of(own.inputs, &TensorInfo::is_view);
   if (!has_view || variant.takes_views(own)) return parts;
@@ -53,6 +59,17 @@ void redirect(Plan& plan, BufferRef from, BufferRef to) {
   }
 }
 
+// The variant reads the result of this map in place of its input.
+void map_input(Plan& plan, const Layer& map, const std::vector<BufferRef>& inputs,
+               const DeviceInfo& device) {
+  const BufferRef mapped = plan.add_scratch(map.output.byte_size());
+  std::vector<Launch> later;
+  redirect(plan, inputs.front(), mapped);
+  plan.launches.swap(later);
+  add_map(plan, map, {inputs, {mapped}}, device);
+  plan.launches.insert(plan.launches.end(), later.begin(), later.end());
+}
+
 }  // namespace
 
 Objection adapted_objection(const Variant& variant, const Layer& layer) {
@@ -65,6 +82,7 @@ std::vector<Offer> adapted_offers(const Variant& variant, const Layer& layer,
                                   const DeviceInfo& device) {
   const Parts parts = parts_of(variant, layer);
   double around = parts.last ? moving_us(byte_count(*parts.last), device) : 0;
+  if (parts.first) around += moving_us(byte_count(*parts.first), device);
   for (const size_t input : parts.copied_inputs)
     around += moving_us(2 * static_cast<double>(layer.inputs[input].byte_size()), device);
   std::vector<Offer> offers = variant.offers(parts.own, device);
@@ -79,13 +97,9 @@ Plan adapted_plan(const Variant& variant, const Layer& layer, const DeviceInfo& 
   LayerBuffers buffers = own_buffers(layer);
   for (const size_t input : parts.copied_inputs) {
     const TensorInfo& view = layer.inputs[input];
-    const BufferRef copy = plan.add_scratch(view.byte_size());
-    std::vector<Launch> earlier;
-    redirect(plan, buffers.inputs[input], copy);
-    plan.launches.swap(earlier);
-    add_map(plan, copy_between(view, dense(view)), {{buffers.inputs[input]}, {copy}}, device);
-    plan.launches.insert(plan.launches.end(), earlier.begin(), earlier.end());
+    map_input(plan, copy_between(view, dense(view)), {buffers.inputs[input]}, device);
   }
+  if (parts.first) map_input(plan, *parts.first, {kInput, buffers.inputs.back()}, device);
   if (parts.last) {
     buffers.inputs.front() = plan.add_scratch(parts.own.output.byte_size());
     buffers.inputs.resize(parts.last->inputs.size());

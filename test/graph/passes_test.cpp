@@ -66,6 +66,20 @@ TEST_CASE("a convolution reads through a change of layout, and no other transpos
   CHECK(after(choose_layouts, net) == "0+1 2 3");
 }
 
+TEST_CASE("a product by image and channel goes into the convolution that alone reads it",
+          "[graph]") {
+  Net net;
+  const DType dtype = GENERATE(DType::float32, DType::int8);
+  const ValueId input = net.input({2, 5, 6, 4}, dtype);
+  const ValueId gate = net.input({2, 1, 1, 4}, dtype);
+  net.keep(net.conv(net.add(kMul, {input, gate}), 3, 3));
+  net.keep(net.conv(net.add(kMul, {gate, input}), 3));
+  net.keep(net.conv(net.keep(net.add(kMul, {input, gate})), 3));
+  net.keep(net.conv(net.add(kMul, {input, net.input({2, 5, 1, 4}, dtype)}), 3));
+  net.keep(net.conv(net.add(kAdd, {input, gate}), 3));
+  CHECK(after(fuse_gates, net) == "0+1 2+3 4 5 6 7 8 9");
+}
+
 TEST_CASE("a pad goes into the window after it only where that is the same", "[graph]") {
   Net net;
   const ValueId input = net.input({2, 5, 6, 4}, GENERATE(DType::float32, DType::int8));

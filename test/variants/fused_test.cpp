@@ -21,6 +21,16 @@ TEST_CASE("every variant takes an epilogue that reads a tensor, and views", "[va
   }
 }
 
+TEST_CASE("every variant takes a gate, with an epilogue and views", "[variants][fused]") {
+  for (const DType dtype : {DType::int8, DType::float16}) {
+    if (device().info().type == DeviceType::cpu && dtype != DType::int8) continue;
+    ConvolutionSpec spec = convolution_families(dtype).front();
+    check_all_variants(with_gate(fused_trial(spec, /*has_views=*/true)));
+    spec.kernel = {1, 1};
+    check_all_variants(with_gate(convolution_trial(spec)));
+  }
+}
+
 TEST_CASE("an epilogue follows a transposed layer, a split sum and channels first",
           "[variants][fused]") {
   for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{

@@ -1,5 +1,7 @@
 #include "harness/selftest/fused_trials.h"
 
+#include <algorithm>
+
 #include "core/random.h"
 
 namespace convrun {
@@ -49,6 +51,21 @@ Trial fused_trial(const ConvolutionSpec& spec, bool has_views) {
     if (has_views && tensor->row_length() % unit == 0)
       tensor->view = {margin * unit, tensor->row_length() + (margin + 1) * unit};
   }
+  return trial;
+}
+
+Trial with_gate(Trial trial) {
+  Layer& layer = trial.layer;
+  trial.description += ", gated";
+  TensorInfo whole = layer.input();
+  whole.view = {};
+  TensorInfo factors = whole;
+  std::fill(factors.shape.begin() + 1, factors.shape.end() - 1, 1);
+  if (is_8bit(factors.dtype)) factors.quantization = {1.0F / 128, 3};
+  std::get<Convolution>(layer.operation).gate = step_of(
+      {{whole, factors}, whole, layer.channel_axis, layer.rounding}, Binary{Arithmetic::mul, {}});
+  layer.inputs.push_back(factors);
+  trial.inputs.push_back(random_tensor(factors.dtype, factors.shape, trial.inputs.size()));
   return trial;
 }
 

@@ -10,4 +10,7 @@ namespace convrun {
 // written out. With `has_views`, each tensor whose rows allow it lies within a wider one.
 Trial fused_trial(const ConvolutionSpec& spec, bool has_views);
 
+// The same convolution behind a gate. Its channels are last.
+Trial with_gate(Trial trial);
+
 }  // namespace convrun

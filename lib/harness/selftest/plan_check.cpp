@@ -54,7 +54,9 @@ Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
   const Layer alone = before_epilogue(trial.layer);
   if (!is_float(alone.output.dtype)) return tolerance;
   if (!is_float(expected.dtype())) return {1, 0};
-  for (const Tensor& values : {run_reference(alone, trial.inputs), expected}) {
+  std::vector<Tensor> inputs = trial.inputs;
+  if (conv->gate) inputs = {run_reference(gate_of(trial.layer), {inputs.front(), inputs.back()})};
+  for (const Tensor& values : {run_reference(alone, inputs), expected}) {
     const double passed_on =
         is_16bit_float(values.dtype())
             ? (values.dtype() == DType::float16 ? 0x1p-10 : 0x1p-7) * largest_finite(values)

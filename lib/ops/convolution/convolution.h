@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "core/tensor.h"
@@ -57,6 +58,9 @@ struct Convolution {
   // `result` then describes, and its other inputs are the layer's.
   Map epilogue;
   TensorInfo result;
+  // A fused product that comes first: of the layer's first input and of its last, which has one
+  // factor for each image and channel. These are the step's inputs 0 and 1. Channels are last.
+  std::optional<MapStep> gate;
 
   [[nodiscard]] int64_t group_inputs() const { return input_channels / groups; }
   [[nodiscard]] int64_t group_outputs() const { return output_channels / groups; }

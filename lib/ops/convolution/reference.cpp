@@ -158,7 +158,9 @@ Tensor own_result(const Layer& layer, const Inputs& inputs) {
 
 Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs) {
   Inputs results = inputs;
-  results.front() = own_result(before_epilogue(layer), inputs);
+  if (conv.gate)
+    results.front() = compute_steps({{*conv.gate}}, {inputs.front(), inputs.back()}).front();
+  results.front() = own_result(before_epilogue(layer), results);
   return conv.epilogue.steps.empty() ? results.front()
                                      : compute_steps(conv.epilogue, results).front();
 }
