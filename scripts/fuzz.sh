@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Fuzzes convrun's own readers with libFuzzer, under both sanitizers.
 #
-#   scripts/fuzz.sh [SECONDS [READER...]]    600 seconds for each of the five by default
+#   scripts/fuzz.sh [SECONDS [READER...]]    600 seconds for each reader by default
 #
 # Corpora grow in build/fuzz/corpus, and an input that fails is left in build/fuzz/findings.
 set -euo pipefail
@@ -10,13 +10,15 @@ source scripts/setup.sh
 
 seconds=${1:-600}
 readers=("${@:2}")
-((${#readers[@]} > 0)) || readers=(config npy image tflite onnx)
+((${#readers[@]} > 0)) || readers=(config npy npz safetensors pb text image tflite onnx)
 
 # Prints the files that a reader's corpus starts from.
 seeds() {
   case $1 in
     config) ls configs/*.json test/fuzz/seeds/*.json ;;
     npy) find test/goldens test/models/data -name '*.npy' -size -2 ;;
+    npz | safetensors | pb) ls test/io/data/*."$1" ;;
+    text) ls test/fuzz/seeds/*.csv ;;
     image) find test/io/data -name '*.jpg' -o -name '*.png' -o -name '*.bmp' -o -name '*.p[gp]m' ;;
     tflite | onnx) ls test/models/data/*."$1" ;;
     *) echo "There is no reader named $1." >&2 && return 2 ;;

@@ -1,15 +1,16 @@
 #include "fuzz/targets.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "core/random.h"
 #include "io/exif.h"
 #include "io/image_format.h"
-#include "io/npy.h"
 #include "io/png_chunks.h"
 #include "io/pnm.h"
+#include "io/tensor_file.h"
 #include "models/multipliers.h"
 #include "models/network_config.h"
 #include "ops/reference.h"
@@ -70,14 +71,31 @@ void read_config(std::string_view bytes) {
   load_all(batch, path.parent_path());
 }
 
-void read_array(std::string_view bytes) {
-  const Path path = saved("array.npy", bytes);
-  const Tensor tensor = read_npy(path, {});
-  write_npy(path, tensor);
-  const Tensor again = read_npy(path, {});
-  require(again.shape() == tensor.shape() && std::ranges::equal(again.bytes(), tensor.bytes()),
-          "what is written reads back");
+void read_tensors(const std::string& extension, std::string_view bytes) {
+  const Path file = saved("tensor" + extension, bytes);
+  std::vector<Path> paths{file};
+  if (is_archive(file)) {
+    paths.clear();
+    for (const std::string& key : keys_in(file)) paths.push_back(with_key(file, key));
+  }
+  // Each write copies the whole archive.
+  paths.resize(std::min<size_t>(paths.size(), 3));
+  for (const Path& path : paths) {
+    const Tensor tensor = read_tensor_file(path, {});
+    write_tensor_file(path, tensor);
+    const Tensor again = read_tensor_file(path, {});
+    require(again.shape() == tensor.shape(), "a shape reads back");
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      require(again.at(i) == tensor.at(i) || std::isnan(tensor.at(i)), "an element reads back");
+    }
+  }
 }
+
+void read_array(std::string_view bytes) { read_tensors(".npy", bytes); }
+void read_arrays(std::string_view bytes) { read_tensors(".npz", bytes); }
+void read_safetensors_file(std::string_view bytes) { read_tensors(".safetensors", bytes); }
+void read_proto(std::string_view bytes) { read_tensors(".pb", bytes); }
+void read_text(std::string_view bytes) { read_tensors(".csv", bytes); }
 
 // All of an image but what stb_image decodes.
 void read_image(std::string_view bytes) {
@@ -95,6 +113,7 @@ void import_layers(const Path& path, std::string_view bytes) {
   if (extension_of(path) == ".onnx" && bytes.size() % 3 != 0) {
     options.inputs = {path.parent_path() / "x.npy"};
   }
+  if (bytes.size() % 5 == 0) options.until = {"001_activation"};
   const Network network = read_model(path, options);
   for (const ModelLayer& layer : network.layers) {
     // Text that JSON cannot hold would fail `import` halfway.
@@ -112,14 +131,17 @@ void read_onnx_model(std::string_view bytes) { import_layers(saved("model.onnx",
 }  // namespace
 
 const Names<FuzzTarget>& fuzz_targets() {
-  static const Names<FuzzTarget> targets{{"config", read_config},
-                                         {"npy", read_array},
-                                         {"image", read_image},
-                                         {"tflite", read_tflite_model},
-                                         {"onnx", read_onnx_model}};
+  static const Names<FuzzTarget> targets{
+      {"config", read_config},  {"npy", read_array},
+      {"npz", read_arrays},     {"safetensors", read_safetensors_file},
+      {"pb", read_proto},       {"text", read_text},
+      {"image", read_image},    {"tflite", read_tflite_model},
+      {"onnx", read_onnx_model}};
   return targets;
 }
 
-bool may_be_large(FuzzTarget target) { return target != read_array && target != read_image; }
+bool may_be_large(FuzzTarget target) {
+  return target == read_config || target == read_tflite_model || target == read_onnx_model;
+}
 
 }  // namespace convrun::test

@@ -1,0 +1,1 @@
+"""The published models that check_zoo.py runs."""
