@@ -12,6 +12,7 @@ find_path(MINIZIP_INCLUDE_DIR minizip/unzip.h REQUIRED)
 find_library(MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
 find_library(ZLIB_LIBRARY NAMES libz.a z REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
 find_program(FLATC flatc REQUIRED)
 find_path(ONNX_SCHEMA_DIR onnx.proto PATH_SUFFIXES onnx REQUIRED)
 set(Protobuf_USE_STATIC_LIBS ON)
@@ -41,13 +42,13 @@ add_library(convrun_lib STATIC ${sources} "${generated}/tflite_generated.h"
 target_compile_definitions(convrun_lib PUBLIC CONVRUN_VERSION="${PROJECT_VERSION}")
 target_include_directories(convrun_lib PUBLIC .)
 target_include_directories(convrun_lib SYSTEM
-  PRIVATE ${EXIF_INCLUDE_DIR} ${MINIZIP_INCLUDE_DIR} ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+  PRIVATE ${EXIF_INCLUDE_DIR} ${SNDFILE_INCLUDE_DIR} ${MINIZIP_INCLUDE_DIR} ${OPENCL_HPP_INCLUDE_DIR} ${STB_INCLUDE_DIR})
 target_include_directories(convrun_lib SYSTEM
   PUBLIC ${generated} ${FLATBUFFERS_INCLUDE_DIR})
 target_link_libraries(convrun_lib
   PUBLIC convrun_kernels nlohmann_json::nlohmann_json protobuf::libprotobuf-lite
          ${MINIZIP_LIBRARY} ZLIB::ZLIB
-  PRIVATE ${EXIF_LIBRARY} OpenCL::OpenCL Threads::Threads)
+  PRIVATE ${EXIF_LIBRARY} OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 
 # Only text.cpp compiles fmt's heavy part, which would add a second to every other file.
 get_target_property(fmt_include_dirs fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)

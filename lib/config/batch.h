@@ -73,6 +73,7 @@ struct Entry {
   bool is_result = false;              // its file's first output
   bool is_output = false;              // of a model
   std::optional<size_t> output_place;  // among those that the model lists
+  bool follows_skip = false;  // an input descends from the random data for a skipped operator
   // It stands for a file that could not be read, so no filter may pass it by.
   bool hides_layers = false;
   // A model's layer that has no `tensor` needs no golden in --expect-dir.
@@ -83,6 +84,9 @@ struct Entry {
   GivenFiles given;
   // Takes the outputs of the producers.
   std::function<LoadedLayer(const std::vector<TensorInfo>&)> load;
+  // Of a config's layer that could not be loaded: all the mistakes that can be told without its
+  // inputs. It may be null.
+  std::function<std::vector<Error>(const std::vector<TensorInfo>&)> mistakes;
 };
 
 // In the order of execution.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/layer_reader.h"
+#include "config/mistakes.h"
 #include "config/path_keys.h"
 
 namespace convrun {
@@ -73,6 +74,16 @@ class ConfigLayers {
     } catch (const Error& error) {
       entry.producers.clear();
       entry.load = failing_with(error.in(place()));
+    }
+    if (held_ == nullptr) {
+      entry.mistakes = [changed, path = path_, place = place(),
+                        first = is_first()](const std::vector<TensorInfo>& produced) {
+        std::vector<Error> found = mistakes_in(*changed, [&](const Json& mended) {
+          load(mended, path, first, false, produced, nullptr);
+        });
+        for (Error& mistake : found) mistake = mistake.in(place);
+        return found;
+      };
     }
     // Of several layers with one name, `from` can take none.
     if (!by_name_.emplace(entry.name, batch_.size()).second) by_name_[entry.name].reset();

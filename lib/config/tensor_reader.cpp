@@ -4,6 +4,7 @@
 
 #include "core/random.h"
 #include "io/image_file.h"
+#include "io/sound_file.h"
 #include "io/tensor_file.h"
 #include "ops/validation.h"
 
@@ -85,6 +86,8 @@ Tensor TensorReader::from_file(const Field& field, const TensorRole& role) {
   try {
     if (role.image && is_image_file(file)) {
       tensor = from_image(field, file, *role.image);
+    } else if (role.image && is_sound_file(file)) {
+      tensor = from_sound(field, file, role);
     } else {
       tensor = read_tensor_file(file, {read_dtype(field), role.default_dtype,
                                        shape ? shape : role.default_shape, role.most_elements});
@@ -118,6 +121,21 @@ Tensor TensorReader::from_image(const Field& field, const Path& file, ImageOptio
   const Tensor pixels = read_tensor_file(file, {});
   const Shape& shape = pixels.shape();
   return image_to_tensor(pixels.reshaped({shape[1], shape[2], shape[3]}), options, loaded_.notes);
+}
+
+Tensor TensorReader::from_sound(const Field& field, const Path& file, const TensorRole& role) {
+  const ImageOptions& layer = *role.image;
+  const int64_t channels = layer.channels > 0 ? layer.channels : -1;
+  const Shape usual = layer.channels_first ? Shape{1, channels, -1} : Shape{1, -1, channels};
+  const TensorInfo input{read_dtype(field).value_or(role.default_dtype),
+                         field["shape"] ? read_shape(field["shape"]) : usual,
+                         read_quantization(field)};
+  try {
+    return sound_to_tensor(read_sound_file(file), input, layer.channels_first, layer.rounding,
+                           loaded_.notes);
+  } catch (const Error& error) {
+    throw error.in(file.string());
+  }
 }
 
 std::vector<double> TensorReader::numbers(const Field& field, DType default_dtype) {

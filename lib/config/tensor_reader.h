@@ -52,6 +52,7 @@ class TensorReader {
  private:
   Tensor from_file(const Field& field, const TensorRole& role);
   Tensor from_image(const Field& field, const Path& file, ImageOptions options);
+  Tensor from_sound(const Field& field, const Path& file, const TensorRole& role);
 
   Path folder_;
   LoadedLayer& loaded_;

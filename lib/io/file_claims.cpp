@@ -38,6 +38,10 @@ size_t FileClaims::first_read(const std::vector<std::string>& identities) const 
   return first;
 }
 
+bool FileClaims::is_read(const Path& path) const {
+  return first_read(identities_of(path)) != kNever;
+}
+
 bool FileClaims::claim(const Path& path, const std::string& writer, size_t turn) {
   if (path == "-")
     throw Error("standard output carries the report", "Name a file or a pipe.").in("-");

@@ -18,6 +18,8 @@ class FileClaims {
   // Says whether a later turn reads it.
   bool claim(const Path& path, const std::string& writer, size_t turn = SIZE_MAX);
 
+  [[nodiscard]] bool is_read(const Path& path) const;
+
  private:
   [[nodiscard]] size_t first_read(const std::vector<std::string>& identities) const;
 

@@ -114,6 +114,30 @@ std::string key_of(const Path& path) {
   return text.substr(std::min(without_key(path).native().size() + 1, text.size()));
 }
 
+std::vector<Path> list_tree(const Path& folder) {
+  std::error_code code;
+  std::vector<Path> paths;
+  for (fs::recursive_directory_iterator entry(folder, code), end; !code && entry != end;
+       entry.increment(code)) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (!is_folder(*entry) || entry->is_symlink()) {
+      paths.push_back(*entry);
+    }
+  }
+  if (code) {
+    throw Error("cannot be listed: " + errno_text(code.value()), "Check the path.")
+        .in(folder.string());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+bool is_folder(const Path& path) {
+  std::error_code code;
+  return fs::is_directory(path, code);
+}
+
 bool is_there(const Path& path) {
   std::error_code code;
   return fs::exists(without_key(path), code);

@@ -49,6 +49,10 @@ void create_folder(const Path& path);
 std::vector<Path> list_folder(const Path& folder,
                               std::initializer_list<std::string_view> extensions);
 
+// All the files below it, sorted. Hidden files and folders are left out.
+std::vector<Path> list_tree(const Path& folder);
+bool is_folder(const Path& path);
+
 // "a.npz:x" and "a.safetensors:x" stand for the tensor of the key x in that archive. The functions
 // below go by the file.
 std::string key_of(const Path& path);

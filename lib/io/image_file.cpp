@@ -1,6 +1,7 @@
 #include "io/image_file.h"
 
 #include <stb_image_write.h>
+#include <zlib.h>
 
 #include <algorithm>
 
@@ -34,6 +35,17 @@ Tensor turn_upright(const Tensor& stored, int orientation) {
   return upright;
 }
 
+std::string comment_chunk(const std::string& comment) {
+  const auto big_endian = [](uint64_t number) {
+    std::string bytes;
+    for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(number >> shift);
+    return bytes;
+  };
+  const std::string summed = std::string("tEXtComment") + '\0' + comment;
+  return big_endian(summed.size() - 4) + summed +
+         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(summed.data()), summed.size()));
+}
+
 }  // namespace
 
 bool is_image_file(const Path& path) {
@@ -45,6 +57,10 @@ bool is_image_file(const Path& path) {
     if (as_text(start).starts_with("\x93NUMPY")) return false;
     if (image_format_of(as_text(start)) != ImageFormat::unknown) return true;
   }
+  return has_image_extension(path);
+}
+
+bool has_image_extension(const Path& path) {
   // With formats that convrun lacks, so that they are refused as images.
   const auto extensions = {".png", ".jpg",  ".jpeg", ".bmp",  ".ppm",  ".pgm", ".pnm",
                            ".gif", ".webp", ".tif",  ".tiff", ".heic", ".avif"};
@@ -64,7 +80,7 @@ Tensor read_image_file(const Path& path) {
   return turn_upright(image.pixels, image.orientation);
 }
 
-void write_png(const Path& path, const Tensor& pixels) {
+std::string encode_png(const Tensor& pixels) {
   const Shape& shape = pixels.shape();
   std::string file;
   const auto append = [](void* context, void* data, int size) {
@@ -74,9 +90,20 @@ void write_png(const Path& path, const Tensor& pixels) {
   if (pixels.size() > kMaxSamples ||
       stbi_write_png_to_func(append, &file, static_cast<int>(shape[1]), static_cast<int>(shape[0]),
                              static_cast<int>(shape[2]), pixels.bytes().data(), 0) == 0) {
-    throw Error(formatted("a picture of {}x{} is too large", shape[1], shape[0]), "Write .npy.")
-        .in(path.string());
+    throw Error(formatted("a picture of {}x{} is too large", shape[1], shape[0]), "Write .npy.");
   }
+  return file;
+}
+
+void write_png(const Path& path, const Tensor& pixels, const std::string& comment) {
+  constexpr size_t kEndOfHeader = 33;
+  std::string file;
+  try {
+    file = encode_png(pixels);
+  } catch (const Error& error) {
+    throw error.in(path.string());
+  }
+  if (!comment.empty()) file.insert(kEndOfHeader, comment_chunk(comment));
   write_file(path, file);
 }
 

@@ -118,7 +118,10 @@ Tensor read_npy(const std::function<Bytes(uint64_t)>& read, std::optional<uint64
     std::reverse(header.shape.begin(), header.shape.end());
     std::reverse(order.begin(), order.end());
   }
-  return header.decoded(std::move(data), hint).transposed(order);
+  const Tensor tensor = header.decoded(std::move(data), hint);
+  if (hint.remainder != nullptr && !hint.remainder->empty())
+    *hint.remainder = hint.remainder->transposed(order);
+  return tensor.transposed(order);
 }
 
 std::string npy_header(const Tensor& tensor) {

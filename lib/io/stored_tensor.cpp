@@ -17,18 +17,32 @@ std::optional<DType> dtype_for(std::string_view code) {
   return std::nullopt;
 }
 
+std::string name_of_code(std::string_view code) {
+  const DType nearest = *dtype_for(code);
+  if (traits_of(nearest).npy_code == code) return std::string(name_of(nearest));
+  if (code == "b1") return "bool";
+  return formatted("{}{}",
+                   code[0] == 'f'   ? "float"
+                   : code[0] == 'i' ? "int"
+                                    : "uint",
+                   8 * (code[1] - '0'));
+}
+
 uint64_t StoredTensor::byte_count(const TensorHint& hint) const {
   return element_count(shape, hint.most_elements) * width();
 }
 
 Tensor StoredTensor::decoded(Bytes bytes, const TensorHint& hint) const {
   const DType nearest = *dtype_for(code);
+  if (hint.stored_code != nullptr) *hint.stored_code = code;
   const DType wanted = hint.dtype.value_or(nearest);
   if (traits_of(nearest).npy_code == code) {
     return Tensor(nearest, shape, std::move(bytes)).converted(wanted);
   }
   Tensor tensor(wanted, shape);
   const char kind = code[0];
+  const bool keeps_remainder = kind == 'f' && hint.remainder != nullptr;
+  if (keeps_remainder) *hint.remainder = Tensor(DType::float32, shape);
   for (int64_t i = 0; i < tensor.size(); ++i) {
     const uint64_t bits = number_at(as_text(bytes), i * width(), width(), std::endian::little);
     const double value = kind == 'f'   ? std::bit_cast<double>(bits)
@@ -36,6 +50,7 @@ Tensor StoredTensor::decoded(Bytes bytes, const TensorHint& hint) const {
                                        : static_cast<double>(bits);
     // A float may be rounded, but not to infinity.
     set_checked(tensor, i, value, kind == 'f' && !std::isinf(static_cast<float>(value)));
+    if (keeps_remainder && std::isfinite(value)) hint.remainder->set(i, value - tensor.at(i));
   }
   return tensor;
 }

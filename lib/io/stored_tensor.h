@@ -16,10 +16,16 @@ struct TensorHint {
   DType raw_dtype = DType::float32;
   std::optional<Shape> raw_shape;
   int64_t most_elements = kMaxElements;
+  // Of a float64 file, it gets what the rounding took from each element.
+  Tensor* remainder = nullptr;
+  std::string* stored_code = nullptr;  // gets the file's own type, where it states one
 };
 
 // A type by NumPy's code for it, such as "f4": that very type, or the nearest that convrun has.
 std::optional<DType> dtype_for(std::string_view code);
+
+// "int64" for "i8".
+std::string name_of_code(std::string_view code);
 
 struct StoredTensor {
   std::string code;  // one that dtype_for() knows

@@ -6,6 +6,7 @@
 #include "io/npy.h"
 #include "io/npz.h"
 #include "io/safetensors.h"
+#include "io/sound_file.h"
 #include "io/tensor_proto.h"
 #include "io/text_tensor.h"
 
@@ -25,6 +26,12 @@ Tensor read_raw(const Path& path, const TensorHint& hint) {
                 "Check the shape and the type.");
   }
   return {dtype, *hint.raw_shape, file.read(length + 1)};
+}
+
+Tensor read_samples(const Path& path, const TensorHint& hint) {
+  const Tensor samples = read_sound_file(path).samples;
+  return samples.reshaped(with_rank(samples.shape(), 3))
+      .converted(hint.dtype.value_or(DType::float32));
 }
 
 void write_raw(const Path& path, const Tensor& tensor, const std::string& /*name*/) {
@@ -54,6 +61,7 @@ constexpr std::array kFormats{
     TensorFormat{".npz", read_npz, write_npz, npz_keys},
     TensorFormat{".safetensors", read_safetensors, write_safetensors, safetensors_keys},
     TensorFormat{".pb", read_tensor_proto, write_tensor_proto},
+    TensorFormat{".wav", read_samples, write_array},  // check_output_name() refuses it
     TensorFormat{".csv", read_text_tensor, write_text<','>},
     TensorFormat{".tsv", read_text_tensor, write_text<'\t'>},
     TensorFormat{".txt", read_text_tensor, write_text<' '>}};
@@ -79,6 +87,12 @@ Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
   } catch (const Error& error) {
     throw error.in(path.string());
   }
+}
+
+bool may_hold_tensor(const Path& path) {
+  const TensorFormat& format = format_of(path);
+  return has_image_extension(path) ||
+         (format.extension == extension_of(path) && format.read != read_text_tensor);
 }
 
 bool is_archive(const Path& path) {

@@ -11,8 +11,11 @@ namespace convrun {
 bool is_raw_file(const Path& path);
 
 // By its extension, and else as .npy. An image gives its plain pixels, as
-// [1, height, width, channels].
+// [1, height, width, channels], and a sound [1, frames, channels].
 Tensor read_tensor_file(const Path& path, const TensorHint& hint);
+
+// By its extension. Text files do not count, since most hold something else.
+bool may_hold_tensor(const Path& path);
 
 // Whether it is an .npz or .safetensors file as a whole, without a key.
 bool is_archive(const Path& path);

@@ -74,12 +74,19 @@ Layer read_pooling(LayerReader& reader, Reduction reduction) {
   const Request request = reader.read_spatial_request(keys, kernel);
   if (!kernel) throw kernel.error("missing", "Give the window's size, such as 2 or [3, 3].");
   const size_t rank = request.spatial_rank;
-  return make_pooling(
+  Layer layer = make_pooling(
       request,
       {reduction, read_per_axis(kernel, rank, 1), read_per_axis(reader["strides"], rank, 1),
        read_per_axis(reader["dilations"], rank, 1), read_padding(reader["pads"], rank),
        reader["ceil_mode"].flag(), reader["count_pads"].flag(),
        read_activation(reader["activation"], reader.tensors(), /*fused=*/false)});
+  const Shape& shape = layer.output.shape;
+  const bool has_one_window = layer.output.size() == shape.front() * shape[layer.channel_axis];
+  if (!reader["strides"] && !has_one_window) {
+    reader.note(
+        R"(this pool has no "strides", so it steps by 1. PyTorch and Keras would step by its kernel.)");
+  }
+  return layer;
 }
 
 Op pooling_op(const PoolingRequest& pooling, size_t spatial_rank) {
