@@ -7,6 +7,7 @@
 
 #include "harness/expectation.h"
 #include "harness/result.h"
+#include "io/files.h"
 #include "opencl/device.h"
 #include "runtime/schedule.h"
 
@@ -31,6 +32,10 @@ struct BackendOptions {
   double bench_ms = 100;     // for each layer
   double tune_seconds = 10;  // for each layer
   bool cold = false;
+  bool strict = false;              // no kernel gives way to another
+  bool guards_outputs = false;      // see OutputGuard
+  bool measures_roof = false;       // also for `run`
+  Path dump_kernels, kernels_from;  // see kernel_folder.h
   // Called while a layer is tuned: the candidates tried, and their number.
   std::function<void(int64_t, int64_t)> on_progress;
 };

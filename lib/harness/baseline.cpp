@@ -1,31 +1,15 @@
 #include "harness/baseline.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "config/tensor_reader.h"
+#include "harness/stored_report.h"
 
 namespace convrun {
 namespace {
 
-constexpr int kNewestReport = 1;
-
 Error nothing_in_common(const Path& path) {
   return Error("has timed none of these layers", "Make it with bench --json on the same layers.")
       .at("--baseline", path.string());
-}
-
-std::string tensor_of(const Field& tensor) {
-  return tensor["dtype"].text() + to_string(read_shape(tensor["shape"]));
-}
-
-// A fused step compares only with one of as many layers.
-std::string fusion_of(size_t layers) { return formatted("{}:", std::max<size_t>(layers, 1)); }
-
-double median_of(const Field& timed) {
-  const Field median = timed["time_us"]["median"];
-  if (median.number() <= 0) throw median.error("is no time", "Make the baseline again.");
-  return median.number();
 }
 
 }  // namespace
@@ -35,32 +19,19 @@ Baseline::Baseline(const Path& path, const DeviceInfo& device,
                    std::optional<double> max_slowdown_percent)
     : path_(path), max_slowdown_percent_(max_slowdown_percent) {
   try {
-    const Json document = read_json_file(path);
-    const Field report(document);
-    if (report["format_version"].integer({1, INT32_MAX}) > kNewestReport) {
-      throw report["format_version"].error("is from a newer convrun", "Make the baseline again.");
+    const StoredReport report = read_stored_report(path);
+    if (report.device != device.name) {
+      throw Error(
+          formatted("is from {}, which is another device than {}", report.device, device.name),
+          "Times compare only on one device: make a baseline on this one.")
+          .in(path.string());
     }
-    if (report["device"]["name"].text() != device.name) {
-      throw report["device"]["name"].error(
-          formatted("is another device than {}", device.name),
-          "Times compare only on one device: make a baseline on this one.");
-    }
-    for (const Field& layer : report["layers"].items()) {
-      if (!layer["time_us"]) continue;
-      std::string tensors = fusion_of(layer["fused"] ? layer["fused"].items().size() : 1) +
-                            tensor_of(layer["output"]);
-      if (layer["inputs"]) tensors += tensor_of(layer["inputs"].one_or_more().front());
-      entries_.emplace(layer["name"].text(), Entry{tensors, median_of(layer)});
-    }
-    for (const Field& network :
-         report["networks"] ? report["networks"].items() : std::vector<Field>()) {
-      if (!network["time_us"]) continue;
-      const std::string tensors = fusion_of(network["layers"].int32()) +
-                                  tensor_of(network["output"]) + tensor_of(network["input"]);
-      networks_.emplace(network["name"].text(), Entry{tensors, median_of(network)});
-    }
+    for (const StoredRow& row : report.layers)
+      entries_.emplace(row.name, Entry{row.tensors, row.timing.median});
+    for (const StoredRow& row : report.networks)
+      networks_.emplace(row.name, Entry{row.tensors, row.timing.median});
   } catch (const Error& error) {
-    throw error.in("baseline " + path.string());
+    throw error.in("--baseline");
   }
   if (networks_.empty() && std::none_of(names.begin(), names.end(), [&](const std::string& name) {
         return entries_.contains(name);

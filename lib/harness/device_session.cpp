@@ -5,6 +5,8 @@
 
 #include "core/integers.h"
 #include "core/stopwatch.h"
+#include "harness/kernel_folder.h"
+#include "harness/output_guard.h"
 #include "harness/timing.h"
 #include "harness/tuner.h"
 #include "runtime/fallback.h"
@@ -17,6 +19,16 @@ void record(const Choice& choice, LayerResult& result) {
   result.kernel = choice.variant->name();
   result.tuning = to_string(choice.tuning);
   result.reason = choice.reason;
+}
+
+// No built-in kernel may take over, and the driver is not to blame.
+Error as_fault_of_edit(const Error& error) {
+  constexpr std::string_view kBeforeLog = "its log: ";
+  const std::string_view message = error.what();
+  const size_t log = message.find(kBeforeLog);
+  if (log == std::string_view::npos) return Error("the edited kernel failed", error.what());
+  return Error("the edited kernel does not compile",
+               std::string(message.substr(log + kBeforeLog.size())));
 }
 
 }  // namespace
@@ -40,9 +52,35 @@ std::vector<Choice> DeviceSession::choices_for(const Layer& layer) const {
   return choices;
 }
 
+void DeviceSession::take_edited_kernels(const Layer& layer, Planned& planned,
+                                        LayerResult& result) const {
+  const Path& folder = bench_.options.kernels_from;
+  if (folder.empty()) return;
+  std::optional<EditedPlan> edited =
+      edited_plan(folder, result.stem, layer, planned_for_, planned.choices);
+  if (!edited) return;
+  result.edited_kernel = kernel_files_of(folder, result.stem).front();
+  planned.choices = {edited->choice};
+  planned.first = std::move(edited->plan);
+}
+
+void DeviceSession::dump(const Layer& layer, const Choice& choice, const Plan& plan,
+                         LayerResult& result) const {
+  const Path& folder = bench_.options.dump_kernels;
+  if (!folder.empty() && !result.stem.empty())
+    result.dumped_kernel = dump_kernels(folder, result.stem, layer, choice, plan);
+}
+
 void DeviceSession::choose(size_t step, LayerResult& result) {
-  if (!schedule_.steps[step].is_free)
-    return record(choices_for(schedule_.steps[step].layer).front(), result);
+  if (!schedule_.steps[step].is_free) {
+    const Layer& layer = schedule_.steps[step].layer;
+    Planned planned{choices_for(layer), {}, {}};
+    take_edited_kernels(layer, planned, result);
+    const Choice& first = planned.choices.front();
+    if (!bench_.options.dump_kernels.empty())
+      dump(layer, first, adapted_plan(*first.variant, layer, planned_for_, first.tuning), result);
+    return record(first, result);
+  }
   result.kernel = "view";
   result.reason = "the output is complete where it lies";
 }
@@ -96,15 +134,23 @@ void DeviceSession::run(size_t step, const std::function<Expectation()>& expect,
   const Layer& layer = schedule_.steps[step].layer;
   const Purpose purpose = bench_.options.purpose;
   if (purpose == Purpose::tune) planned.choices = {tune(step, planned.choices, expect(), result)};
+  take_edited_kernels(layer, planned, result);
+  if (bench_.options.strict) planned.choices.resize(1);
   const Attempts attempts{
       [&](const Choice& choice, const Plan& plan) {
         record(choice, result);
-        launch(step, plan, expect != nullptr, result);
+        dump(layer, choice, plan, result);
+        try {
+          launch(step, plan, expect != nullptr, result);
+        } catch (const Error& error) {
+          if (result.edited_kernel.empty()) throw;
+          throw as_fault_of_edit(error);
+        }
       },
       [&](const Plan& plan) { return device_.exceeded_work_group_limit(plan); },
       [&](const std::string& warning) { result.notes.push_back("warning: " + warning); }};
   run_first_that_works(layer, planned_for_, planned.choices, attempts, std::move(planned.first));
-  if (expect && purpose != Purpose::run) rate(layer, result);
+  if (expect && (purpose != Purpose::run || bench_.options.measures_roof)) rate(layer, result);
 }
 
 Tensor DeviceSession::fetch(size_t storage, LayerResult& result) {
@@ -144,6 +190,8 @@ Choice DeviceSession::tune(size_t step, const std::vector<Choice>& choices,
                         bench_.options.tune_seconds,
                         bench_.options.on_progress};
   const TuningOutcome outcome = tune_layer(device_, task, choices);
+  if (bench_.options.strict && !outcome.rejections.empty())
+    throw Error("a candidate failed", outcome.rejections.front(), Fault::device).at("--strict");
   for (const std::string& rejection : outcome.rejections)
     result.notes.push_back("warning: " + rejection);
   const Path file = bench_.store.save(layer, outcome.winner, outcome.winner_us);
@@ -158,7 +206,10 @@ Choice DeviceSession::tune(size_t step, const std::vector<Choice>& choices,
 
 void DeviceSession::rate(const Layer& layer, LayerResult& result) {
   try {
-    result.roofline_share = bench_.roofline.floor_us(layer) / result.timing.median;
+    const Roof roof = result.roof.emplace(bench_.roofline.roof_for(layer));
+    const double floor_ns =
+        std::max(byte_count(layer) / roof.gbytes_per_second, operation_count(layer) / roof.gflops);
+    result.roofline_share = floor_ns / 1e3 / result.timing.median;
   } catch (const Error& error) {
     result.notes.push_back(
         formatted("warning: the roofline could not be measured: {}", error.what()));
@@ -198,11 +249,16 @@ void DeviceSession::launch(size_t step, const Plan& plan, bool is_timed, LayerRe
   std::vector<Executable> executables{executor_->bind(step, plan)};
   result.transfer_ms += transfer.milliseconds();
 
+  std::optional<OutputGuard> guard;
+  if (is_timed && bench_.options.guards_outputs)
+    guard.emplace(device_, *executor_, schedule_, step);
+
   // Drivers finish compiling at a kernel's first launch.
   const Stopwatch first_run;
   const double first_us = device_.run(executables);
   result.compile_ms += std::max(first_run.milliseconds() - first_us / 1000, 0.0);
   if (!is_timed) return;
+  if (guard) guard->remember_first_run();
 
   const BackendOptions& options = bench_.options;
   if (options.cold) add_cold_copies(step, plan, executables, result);
@@ -212,6 +268,7 @@ void DeviceSession::launch(size_t step, const Plan& plan, bool is_timed, LayerRe
   };
   result.timing = options.purpose == Purpose::run ? time_briefly(train, first_us)
                                                   : time_thoroughly(train, options.bench_ms);
+  if (guard) guard->require_same_result();
 }
 
 }  // namespace convrun

@@ -40,6 +40,8 @@ class DeviceSession : public Session {
   };
 
   [[nodiscard]] std::vector<Choice> choices_for(const Layer& layer) const;
+  void take_edited_kernels(const Layer& layer, Planned& planned, LayerResult& result) const;
+  void dump(const Layer& layer, const Choice& choice, const Plan& plan, LayerResult& result) const;
   MemoryMap plan_steps();
   void place_tensors(size_t step);
   Choice tune(size_t step, const std::vector<Choice>& choices, const Expectation& expected,

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "harness/real_values.h"
 #include "io/image_file.h"
 #include "io/picture.h"
 #include "io/tensor_file.h"
@@ -9,22 +10,12 @@
 namespace convrun {
 namespace {
 
-// Whichever format is there, starting with that of --output-format.
-Path golden_in(const Path& folder, const std::string& stem, bool raw) {
-  Path usual = folder / (stem + (raw ? ".bin" : ".npy"));
-  for (const Path& path :
-       {usual, folder / (stem + ".npy"), folder / (stem + ".bin"), folder / (stem + ".raw")}) {
-    if (is_there(path)) return path;
-  }
-  return usual;
-}
-
 std::string update_golden(const Path& path, const Layer& layer, const Tensor& output) {
   if (is_picture(path))
     throw Error("a picture cannot hold a golden", "Use .npy.").in(path.string());
   std::string change = "created";
   try {
-    const Tensor old = read_golden(path, layer);
+    const Tensor old = read_golden(path, layer).values;
     const Comparison comparison = compare(output, old, {});
     if (comparison.passed() && old.dtype() == output.dtype()) return {};
     change = comparison.differing > 0
@@ -41,15 +32,25 @@ std::string update_golden(const Path& path, const Layer& layer, const Tensor& ou
 
 }  // namespace
 
+std::vector<Path> goldens_in(const Path& folder, const std::string& stem) {
+  std::vector<Path> paths{folder / (stem + ".npy"), folder / (stem + ".bin"),
+                          folder / (stem + ".raw")};
+  std::erase_if(paths, [](const Path& path) { return !is_there(path); });
+  return paths;
+}
+
 std::vector<Path> goldens_of(const Entry& entry, const std::string& stem,
                              const OutputOptions& options) {
   std::vector<Path> goldens = entry.given.goldens;
   if (goldens.empty()) goldens = {entry.files.golden};
   // A new set of goldens does not cost the config its own.
   if (options.update_golden && !options.expect_dir.empty()) std::erase(goldens, entry.files.golden);
-  const bool is_helper = entry.in_model && entry.tensor.empty();
-  if (!options.expect_dir.empty() && !is_helper) {
-    goldens.push_back(golden_in(options.expect_dir, stem, options.raw));
+  if (!options.expect_dir.empty()) {
+    const std::vector<Path> found = goldens_in(options.expect_dir, stem);
+    goldens.insert(goldens.end(), found.begin(), found.end());
+    const bool is_helper = entry.in_model && entry.tensor.empty();
+    if (found.empty() && !is_helper)
+      goldens.push_back(options.expect_dir / (stem + (options.raw ? ".bin" : ".npy")));
   }
   std::erase(goldens, Path());
   return goldens;
@@ -61,11 +62,31 @@ void require_golden(const Path& path) {
       .in(path.string());
 }
 
-Tensor read_golden(const Path& path, const Layer& layer) {
+ComparedTensor read_golden(const Path& path, const Layer& layer) {
   require_golden(path);
-  const Tensor golden =
-      read_tensor_file(path, {std::nullopt, layer.output.dtype, layer.output.shape});
-  return is_image_file(path) && layer.channels_first() ? golden.transposed({0, 3, 1, 2}) : golden;
+  ComparedTensor golden =
+      read_compared(path, {std::nullopt, layer.output.dtype, layer.output.shape});
+  if (is_image_file(path) && layer.channels_first())
+    golden.values = golden.values.transposed({0, 3, 1, 2});
+  return golden;
+}
+
+Tensor golden_as_output(const Path& folder, const std::string& stem, const TensorInfo& output,
+                        const std::vector<size_t>& order) {
+  const std::vector<Path> paths = goldens_in(folder, stem);
+  if (paths.empty()) return {};
+  Shape shape = output.shape;
+  std::vector<size_t> back(order.size());
+  for (size_t axis = 0; axis < order.size(); ++axis) {
+    shape[axis] = output.shape[order[axis]];
+    back[order[axis]] = axis;
+  }
+  try {
+    const Tensor golden = read_tensor_file(paths.front(), {output.dtype, output.dtype, shape});
+    return golden.shape() == shape ? in_file_order(golden, back) : Tensor();
+  } catch (const Error&) {
+    return {};  // the layer's own comparison says why
+  }
 }
 
 void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Tensor& output,
@@ -80,13 +101,18 @@ void update_goldens(const std::vector<Path>& paths, const Layer& layer, const Te
   }
 }
 
-std::vector<Path> unused_goldens(const std::vector<std::string>& stems,
-                                 const OutputOptions& options) {
-  if (!is_there(options.expect_dir)) return {};
-  const std::set<std::string> used(stems.begin(), stems.end());
-  std::vector<Path> goldens = list_folder(options.expect_dir, {".npy", ".bin", ".raw"});
-  std::erase_if(goldens, [&](const Path& golden) { return used.contains(golden.stem()); });
-  return goldens;
+std::vector<Path> unused_goldens(const std::vector<std::string>& stems, const Path& folder,
+                                 const FileClaims& claims) {
+  if (!is_there(folder)) return {};
+  std::set<Path> used;
+  for (const std::string& stem : stems) {
+    for (const Path& golden : goldens_in(folder, stem)) used.insert(golden);
+  }
+  std::vector<Path> files = list_tree(folder);
+  std::erase_if(files, [&](const Path& file) {
+    return !may_hold_tensor(file) || used.contains(file) || claims.is_read(file);
+  });
+  return files;
 }
 
 }  // namespace convrun

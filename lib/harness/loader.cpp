@@ -68,6 +68,18 @@ void Loader::take_operands(Member& member, NetworkInputs* inputs) const {
   }
 }
 
+// An input that a failed layer would have given gets a made-up shape.
+std::vector<Error> Loader::further_mistakes(const Entry& entry, const Error& first) const {
+  if (!entry.mistakes) return {};
+  std::vector<TensorInfo> produced;
+  for (const size_t producer : entry.producers)
+    produced.push_back(culprits_[producer] ? TensorInfo{DType::float32, {1, 8, 8, 1}, {}}
+                                           : infos_[producer]);
+  std::vector<Error> mistakes = entry.mistakes(produced);
+  std::erase_if(mistakes, [&](const Error& mistake) { return mistake.key() == first.key(); });
+  return mistakes;
+}
+
 std::optional<Member> Loader::load(size_t place, NetworkInputs* inputs, LayerResult& failed_row) {
   Entry& entry = batch_[place];
   const auto read = std::exchange(entry.load, nullptr);
@@ -85,8 +97,10 @@ std::optional<Member> Loader::load(size_t place, NetworkInputs* inputs, LayerRes
   } catch (const std::exception&) {
     failed_row = row_for(entry);
     failed_row.error = current_error();
+    failed_row.further_errors = further_mistakes(entry, *failed_row.error);
     return std::nullopt;
   }
+  entry.mistakes = nullptr;  // it holds the layer's JSON
   try {
     if (member.is_selected)
       member.destinations = outputs_.claim(entry, place, stems_[place], member.loaded);

@@ -33,6 +33,7 @@ class Loader {
   [[nodiscard]] Error current_error_in(const std::vector<const Member*>& members) const;
 
  private:
+  [[nodiscard]] std::vector<Error> further_mistakes(const Entry& entry, const Error& first) const;
   void take_operands(Member& member, NetworkInputs* inputs) const;
 
   Batch batch_;

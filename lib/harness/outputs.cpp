@@ -5,16 +5,13 @@
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
 #include "harness/goldens.h"
+#include "harness/real_values.h"
 #include "io/image_file.h"
 #include "io/picture.h"
 #include "io/tensor_file.h"
 
 namespace convrun {
 namespace {
-
-Tensor in_order(const Tensor& tensor, const std::vector<size_t>& order) {
-  return order.empty() ? tensor : tensor.transposed(order);
-}
 
 // For describing its output in files, and not for computing.
 Layer in_order(Layer layer, const std::vector<size_t>& order) {
@@ -71,8 +68,8 @@ FileClaims files_read_by(const Batch& batch, const std::vector<std::string>& ste
 Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
     : options_(std::move(options)),
       claims_(std::move(claims)),
-      many_layers_(many_layers),
-      heat_maps_(options_.diff_image) {}
+      many_layers_(many_layers || !options_.item.empty()),
+      heat_maps_(options_.diff_image, options_.item) {}
 
 Destinations Outputs::claim(const Entry& entry, size_t place, const std::string& stem,
                             const LoadedLayer& loaded) {
@@ -83,6 +80,8 @@ Destinations Outputs::claim(const Entry& entry, size_t place, const std::string&
                      entry.file_order,
                      entry.tensor.empty() ? stem : entry.tensor,
                      entry.files.golden};
+  if (auto watchers = options_.watchers.extract(place))
+    files.watchers = std::move(watchers.mapped());
   // The report names the first output, so those of the command line lead.
   if (!options_.output_dir.empty()) {
     files.outputs.push_back(options_.output_dir / (stem + (options_.raw ? ".bin" : ".npy")));
@@ -118,22 +117,26 @@ void Outputs::require_goldens(const Destinations& destinations) const {
 
 bool Outputs::needs_elements(const Destinations& destinations) const {
   return options_.check || has_comparison_flags() || !destinations.outputs.empty() ||
-         !destinations.kept.empty() || !destinations.goldens.empty();
+         !destinations.kept.empty() || !destinations.goldens.empty() ||
+         !destinations.watchers.empty();
 }
 
 void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loaded,
                       const Tensor& computed, const Oracle& oracle, LayerResult& result) {
-  const Tensor output = in_order(computed, destinations.order);
+  const Tensor output = in_file_order(computed, destinations.order);
   const Layer layer = in_order(loaded.layer, destinations.order);
   Tensor heat_map;  // of the first comparison that fails, or else of the first
   const auto judge = [&](const std::string& against, const Tensor& expected, Tolerance tolerance,
-                         const Provenance& provenance) {
-    Comparison comparison = compare(output, expected, tolerance);
+                         const Provenance& provenance, const Tensor& remainder = {}) {
+    Comparison comparison = compare(output, expected, tolerance, {{}, remainder});
     comparison.against = against;
     const bool deserves_map = comparison.passed() ? !many_layers_ && heat_map.empty()
                                                   : result.status() != Status::mismatch;
-    if (!options_.diff_image.empty() && comparison.shapes_match() && deserves_map) {
+    const bool wants_thumbnail = options_.keeps_thumbnails && !comparison.passed();
+    if ((!options_.diff_image.empty() || wants_thumbnail) && comparison.shapes_match() &&
+        deserves_map) {
       heat_map = draw_heat_map(output, expected, comparison.tolerance, layer.channel_axis);
+      if (wants_thumbnail) result.heat_map_png = heat_map_thumbnail(heat_map);
     }
     if (!comparison.passed()) {
       comparison.causes = diagnose(output, expected, comparison.tolerance, provenance);
@@ -149,24 +152,27 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
     return tolerance_for(given, output.dtype(), expected, math_of(layer));
   };
   const auto recompute = [&](Rounding rounding) {
-    return in_order(oracle(rounding).tensor, destinations.order);
+    return in_file_order(oracle(rounding).tensor, destinations.order);
   };
   if (options_.check) {
     Expectation expected = oracle(std::nullopt);
     if (options_.tolerance.any())
       expected = {expected.tensor, tolerance_by(options_.tolerance, expected.tensor)};
-    judge("reference", in_order(expected.allowing_for(computed), destinations.order),
+    judge("reference", in_file_order(expected.allowing_for(computed), destinations.order),
           expected.tolerance, {&layer, {}});
   }
   if (!options_.update_golden) {
     for (const Path& path : destinations.goldens) {
-      const Tensor golden = read_golden(path, layer);
-      judge(path.string(), golden,
-            tolerance_by(options_.tolerance.any() ? options_.tolerance : loaded.tolerance, golden),
-            {&layer, recompute});
+      ComparedTensor golden = read_golden(path, layer);
+      reconcile(golden, {output});
+      judge(path.string(), golden.values,
+            tolerance_by(options_.tolerance.any() ? options_.tolerance : loaded.tolerance,
+                         golden.values),
+            {&layer, recompute}, golden.remainder);
     }
   }
 
+  if (result.was_judged()) warn_if_all_nan(output, result);
   if (result.comparisons.empty() && !many_layers_ && has_comparison_flags()) {
     result.notes.emplace_back(
         "warning: nothing was compared, so --atol, --rtol and --diff-image have no effect. Add "
@@ -176,8 +182,10 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
   for (const Path& path : destinations.kept) require_unchanged(path, output);
   if (!options_.output_dir.empty()) create_folder(options_.output_dir);
   write_outputs(destinations, layer, loaded.picture, output, result);
-  if (!heat_map.empty()) heat_maps_.write(destinations.stem, heat_map, claims_, result);
+  if (!heat_map.empty() && !options_.diff_image.empty())
+    heat_maps_.write(destinations.stem, heat_map, claims_, result);
   if (options_.update_golden) update_goldens(destinations.goldens, layer, output, result);
+  for (const Watcher& watch : destinations.watchers) watch(computed, loaded.layer.output, result);
 }
 
 }  // namespace convrun

@@ -10,9 +10,13 @@
 #include "harness/expectation.h"
 #include "harness/heat_map_files.h"
 #include "harness/result.h"
+#include "harness/selection.h"
 #include "io/file_claims.h"
 
 namespace convrun {
+
+// Sees a layer's output as it is stored, after its files are written.
+using Watcher = std::function<void(const Tensor&, const TensorInfo&, LayerResult&)>;
 
 // The command line's part in it. Empty paths were not given.
 struct OutputOptions {
@@ -23,7 +27,10 @@ struct OutputOptions {
   bool check = false;
   bool update_golden = false;
   Path diff_image;
-  bool input_replaced = false;  // by --input
+  bool keeps_thumbnails = false;  // of the heat maps, in the results
+  std::string item;               // where the run is one of several, as in HeatMapFiles
+  bool input_replaced = false;    // by --input
+  std::map<size_t, std::vector<Watcher>> watchers;  // by place in the batch
 };
 
 // Knows what any of the entries reads, whether or not it is selected.
@@ -39,6 +46,7 @@ struct Destinations {
   std::vector<size_t> order;  // as Entry::file_order
   std::string name;           // of its tensor, in formats that have one
   Path own_golden;            // the config's
+  std::vector<Watcher> watchers = {};
 };
 
 // What the reference makes of a layer, by its own convention or by another.

@@ -124,6 +124,10 @@ std::unique_ptr<Backend> open_reference_backend(const BackendOptions& options) {
     throw Error("the reference runs no kernels", "Leave --kernel out, or use an OpenCL device.")
         .at("--kernel", options.kernel);
   }
+  if (!options.dump_kernels.empty() || !options.kernels_from.empty()) {
+    throw Error("the reference runs no kernels", "Use an OpenCL device.")
+        .at(options.dump_kernels.empty() ? "--kernels-from" : "--dump-kernels");
+  }
   if (options.purpose == Purpose::tune)
     throw Error("the reference has nothing to tune", "Use an OpenCL device.")
         .at("--device", options.device);

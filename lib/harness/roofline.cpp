@@ -1,7 +1,5 @@
 #include "harness/roofline.h"
 
-#include <algorithm>
-
 #include "harness/timing.h"
 
 namespace convrun {
@@ -13,15 +11,14 @@ double Roofline::per_microsecond(const Probe& probe) {
   return probe.amount / time_thoroughly(train, kBudgetMs).min;
 }
 
-double Roofline::floor_us(const Layer& layer) {
+Roof Roofline::roof_for(const Layer& layer) {
   if (!bytes_per_us_) bytes_per_us_ = per_microsecond(copy_probe(device_.info()));
   const Peak peak = peak_for(layer, device_.info());
   if (!operations_per_us_.contains(peak)) {
     const double rate = per_microsecond(arithmetic_probe(peak, device_.info()));
     operations_per_us_.emplace(peak, rate);
   }
-  return std::max(byte_count(layer) / *bytes_per_us_,
-                  operation_count(layer) / operations_per_us_[peak]);
+  return {operations_per_us_[peak] / 1e3, *bytes_per_us_ / 1e3};
 }
 
 }  // namespace convrun

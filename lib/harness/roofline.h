@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 
+#include "harness/result.h"
 #include "opencl/device.h"
 #include "variants/probes.h"
 
@@ -13,8 +14,8 @@ class Roofline {
  public:
   explicit Roofline(Device& device) : device_(device) {}
 
-  // The longer of the layer's arithmetic at the peak rate, and its bytes at the speed of a copy.
-  double floor_us(const Layer& layer);
+  // The peak rate of the layer's arithmetic, and the speed of a copy.
+  Roof roof_for(const Layer& layer);
 
  private:
   double per_microsecond(const Probe& probe);

@@ -22,6 +22,7 @@ LayerResult row_for(const Entry& entry) {
   row.op = entry.op;
   row.source = entry.source;
   row.tensor = entry.tensor;
+  row.follows_skip = entry.follows_skip;
   return row;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "harness/goldens.h"
 #include "harness/loader.h"
 #include "harness/networks.h"
 #include "harness/rows.h"
@@ -30,6 +31,7 @@ class Runner {
   Runner(Batch batch, const std::vector<Part>& parts, const std::vector<std::string>& stems,
          Backend& backend, const RunOptions& options, FileClaims claims, const ResultSinks& sinks)
       : parts_(parts),
+        stems_(stems),
         backend_(backend),
         options_(options),
         sinks_(sinks),
@@ -66,6 +68,7 @@ class Runner {
 
  private:
   void report(LayerResult row, bool is_selected, Gathering* network) {
+    row.is_dry_run = options_.dry_run;
     if (network != nullptr) network->status = std::max(network->status, row.status());
     if (goes_on_ && (is_selected || row.error)) goes_on_ = sinks_.layer(std::move(row));
   }
@@ -73,6 +76,7 @@ class Runner {
   void run_step(Job& job, size_t step, LayerResult& row) {
     const std::vector<const Member*> covered = job.covered_by(step);
     const size_t last = covered.back()->place;
+    row.stem = stems_[last];
     std::optional<size_t> culprit;
     for (const Member* member : covered)
       culprit = culprit ? culprit : loader_.culprit_for(member->place);
@@ -94,18 +98,30 @@ class Runner {
     for (const Member* member : job.given_by(step)) loader_.blame(member->place, culprit);
   }
 
+  [[nodiscard]] Tensor golden_to_hand_on(const Member& member) const {
+    if (!options_.isolates || options_.dry_run || uses_left_[member.place] == 0) return {};
+    return golden_as_output(options_.outputs.expect_dir, stems_[member.place],
+                            member.loaded.layer.output, member.entry->file_order);
+  }
+
   void run_alone(size_t place, Gathering* network) {
     LayerResult row;
     if (std::optional<Member> member =
             loader_.load(place, network != nullptr ? &network->inputs : nullptr, row)) {
       row = row_for(*member);
       if (options_.fuse) row.fused = {row.name};
-      {
+      const Tensor golden = golden_to_hand_on(*member);
+      if (golden.empty() || member->is_selected) {
         Job job({&*member}, earlier_, /*fuses=*/false, backend_);
         run_step(job, 0, row);
         const auto described =
             std::make_shared<Resident>(Resident{member->loaded.layer.output, {}, nullptr});
         if (uses_left_[place] > 0) earlier_[place] = job.output() ? job.output() : described;
+      }
+      if (!golden.empty()) {
+        earlier_[place] =
+            std::make_shared<Resident>(Resident{member->loaded.layer.output, golden, nullptr});
+        loader_.blame(place, std::nullopt);
       }
       if (network != nullptr) network->members.push_back(std::move(*member));
     }
@@ -160,7 +176,7 @@ class Runner {
     network.members.clear();
   }
 
-  // The layers have had their rows, so a failure here is only a warning.
+  // The layers have had their rows, so a failure here is only a warning, unless it is strict.
   void time_fused(Gathering& network) {
     NetworkResult result = result_for(network);
     try {
@@ -172,8 +188,13 @@ class Runner {
         measure(job, result);
       }
     } catch (const std::exception&) {
-      result.notes.push_back(
-          formatted("warning: it could not be timed as a whole: {}", current_error().what()));
+      if (options_.strict) {
+        result.error = current_error().in(result.source);
+        result.status = Status::error;
+      } else {
+        result.notes.push_back(
+            formatted("warning: it could not be timed as a whole: {}", current_error().what()));
+      }
     }
     goes_on_ = sinks_.network(std::move(result));
   }
@@ -197,6 +218,7 @@ class Runner {
   }
 
   const std::vector<Part>& parts_;
+  const std::vector<std::string>& stems_;
   Backend& backend_;
   const RunOptions& options_;
   const ResultSinks& sinks_;

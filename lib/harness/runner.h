@@ -12,6 +12,8 @@ struct RunOptions {
   OutputOptions outputs;
   bool dry_run = false;
   bool fuse = false;
+  bool strict = false;
+  bool isolates = false;  // layers read their inputs from --expect-dir
   // Without `fuse`: whether each network is also timed, fused, after its layers.
   bool times_networks = false;
 };

@@ -95,18 +95,24 @@ std::vector<Part> select_entries(const Batch& batch, const Selection& selection)
 }
 
 std::vector<std::string> file_stems(const Batch& batch) {
-  std::vector<std::string> stems(batch.size());
+  std::vector<std::string> names(batch.size());
+  std::ranges::transform(batch, names.begin(), &Entry::name);
+  return file_stems(names);
+}
+
+std::vector<std::string> file_stems(const std::vector<std::string>& names) {
+  std::vector<std::string> stems(names.size());
   // In lower case, since some file systems ignore it.
   std::set<std::string> taken;
   // Names that are safe as they are keep themselves.
-  for (size_t entry = 0; entry < batch.size(); ++entry) {
-    const std::string& name = batch[entry].name;
+  for (size_t entry = 0; entry < names.size(); ++entry) {
+    const std::string& name = names[entry];
     if (safe_stem(name) == name && taken.insert(lowercase(name)).second) stems[entry] = name;
   }
   std::map<std::string, int> copies;
-  for (size_t entry = 0; entry < batch.size(); ++entry) {
+  for (size_t entry = 0; entry < names.size(); ++entry) {
     if (!stems[entry].empty()) continue;
-    const std::string stem = safe_stem(batch[entry].name);
+    const std::string stem = safe_stem(names[entry]);
     do {
       const int copy = ++copies[stem];
       stems[entry] = copy == 1 ? stem : formatted("{}_{}", stem, copy);

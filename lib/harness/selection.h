@@ -24,5 +24,6 @@ std::vector<Part> select_entries(const Batch& batch, const Selection& selection)
 // For each entry, its name made safe, short and distinct as a file's stem. It does not depend on
 // the selection, so the shards of a run agree.
 std::vector<std::string> file_stems(const Batch& batch);
+std::vector<std::string> file_stems(const std::vector<std::string>& names);
 
 }  // namespace convrun

@@ -89,6 +89,7 @@ std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOp
     entry.alias = layer.alias;
     entry.output_place = layer.output_place;
     entry.is_result = layer.output_place == 0;
+    entry.follows_skip = std::ranges::any_of(layer.inputs, &Operand::is_guess);
     entry.is_output = layer.is_output;
     if (is_changed) keep_constants(entry, layer);
   }

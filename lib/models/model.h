@@ -19,6 +19,11 @@ struct ModelOptions {
   bool bgr = false;
 
   bool skip_unsupported = false;
+  Path stand_ins;                   // a folder whose goldens stand in for skipped operators
+  std::vector<Tensor> real_inputs;  // in place of the files, and quantized where an input is
+  // For looking at a model: one without layers is no error, and open sizes are this one.
+  bool only_lists = false;
+  int64_t open_size = 0;
   std::optional<Rounding> rounding;  // default: the format's own
 
   [[nodiscard]] bool has_image_flags() const { return !mean.empty() || !deviation.empty() || bgr; }

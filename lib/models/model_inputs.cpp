@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "io/image_file.h"
+#include "io/sound_file.h"
 #include "io/tensor_file.h"
 #include "models/input_flags.h"
+#include "numerics/stored_values.h"
 
 namespace convrun {
 namespace {
@@ -88,6 +90,43 @@ Tensor read_array(const Path& file, const DeclaredInput& input) {
               "Give a tensor of that shape, in the model's own layout.");
 }
 
+Tensor read_sound(const Path& file, const DeclaredInput& input, const ImageOptions& format,
+                  std::vector<std::string>& notes) {
+  TensorInfo info = input.info;
+  if (!input.has_rank) info.shape = {1, kDynamic};
+  try {
+    return sound_to_tensor(read_sound_file(file), info, format.channels_first, format.rounding,
+                           notes);
+  } catch (const Error& error) {
+    throw error.in(file.string());
+  }
+}
+
+// They are another model's input, which may have its channels elsewhere.
+Operand operand_of_reals(const Tensor& reals, const DeclaredInput& input, Rounding rounding) {
+  std::vector<Tensor> forms{reals};
+  if (reals.shape().size() == 4)
+    forms.insert(forms.end(), {reals.transposed({0, 3, 1, 2}), reals.transposed({0, 2, 3, 1})});
+  for (const Tensor& form : forms) {
+    if (input.has_rank && !fits(form.shape(), input.info.shape)) continue;
+    Operand operand = Operand::of(stored_values(form, input.info, rounding));
+    operand.origin = Origin::given;
+    return operand;
+  }
+  throw Error(formatted("has the shape {}, and the other model's {}", shape_text(input.info.shape),
+                        to_string(reals.shape())),
+              "Name another form of the same model.");
+}
+
+void try_open_sizes(DeclaredInput& input, int64_t size, std::vector<std::string>& notes) {
+  if (size == 0 || !input.has_rank || default_shape(input)) return;
+  input.usual_shape = input.info.shape;
+  std::replace(input.usual_shape.begin() + 1, input.usual_shape.end(), kDynamic, size);
+  notes.push_back(
+      formatted("the layers are shown for {} as the open sizes of {}. --input-shape sets others.",
+                size, input.name));
+}
+
 Operand random_operand(const DeclaredInput& input) {
   const std::optional<Shape> shape = default_shape(input);
   if (!shape) {
@@ -130,7 +169,7 @@ FedInputs feed_inputs(std::vector<DeclaredInput> inputs, const ModelOptions& opt
   FedInputs fed;
   bool has_image = false;
   for (size_t index = 0; index < inputs.size(); ++index) {
-    const DeclaredInput& input = inputs[index];
+    DeclaredInput& input = inputs[index];
     const Path& file = files[index];
     if (!input.is_needed) {
       if (file.empty()) continue;
@@ -140,15 +179,20 @@ FedInputs feed_inputs(std::vector<DeclaredInput> inputs, const ModelOptions& opt
     }
     Operand operand;
     try {
-      if (file.empty()) {
+      if (fed.operands.size() < options.real_inputs.size()) {
+        operand = operand_of_reals(options.real_inputs[fed.operands.size()], input, rounding);
+        has_image = true;  // the other model has had the flags
+      } else if (file.empty()) {
+        try_open_sizes(input, options.open_size, fed.notes);
         operand = random_operand(input);
         fed.notes.push_back(formatted("no --input feeds {}, so it gets random data.", input.name));
       } else {
         const bool is_image = is_image_file(file);
         has_image = has_image || is_image;
         ImageOptions used = image;
-        operand = Operand::of(is_image ? read_image(file, input, used, fed.notes)
-                                       : read_array(file, input));
+        operand = Operand::of(is_image              ? read_image(file, input, used, fed.notes)
+                              : is_sound_file(file) ? read_sound(file, input, image, fed.notes)
+                                                    : read_array(file, input));
         if (is_image && fed.operands.empty()) fed.picture = {file, used};
         operand.origin = Origin::given;
         fed.files.push_back(file);

@@ -28,10 +28,19 @@ struct ModelLayer {
   [[nodiscard]] bool lists_inputs() const { return inputs.size() > 1 || op.name == "concat"; }
 };
 
+struct SkippedOperator {
+  size_t index = 0;
+  std::string description;
+  std::vector<std::string> tensors, stems;  // of its outputs, and of their goldens
+};
+
 // An imported model.
 struct Network {
   std::vector<ModelLayer> layers;
   std::optional<FedPicture> picture;  // if one feeds the first input
+  std::vector<DeclaredInput> declared_inputs;
+  std::vector<Operand> inputs;  // as they are fed
+  std::vector<SkippedOperator> unsupported;
   std::vector<Path> files_read;
   std::vector<std::string> notes;
 };

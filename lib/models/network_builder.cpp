@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "io/tensor_file.h"
 #include "models/constants.h"
+#include "models/stand_ins.h"
 #include "ops/copy/reshape.h"
 #include "ops/copy/transpose.h"
 #include "ops/map/binary.h"
@@ -49,6 +51,8 @@ std::vector<Operand> NetworkBuilder::feed(const std::vector<DeclaredInput>& inpu
   FedInputs fed = feed_inputs(inputs, options_, channels_first, rounding_);
   network_.files_read = fed.files;
   network_.notes = fed.notes;
+  network_.declared_inputs = inputs;
+  network_.inputs = fed.operands;
   network_.picture = fed.picture;
   next_seed_ = inputs.size();
   return fed.operands;
@@ -65,12 +69,51 @@ bool NetworkBuilder::convert(size_t index, const std::string& type, bool has_gue
     conversion();
     return true;
   } catch (const Unsupported& unsupported) {
-    ++unsupported_[unsupported.detail().empty() ? type : type + " " + unsupported.detail()];
+    const std::string description =
+        unsupported.detail().empty() ? type : type + " " + unsupported.detail();
+    ++unsupported_[description];
+    network_.unsupported.push_back({index, description, {}, {}});
   } catch (const Error& error) {
     if (!has_guess) throw error.in(formatted("operator {} ({})", index, type));
     ++skipped_[type];
   }
+  failed_type_ = type;
+  failed_outputs_ = 0;
   return false;
+}
+
+Operand NetworkBuilder::skipped_output(const std::string& name, const TensorInfo& info,
+                                       bool is_stated) {
+  const std::string stem = stand_in_stem(operator_, failed_type_, failed_outputs_++);
+  if (!network_.unsupported.empty() && network_.unsupported.back().index == operator_) {
+    network_.unsupported.back().tensors.push_back(name);
+    network_.unsupported.back().stems.push_back(stem);
+  }
+  const Path file =
+      options_.stand_ins.empty() ? Path() : find_stand_in(options_.stand_ins, stem, name);
+  if (file.empty()) {
+    if (!options_.stand_ins.empty())
+      note(formatted("warning: there is no {}.npy in --expect-dir to stand in for {}.", stem,
+                     failed_type_));
+    has_random_output_ = true;
+    return stand_in(info);
+  }
+  const Tensor golden = read_tensor_file(
+      file, {is_stated ? std::optional(info.dtype) : std::nullopt, info.dtype, info.shape});
+  if (is_stated && golden.shape() != info.shape) {
+    throw Error(formatted("has the shape {}, but {} gives {}", to_string(golden.shape()),
+                          failed_type_, to_string(info.shape)),
+                "Dump it again.")
+        .in(file.string());
+  }
+  Operand operand = Operand::of(golden);
+  operand.name = name;
+  operand.origin = Origin::given;
+  operand.index = next_seed_++;
+  operand.info.quantization = info.quantization;
+  network_.files_read.push_back(file);
+  from_goldens_.insert(name);
+  return operand;
 }
 
 Operand NetworkBuilder::stand_in(const TensorInfo& info) {
@@ -214,7 +257,7 @@ void NetworkBuilder::name(Operand& operand, const std::string& name) {
 }
 
 void NetworkBuilder::add_output(const Operand& output, const std::string& alias) {
-  if (output.origin == Origin::random && output.is_guess) {
+  if ((output.origin == Origin::random && output.is_guess) || from_goldens_.contains(output.name)) {
     ++outputs_;
     return;
   }
@@ -263,8 +306,8 @@ void NetworkBuilder::report_skipped() {
                 "--until NAME stops before one, --input NAME=FILE starts after one, and "
                 "--skip-unsupported puts random data in their place.");
   }
-  note(formatted("warning: skipped {}. The layers after them get random data.",
-                 listed(unsupported_)));
+  note(formatted("warning: skipped {}. The layers after them get {}.", listed(unsupported_),
+                 has_random_output_ ? "random data" : "their goldens"));
   if (skipped_.empty()) return;
   note(formatted("warning: also skipped {}, which need those operators' real outputs.",
                  listed(skipped_)));
@@ -312,7 +355,7 @@ Network NetworkBuilder::finish() && {
   } else if (!options_.until.empty()) {
     drop_unneeded_layers();
   }
-  if (network_.layers.empty()) {
+  if (network_.layers.empty() && !options_.only_lists) {
     throw Error("the model has no layer that convrun can run",
                 unsupported_.empty() ? "" : "Its operators are " + listed(unsupported_) + ".");
   }

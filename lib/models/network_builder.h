@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,6 +31,9 @@ class NetworkBuilder {
   // The index in the names of the layers to come. Returns the last one.
   size_t set_operator(size_t index) { return std::exchange(operator_, index); }
   Operand stand_in(const TensorInfo& info);
+  // For the next output of the operator that convert() has just failed on: its golden, where there
+  // is one, and else random data. A golden overrules a shape that is only guessed.
+  Operand skipped_output(const std::string& name, const TensorInfo& info, bool is_stated);
 
   // Before a constant is computed from operands of so many elements. What constants grow by in all
   // is limited, or a small damaged file could ask for any amount of memory.
@@ -72,6 +76,10 @@ class NetworkBuilder {
   Rounding rounding_;
   Network network_;
   size_t operator_ = 0;
+  std::string failed_type_;
+  size_t failed_outputs_ = 0;
+  std::set<std::string> from_goldens_;
+  bool has_random_output_ = false;
   size_t next_seed_ = 0;
   size_t outputs_ = 0;
   int64_t constants_growth_ = 0;

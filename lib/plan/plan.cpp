@@ -7,6 +7,7 @@
 namespace convrun {
 
 std::string source_of(const Program& program) {
+  if (!program.edited_source.empty()) return program.edited_source;
   constexpr std::string_view kInclude = "#include \"";
   struct OpenFile {
     std::string name;

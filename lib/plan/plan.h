@@ -18,6 +18,7 @@ struct Program {
   std::map<std::string, std::string> defines;
   // NVIDIA's driver compiles only for sm_90. Its output is then rewritten and built again.
   bool needs_sm_90a = false;
+  std::string edited_source = {};  // the user's, which is then all that is compiled
 
   void define(const std::string& name, const std::string& value) { defines[name] = value; }
   void define(const std::string& name, int64_t value) { defines[name] = std::to_string(value); }

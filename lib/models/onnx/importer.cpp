@@ -132,7 +132,7 @@ void OnnxImporter::convert(size_t position) {
   if (builder_.convert(node().index, node().type, reads_a_guess(), [&] { convert_current(); }))
     return;
   for (const std::string& name : node().outputs) {
-    operands_[name] = builder_.stand_in(guess_output(name));
+    operands_[name] = builder_.skipped_output(name, guess_output(name), /*is_stated=*/false);
   }
 }
 

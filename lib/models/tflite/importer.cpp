@@ -31,7 +31,8 @@ void add_operator(const TfliteFile& file, size_t index, const Dilation* dilation
   });
   if (is_converted) return;
   for (const int64_t output : outputs)
-    operands.emplace(output, builder.stand_in(file.stated(output).info));
+    operands.emplace(output, builder.skipped_output(file.name_of(output), file.stated(output).info,
+                                                    /*is_stated=*/true));
 }
 
 // A tensor's key is its index.
