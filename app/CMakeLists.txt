@@ -6,6 +6,12 @@ target_include_directories(convrun PRIVATE .)
 target_link_libraries(convrun PRIVATE convrun_lib CLI11::CLI11)
 compile_in_units(convrun)
 
+# The completion scripts come from the program's own parser.
+foreach(shell bash zsh fish)
+  add_custom_command(TARGET convrun POST_BUILD
+    COMMAND convrun completion ${shell} > "${PROJECT_BINARY_DIR}/completion.${shell}")
+endforeach()
+
 # Relative, so that an installation can be moved.
 file(RELATIVE_PATH data_from_program
   "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/convrun")

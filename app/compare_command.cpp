@@ -1,68 +1,16 @@
-#include <map>
-
 #include "commands.h"
 #include "compare/diagnosis.h"
 #include "compare/heat_map.h"
 #include "config/overrides.h"
-#include "io/tensor_file.h"
+#include "file_pairs.h"
+#include "harness/compared_tensor.h"
+#include "report/terminal.h"
 
 namespace convrun {
 namespace {
 
-struct Pair {
-  Path actual, expected;  // one may be empty
-};
-
-bool is_folder(const Path& path) {
-  std::error_code code;
-  return std::filesystem::is_directory(path, code);
-}
-
-// By their stems, so that a raw dump finds its .npy golden.
-std::map<std::string, Pair> pair_files(const Path& actual, const Path& expected) {
-  if (is_folder(actual) != is_folder(expected)) {
-    throw Error("is no folder, and the other path is one",
-                "Name two files, or two folders that exist.")
-        .in((is_folder(actual) ? expected : actual).string());
-  }
-  if (!is_folder(actual)) return {{actual.stem().string(), {actual, expected}}};
-  std::map<std::string, Pair> pairs;
-  for (const auto side : {&Pair::actual, &Pair::expected}) {
-    const Path& folder = side == &Pair::actual ? actual : expected;
-    const std::vector<Path> files = list_folder(folder, {".npy", ".bin", ".raw"});
-    if (files.empty() && side == &Pair::expected) {
-      throw Error("this folder has no .npy, .bin or .raw file", "Check the path.")
-          .in(folder.string());
-    }
-    for (const Path& file : files) {
-      Path& place = pairs[file.stem().string()].*side;
-      if (!place.empty()) {
-        throw Error(formatted("has the same stem as {}", place.string()), "Keep one of the two.")
-            .in(file.string());
-      }
-      place = file;
-    }
-  }
-  return pairs;
-}
-
-TensorHint raw_hint(const CompareArguments& arguments, const Tensor& other_side) {
-  TensorHint hint;
-  if (!other_side.empty()) hint = {std::nullopt, other_side.dtype(), other_side.shape()};
-  try {
-    if (!arguments.dtype.empty()) hint.raw_dtype = dtype_names().parse(arguments.dtype);
-  } catch (const Error& error) {
-    throw error.at("--dtype", arguments.dtype);
-  }
-  try {
-    if (!arguments.shape.empty()) hint.raw_shape = parse_shape(arguments.shape);
-  } catch (const Error& error) {
-    throw error.in("--shape");
-  }
-  return hint;
-}
-
-std::pair<Tensor, Tensor> read_pair(const Pair& pair, const CompareArguments& arguments) {
+std::pair<ComparedTensor, ComparedTensor> read_pair(const FilePair& pair,
+                                                    const CompareArguments& arguments) {
   if (pair.actual.empty() || pair.expected.empty()) {
     throw Error(formatted("has no partner in {}",
                           (pair.actual.empty() ? arguments.actual : arguments.expected).string()),
@@ -70,58 +18,76 @@ std::pair<Tensor, Tensor> read_pair(const Pair& pair, const CompareArguments& ar
         .in((pair.actual.empty() ? pair.expected : pair.actual).string());
   }
   if (!is_raw_file(pair.actual)) {
-    const Tensor actual = read_tensor_file(pair.actual, {});
-    return {actual, read_tensor_file(pair.expected, raw_hint(arguments, actual))};
+    const ComparedTensor actual = read_compared(pair.actual, {});
+    return {actual, read_compared(pair.expected, raw_hint(arguments.raw, actual.values))};
   }
-  TensorHint hint = raw_hint(arguments, {});
-  if (is_raw_file(pair.expected)) {
-    if (arguments.dtype.empty()) {
-      throw Error("missing: two raw files do not say what they hold",
-                  "Give --dtype, and --shape to get coordinates.")
-          .at("--dtype");
-    }
-    std::error_code code;
-    const auto bytes = static_cast<int64_t>(std::filesystem::file_size(pair.expected, code));
-    if (!hint.raw_shape && !code) hint.raw_shape = Shape{bytes / size_of(hint.raw_dtype)};
+  const TensorHint hint = raw_hint(arguments.raw, {}, pair.expected);
+  if (is_raw_file(pair.expected) && arguments.raw.dtype.empty()) {
+    throw Error("missing: two raw files do not say what they hold",
+                "Give --dtype, and --shape to get coordinates.")
+        .at("--dtype");
   }
-  const Tensor expected = read_tensor_file(pair.expected, hint);
-  return {read_tensor_file(pair.actual, raw_hint(arguments, expected)), expected};
+  const ComparedTensor expected = read_compared(pair.expected, hint);
+  return {read_compared(pair.actual, raw_hint(arguments.raw, expected.values)), expected};
 }
 
-void compare_pair(const Pair& pair, const CompareArguments& arguments, FileClaims& claims,
+void compare_pair(const FilePair& pair, const CompareArguments& arguments, FileClaims& claims,
                   HeatMapFiles& heat_maps, LayerResult& result) {
-  const auto [actual, expected] = read_pair(pair, arguments);
+  auto [left, right] = read_pair(pair, arguments);
+  const Tensor& actual = left.values;
+  const Tensor& expected = right.values;
   result.output = {actual.dtype(), actual.shape(), {}};
   const Tolerance tolerance = tolerance_for(arguments.tolerance, actual.dtype(), expected);
-  Comparison comparison = compare(actual, expected, tolerance);
+  reconcile(left, right);
+  reconcile(right, left);
+  Comparison comparison = compare(actual, expected, tolerance, {left.remainder, right.remainder});
   comparison.against = pair.expected.string();
   if (!comparison.passed()) comparison.causes = diagnose(actual, expected, tolerance);
   result.comparisons.push_back(comparison);
+  warn_if_all_nan(actual, result);
+  if (resolved(pair.actual) == resolved(pair.expected) &&
+      key_of(pair.actual) == key_of(pair.expected))
+    result.notes.emplace_back("warning: both sides are the same file.");
 
-  const bool many = is_folder(arguments.actual);
-  if (arguments.diff_image.empty() || !comparison.shapes_match() || (many && comparison.passed()))
-    return;
-  heat_maps.write(result.name,
-                  draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape())),
-                  claims, result);
+  const bool wants_file =
+      !arguments.report.heat_map.empty() && !(is_folder(arguments.actual) && comparison.passed());
+  const bool wants_thumbnail = !arguments.report.html.empty() && !comparison.passed();
+  if (!comparison.shapes_match() || !(wants_file || wants_thumbnail)) return;
+  const Tensor map =
+      draw_heat_map(actual, expected, tolerance, likely_channel_axis(actual.shape()));
+  if (wants_thumbnail) result.heat_map_png = heat_map_thumbnail(map);
+  if (wants_file) heat_maps.write(join(split(result.name, '/'), "_"), map, claims, result);
 }
 
-}  // namespace
+void name_the_rest(const FilePairs& pairs, bool is_strict) {
+  const auto phrase = [](const std::vector<Path>& files, std::string_view why) {
+    return formatted("passed over {} {}, such as {}", counted(std::ssize(files), "file"), why,
+                     files.front().string());
+  };
+  if (!pairs.no_tensors.empty()) print_note(phrase(pairs.no_tensors, "of other kinds") + ".");
+  if (!pairs.lone_actual.empty())
+    print_note("warning: " + phrase(pairs.lone_actual, "without a golden") + ".");
+  if (pairs.lone_expected.empty()) return;
+  const std::string unmet = phrase(pairs.lone_expected, "without a partner among the actual ones");
+  if (is_strict) throw Error(unmet, "Add the partners, or remove those files.").at("--strict");
+  print_note("warning: " + unmet + ".");
+}
 
-int compare_command(const CompareArguments& arguments) {
-  const std::map<std::string, Pair> pairs = pair_files(arguments.actual, arguments.expected);
-  std::vector<std::string> names;
-  names.reserve(pairs.size());
+void compare_tensors(const CompareArguments& arguments, Report& report) {
+  const FilePairs pairs = pair_files(arguments.actual, arguments.expected);
+  Agenda agenda;
+  agenda.columns = Columns::comparison;
+  agenda.noun = "tensor";
   FileClaims claims;
-  for (const auto& [name, pair] : pairs) {
-    names.push_back(name);
+  for (const auto& [name, pair] : pairs.by_name) {
+    agenda.names.push_back(name);
     claims.will_read(pair.actual);
     claims.will_read(pair.expected);
   }
-  claim_reports(arguments.report, claims);
-  Report report(arguments.report, Columns::comparison, std::nullopt, names);
-  HeatMapFiles heat_maps(arguments.diff_image);
-  for (const auto& [name, pair] : pairs) {
+  report.claim_files(claims, /*lists_all_inputs=*/true);
+  report.start(std::move(agenda));
+  HeatMapFiles heat_maps(arguments.report.heat_map);
+  for (const auto& [name, pair] : pairs.by_name) {
     LayerResult result;
     result.name = name;
     result.op = "compare";
@@ -133,7 +99,41 @@ int compare_command(const CompareArguments& arguments) {
     }
     report.add(std::move(result));
   }
-  return report.finish();
+  name_the_rest(pairs, arguments.report.strict);
+}
+
+}  // namespace
+
+TensorHint raw_hint(const RawFormat& raw, const Tensor& other_side, const Path& file) {
+  TensorHint hint;
+  if (!other_side.empty()) hint = {std::nullopt, other_side.dtype(), other_side.shape()};
+  try {
+    if (!raw.dtype.empty()) hint.raw_dtype = dtype_names().parse(raw.dtype);
+  } catch (const Error& error) {
+    throw error.at("--dtype", raw.dtype);
+  }
+  try {
+    if (!raw.shape.empty()) hint.raw_shape = parse_shape(raw.shape);
+  } catch (const Error& error) {
+    throw error.in("--shape");
+  }
+  std::error_code code;
+  const auto bytes = static_cast<int64_t>(std::filesystem::file_size(file, code));
+  if (!hint.raw_shape && !code && is_raw_file(file))
+    hint.raw_shape = Shape{bytes / size_of(hint.raw_dtype)};
+  return hint;
+}
+
+int compare_command(const CompareArguments& arguments) {
+  if (extension_of(arguments.actual) == ".json" || extension_of(arguments.expected) == ".json") {
+    try {
+      return compare_reports(arguments);
+    } catch (const Error& error) {
+      ReportFiles(arguments.report).write_refusal(error);
+      throw;
+    }
+  }
+  return Report::of(arguments.report, [&](Report& report) { compare_tensors(arguments, report); });
 }
 
 }  // namespace convrun

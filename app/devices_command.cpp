@@ -23,6 +23,8 @@ int devices_command(bool json) {
                                    device.global_bytes >> 20)));
   }
   print_line("  reference: plain C++, without OpenCL");
+  if (devices[chosen].type != DeviceType::gpu)
+    print_note("there is no GPU, or its OpenCL driver is not installed.");
   return kExitOk;
 }
 

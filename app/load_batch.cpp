@@ -4,7 +4,6 @@
 
 #include "commands.h"
 #include "config/config_batch.h"
-#include "report/terminal.h"
 
 namespace convrun {
 namespace {
@@ -70,10 +69,12 @@ ModelOptions model_options(const RunArguments& arguments) {
   ModelOptions options = arguments.model;
   options.inputs = arguments.inputs;
   options.rounding = rounding_of(arguments);
+  if (arguments.run.isolates) options.stand_ins = arguments.run.outputs.expect_dir;
   return options;
 }
 
-Batch load_batch(const RunArguments& arguments) {
+Batch load_batch(const RunArguments& arguments,
+                 const std::function<void(const std::string&)>& take_note) {
   const ConfigChanges changes = changes_of(arguments);
   Batch batch;
   for (const std::string& path : arguments.paths) {
@@ -87,7 +88,7 @@ Batch load_batch(const RunArguments& arguments) {
       for (const Path& config : configs) add_config(batch, config, changes);
     } else if (is_model_file(path)) {
       for (const std::string& note : add_model(batch, path, model_options(arguments), changes)) {
-        print_note(note);
+        take_note(note);
       }
     } else {
       add_config(batch, path, changes);

@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "exit_status.h"
+#include "parsed_flags.h"
 #include "report/terminal.h"
 
 namespace convrun {
@@ -54,6 +55,12 @@ void add_report_options(CLI::App& command, ReportOptions& report) {
   command.add_flag("--json", report.json, "Print the JSON report, and nothing else");
   add_path(command, "--csv", report.csv, "FILE", "Write the report as CSV");
   add_path(command, "--junit", report.junit, "FILE", "Write the report as JUnit XML");
+  add_path(command, "--html", report.html, "FILE", "Write the report as one self-contained page");
+  add_path(command, "--markdown", report.markdown, "FILE",
+           "Write the report for a CI job's summary");
+  command.add_flag("-q,--quiet", report.quiet, "Print only failures and the summary");
+  command.add_flag("--strict", report.strict,
+                   "Fail if nothing was compared, or a kernel gives way to another");
 }
 
 void add_numbers(CLI::App& command, const std::string& name, std::vector<float>& numbers,
@@ -65,8 +72,9 @@ void add_numbers(CLI::App& command, const std::string& name, std::vector<float>&
 }
 
 void add_model_options(CLI::App& command, RunArguments& arguments) {
-  add_repeatable(command, "--input", arguments.inputs, "[NAME=]FILE",
-                 "Feed a model's input or inner tensor, or replace the first layer's input file");
+  add_repeatable(
+      command, "--input", arguments.inputs, "[NAME=]FILE",
+      "Feed a model's input or inner tensor, or the first layer; a folder runs each file");
   ModelOptions& model = arguments.model;
   add_repeatable(command, "--input-shape", model.input_shapes, "[NAME=]1x3x224x224",
                  "Fix the open sizes of a model's input");
@@ -124,7 +132,30 @@ void add_output_options(CLI::App& command, RunArguments& arguments) {
   command.add_flag("--check", outputs.check, "Compare every layer with the built-in reference");
   command.add_flag("--update-golden", outputs.update_golden,
                    "Rewrite goldens, and list what changed");
-  add_comparison_options(command, outputs.tolerance, outputs.diff_image);
+  add_comparison_options(command, outputs.tolerance, arguments.report.heat_map);
+}
+
+void add_study_options(CLI::App& command, RunArguments& arguments) {
+  command.add_option("--top", arguments.top, "Print the K largest values of the output")
+      ->check(CLI::Range(1, INT32_MAX).description(""))
+      ->type_name("K");
+  add_path(command, "--labels", arguments.labels, "FILE", "The classes' names, for --top");
+  command
+      .add_flag("--isolate", arguments.run.isolates, "Each layer reads its inputs from the goldens")
+      ->needs("--expect-dir")
+      ->excludes("--fuse", "--update-golden");
+  add_path(command, "--against", arguments.against, "MODEL",
+           "Rank the tensors by their error against another model's");
+  add_path(command, "--dump-kernels", arguments.backend.dump_kernels, "DIR",
+           "Write each layer's OpenCL source and launches");
+  add_path(command, "--kernels-from", arguments.backend.kernels_from, "DIR",
+           "Run those files in place of the built-in kernels")
+      ->excludes("--dump-kernels");
+}
+
+void add_raw_options(CLI::App& command, RawFormat& raw) {
+  command.add_option("--dtype", raw.dtype, "The type of raw files")->type_name("TYPE");
+  command.add_option("--shape", raw.shape, "The shape of raw files")->type_name("[N,...]");
 }
 
 void add_bench_options(CLI::App& command, RunArguments& arguments) {
@@ -168,6 +199,11 @@ int dispatch(int argc, char** argv) {
     layers.backend.purpose = purpose;
     layers.run.times_networks = purpose == Purpose::bench;
     layers.run.outputs.input_replaced = !layers.inputs.empty();
+    layers.run.outputs.diff_image = layers.report.heat_map;
+    layers.run.outputs.keeps_thumbnails = layers.backend.measures_roof =
+        !layers.report.html.empty();
+    layers.run.strict = layers.backend.strict = layers.report.strict;
+    layers.repeated = command_to_repeat(*app.get_subcommands().front());
     status = run_command(layers);
   };
   CLI::App& run =
@@ -175,6 +211,7 @@ int dispatch(int argc, char** argv) {
                   "run layer.json --input cat.png -o out.npy --check");
   add_layer_options(run, layers);
   add_output_options(run, layers);
+  add_study_options(run, layers);
   run.callback([&] { run_layers(Purpose::run); });
 
   CLI::App& bench =
@@ -182,6 +219,7 @@ int dispatch(int argc, char** argv) {
                   "bench configs/bench/float16.json --baseline old.json --max-slowdown 5");
   add_layer_options(bench, layers);
   add_output_options(bench, layers);
+  add_study_options(bench, layers);
   add_bench_options(bench, layers);
   bench.callback([&] { run_layers(Purpose::bench); });
 
@@ -206,18 +244,35 @@ int dispatch(int argc, char** argv) {
   importer.callback([&] { status = import_command(layers); });
 
   CompareArguments files;
-  CLI::App& compare =
-      add_command(app, "compare", "Compare two tensor files, or two folders of them",
-                  "compare out.npy golden.npy --atol 1 --diff-image errors.png");
-  add_path(compare, "ACTUAL", files.actual, "", "A tensor file or a folder")->required();
-  add_path(compare, "EXPECTED", files.expected, "", "Its golden")->required();
-  add_comparison_options(compare, files.tolerance, files.diff_image);
-  compare.add_option("--dtype", files.dtype, "The type of raw files")->type_name("TYPE");
-  compare.add_option("--shape", files.shape, "The shape of raw files")->type_name("[N,...]");
+  CLI::App& compare = add_command(
+      app, "compare", "Compare two tensor files, two folders of them, or two JSON reports",
+      "compare out.npy golden.npy --atol 1 --diff-image errors.png");
+  add_path(compare, "ACTUAL", files.actual, "", "A tensor file, a folder, or a report")->required();
+  add_path(compare, "EXPECTED", files.expected, "", "Its golden, or a second report")->required();
+  add_comparison_options(compare, files.tolerance, files.report.heat_map);
+  add_raw_options(compare, files.raw);
   add_report_options(compare, files.report);
   compare.callback([&] { status = compare_command(files); });
 
   bool json = false;
+  CLI::App& inspect =
+      add_command(app, "inspect", "Describe a tensor, a model or a config, without a device",
+                  "inspect model.onnx");
+  inspect
+      .add_option("FILE", layers.paths, "A tensor file, a picture, a sound, a model or a config")
+      ->required()
+      ->expected(1)
+      ->type_name("");
+  add_repeatable(inspect, "--input-shape", layers.model.input_shapes, "[NAME=]1x3x224x224",
+                 "Fix the open sizes of a model's input");
+  add_raw_options(inspect, files.raw);
+  inspect.add_flag("--json", json, "Print the description as JSON");
+  inspect.callback([&] {
+    const Path path = layers.paths.front();
+    const bool has_layers = is_model_file(path) || extension_of(path) == ".json";
+    status = has_layers ? inspect_layers(layers, json) : inspect_tensors(path, files.raw, json);
+  });
+
   CLI::App& devices =
       add_command(app, "devices", "List OpenCL devices, and mark the default", "devices");
   devices.add_flag("--json", json, "Print the list as JSON");
@@ -231,10 +286,18 @@ int dispatch(int argc, char** argv) {
   selftest.add_flag("--json", json, "Print the report as JSON");
   selftest.callback([&] { status = selftest_command(layers.backend, json); });
 
+  std::string shell;
+  CLI::App& completion =
+      add_command(app, "completion", "Print a shell's completion script", "completion bash");
+  completion.add_option("SHELL", shell)->required()->check(CLI::IsMember({"bash", "zsh", "fish"}));
+  completion.callback([&] { print_line(completion_script(shell, outlines_of(app))); });
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? kExitOk : kExitBadInput;
+    if (app.exit(error) == 0) return kExitOk;
+    ReportFiles(reports_named_in(app)).write_refusal(Error(error.what(), "See --help."));
+    return kExitBadInput;
   }
   if (!app.get_subcommands().empty()) return status;
   std::cerr << app.help();

@@ -20,6 +20,13 @@ file(ARCHIVE_CREATE OUTPUT "${staged}/convrun.1.gz" PATHS "${staged}/convrun.1"
   FORMAT raw COMPRESSION GZip)
 install(FILES "${staged}/convrun.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
+install(FILES "${PROJECT_BINARY_DIR}/completion.bash" RENAME convrun
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES "${PROJECT_BINARY_DIR}/completion.zsh" RENAME _convrun
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions")
+install(FILES "${PROJECT_BINARY_DIR}/completion.fish" RENAME convrun.fish
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+
 # These libraries are inside the program, so their notices go with it.
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 foreach(package libcli11-dev libexif-dev libflatbuffers-dev libfmt-dev libminizip-dev libonnx-dev
@@ -45,5 +52,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libsndfile1)  # it is loaded for the first .wav file
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
 include(CPack)

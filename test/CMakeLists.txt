@@ -58,7 +58,7 @@ endforeach()
 add_test_group(variants_others "${remaining_variants}")
 add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]")
 add_test_group(program
-  "[program]~[property]~[release]~[plain_build]~[onnx_backend]~[locale]~[packages]")
+  "[program]~[property]~[release]~[plain_build]~[onnx_backend]~[locale]~[packages]~[browser]~[shells]")
 add_test_group(property "[property]")
 add_test_group(release "[release]")
 add_test_group(plain_build "[plain_build]")
@@ -72,6 +72,13 @@ add_group_needing(locale "the sources of locales" ${TURKISH_LOCALE})
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
 find_program(FILE_PROGRAM file)
 add_group_needing(packages "dpkg-dev and file" ${DPKG_SHLIBDEPS} ${FILE_PROGRAM})
+
+find_program(CHROMIUM chromium)
+add_group_needing(browser "chromium" ${CHROMIUM})
+
+find_program(ZSH zsh)
+find_program(FISH fish)
+add_group_needing(shells "zsh and fish" ${ZSH} ${FISH})
 
 find_program(PTXAS ptxas PATHS /usr/local/cuda/bin)
 find_program(CLANG clang)

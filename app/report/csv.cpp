@@ -1,3 +1,4 @@
+#include "report/columns.h"
 #include "report/formats.h"
 
 namespace convrun {
@@ -35,25 +36,34 @@ std::string row_of(const LayerResult& result) {
   int64_t differing = 0;
   double max_error = 0;
   for (const Comparison& comparison : result.comparisons) {
+    if (comparison.pairing) continue;
     differing =
         std::max(differing, comparison.shapes_match() ? comparison.differing : comparison.elements);
     max_error = std::max(max_error, comparison.max_absolute);
   }
-  const bool was_compared = !result.comparisons.empty();
-  cells.insert(cells.end(), {was_compared ? std::to_string(differing) : "",
-                             was_compared ? formatted("{:.9g}", max_error) : "",
-                             join(result.random_tensors, " "), text_cell(result.output_file),
-                             text_cell(result.error ? result.error->what() : "")});
+  const bool was_compared = result.was_judged();
+  cells.insert(
+      cells.end(),
+      {was_compared ? std::to_string(differing) : "",
+       was_compared ? formatted("{:.9g}", max_error) : "", join(result.random_tensors, " "),
+       text_cell(result.output_file), text_cell(result.error ? result.error->what() : ""),
+       result.error ? "" : std::string(kEvidenceNames.of(result.evidence())),
+       has_sqnr(result) ? formatted("{:.3f}", sqnr_column().value(result)) : "",
+       result.top.empty() ? "" : std::to_string(result.top.front().index),
+       result.top.empty() ? "" : formatted("{:.9g}", result.top.front().score),
+       result.top.empty() ? "" : text_cell(result.top.front().label)});
   return join(cells, ",") + "\r\n";
 }
 
 }  // namespace
 
-std::string as_csv(const std::vector<LayerResult>& results) {
+std::string as_csv(const Record& record) {
   std::string text =
       "name,op,kernel,status,input_shape,output_shape,dtype,runs,median_us,min_us,max_us,gflops,"
-      "gbytes_per_s,compile_ms,transfer_ms,differing,max_abs_error,random,output_file,error\r\n";
-  for (const LayerResult& result : results) text += row_of(result);
+      "gbytes_per_s,compile_ms,transfer_ms,differing,max_abs_error,random,output_file,error,"
+      "evidence,sqnr_db,top_index,top_score,top_label\r\n";
+  for (const LayerResult& result : record.layers) text += row_of(result);
+  for (const LayerResult& result : record.other_failures()) text += row_of(result);
   return text;
 }
 

@@ -1,23 +1,19 @@
 #pragma once
 
-// The reports for programs. Users' names stay text in each.
+// The reports other than the table. Users' names stay text in each.
 
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "harness/result.h"
-#include "plan/device_info.h"
+#include "report/record.h"
 
 namespace convrun {
 
-std::string as_json(const std::vector<LayerResult>& results,
-                    const std::optional<std::vector<NetworkResult>>& networks,
-                    const std::optional<DeviceInfo>& device);
-std::string as_csv(const std::vector<LayerResult>& results);
-// A network is a test case only where it has failed by itself.
-std::string as_junit(const std::vector<LayerResult>& results,
-                     const std::vector<NetworkResult>& networks);
+std::string as_json(const Record& record);
+std::string as_csv(const Record& record);
+std::string as_junit(const Record& record);
+std::string as_html(const Record& record);
+std::string as_markdown(const Record& record);
 
 std::string devices_as_json(const std::vector<DeviceInfo>& devices, size_t default_index);
 

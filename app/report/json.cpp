@@ -1,59 +1,57 @@
-#include <nlohmann/json.hpp>
-
 #include "report/formats.h"
+#include "report/json_values.h"
+#include "report/summary.h"
 
 namespace convrun {
 namespace {
 
-using Object = nlohmann::ordered_json;
-
 constexpr int kReportVersion = 1;
 
-std::string text_of(const Object& object, int indent = 2) {
-  return object.dump(indent, ' ', false, Object::error_handler_t::replace);
-}
+using convrun::json_of;
 
-// JSON has no numbers for these.
-Object number(double value) {
-  return std::isfinite(value) ? Object(value) : Object(formatted("{}", value));
-}
-
-Object json_of(const DeviceInfo& device) {
+JsonObject json_of(const DeviceInfo& device) {
   return {{"name", device.name},
           {"type", kDeviceTypeNames.of(device.type)},
           {"driver", device.driver},
           {"platform", device.platform}};
 }
 
-Object json_of(const TensorInfo& info) {
-  return {{"shape", info.shape}, {"dtype", name_of(info.dtype)}};
-}
-
-Object json_of(const Comparison& comparison) {
-  Object worst = Object::array();
+JsonObject json_of(const Comparison& comparison) {
+  JsonObject worst = JsonObject::array();
   for (const Difference& difference : comparison.worst) {
     worst.push_back({{"at", difference.coordinates},
-                     {"actual", number(difference.actual)},
-                     {"expected", number(difference.expected)}});
+                     {"actual", json_number(difference.actual)},
+                     {"expected", json_number(difference.expected)}});
   }
-  return {{"against", comparison.against},
-          {"passed", comparison.passed()},
-          {"expected_shape", comparison.expected_shape},
-          {"atol", comparison.tolerance.atol},
-          {"rtol", comparison.tolerance.rtol},
-          {"elements", comparison.elements},
-          {"differing", comparison.shapes_match() ? comparison.differing : comparison.elements},
-          {"max_abs_error", number(comparison.max_absolute)},
-          {"max_rel_error", number(comparison.max_relative)},
-          {"worst", worst},
-          {"causes", comparison.causes}};
+  JsonObject object{
+      {"against", comparison.against},
+      {"passed", comparison.passed()},
+      {"expected_shape", comparison.expected_shape},
+      {"atol", comparison.tolerance.atol},
+      {"rtol", comparison.tolerance.rtol},
+      {"elements", comparison.elements},
+      {"differing", comparison.shapes_match() ? comparison.differing : comparison.elements},
+      {"max_abs_error", json_number(comparison.max_absolute)},
+      {"max_rel_error", json_number(comparison.max_relative)},
+      {"worst", worst},
+      {"causes", comparison.causes}};
+  if (!comparison.shapes_match()) return object;
+  object["sqnr_db"] = json_number(comparison.sqnr_db);
+  object["cosine"] = json_number(comparison.cosine);
+  if (const std::optional<Pairing>& pairing = comparison.pairing) {
+    object.update({{"layer", pairing->layer},
+                   {"tensor", pairing->tensor},
+                   {"paired_by", pairing->by_name ? "name" : "structure"},
+                   {"saturated", pairing->saturated}});
+  }
+  return object;
 }
 
-Object json_of(const Timing& timing) {
+JsonObject json_of(const Timing& timing) {
   return {{"median", timing.median}, {"min", timing.min}, {"max", timing.max}};
 }
 
-void add_timing(const LayerResult& result, Object& layer) {
+void add_timing(const LayerResult& result, JsonObject& layer) {
   const Timing& timing = result.timing;
   layer["compile_ms"] = result.compile_ms;
   layer["transfer_ms"] = result.transfer_ms;
@@ -66,20 +64,24 @@ void add_timing(const LayerResult& result, Object& layer) {
   if (result.baseline_us) layer["baseline_us"] = *result.baseline_us;
 }
 
-Object json_of(const LayerResult& result) {
-  Object layer{{"name", result.name},
-               {"op", result.op},
-               {"kernel", result.kernel},
-               {"status", kStatusNames.of(result.status())}};
+JsonObject json_of(const LayerResult& result) {
+  JsonObject layer{{"name", result.name},
+                   {"op", result.op},
+                   {"kernel", result.kernel},
+                   {"status", kStatusNames.of(result.status())}};
   const auto add_if_any = [&layer](const char* key, const auto& value) {
     if (!value.empty()) layer[key] = value;
   };
   if (result.error) layer["error"] = result.error->what();
+  for (const Error& error : result.further_errors) layer["further_errors"].push_back(error.what());
+  if (!result.error) layer["evidence"] = kEvidenceNames.of(result.evidence());
   add_if_any("source", result.source);
   add_if_any("tensor", result.tensor);
   add_if_any("fused", result.fused);
   add_if_any("tuning", result.tuning);
   add_if_any("kernel_reason", result.reason);
+  add_if_any("dumped_kernel", result.dumped_kernel);
+  add_if_any("edited_kernel", result.edited_kernel);
   for (const TensorInfo& input : result.inputs) layer["inputs"].push_back(json_of(input));
   if (result.output) layer["output"] = json_of(*result.output);
   if (!result.output_file.empty()) layer["output"]["file"] = result.output_file;
@@ -87,19 +89,24 @@ Object json_of(const LayerResult& result) {
   add_timing(result, layer);
   for (const Comparison& comparison : result.comparisons)
     layer["comparisons"].push_back(json_of(comparison));
+  for (const Score& score : result.top) {
+    JsonObject& entry = layer["top"].emplace_back(
+        JsonObject{{"index", score.index}, {"score", json_number(score.score)}});
+    if (!score.label.empty()) entry["label"] = score.label;
+  }
   add_if_any("updated_goldens", result.updated_goldens);
   add_if_any("notes", result.notes);
   return layer;
 }
 
-Object json_of(const NetworkResult& result) {
-  Object network{{"name", result.name},
-                 {"source", result.source},
-                 {"status", kStatusNames.of(result.status)},
-                 {"layers", result.layers},
-                 {"launches", result.launches},
-                 {"device_bytes", result.device_bytes},
-                 {"runs", result.timing.runs}};
+JsonObject json_of(const NetworkResult& result) {
+  JsonObject network{{"name", result.name},
+                     {"source", result.source},
+                     {"status", kStatusNames.of(result.status)},
+                     {"layers", result.layers},
+                     {"launches", result.launches},
+                     {"device_bytes", result.device_bytes},
+                     {"runs", result.timing.runs}};
   if (result.input) network["input"] = json_of(*result.input);
   if (result.output) network["output"] = json_of(*result.output);
   if (result.error) network["error"] = result.error->what();
@@ -109,39 +116,58 @@ Object json_of(const NetworkResult& result) {
   return network;
 }
 
+JsonObject summary_of(const Record& record) {
+  Counts counts = counts_of(record);
+  JsonObject summary{{"verdict", kVerdictNames.of(verdict_of(record))},
+                     {"exit_status", record.exit_status()}};
+  for (const std::string_view name : kStatusNames.all())
+    summary[std::string(name)] = counts.by_status[kStatusNames.parse(name)];
+  for (const std::string_view name : kEvidenceNames.all())
+    summary[std::string(name)] = counts.by_evidence[kEvidenceNames.parse(name)];
+  summary["not_run"] = counts.not_run;
+  if (const LayerResult* first = record.first_mismatch()) summary["first_mismatch"] = first->name;
+  if (!record.rerun.empty()) summary["rerun"] = record.rerun;
+  return summary;
+}
+
 // One at a time and a line for each, so that a long report takes little memory.
 template <typename Result>
 void append_list(std::string& text, std::string_view key, const std::vector<Result>& results) {
   text += formatted("\n \"{}\":[", key);
   for (const Result& result : results)
-    text += (&result == results.data() ? "\n  " : ",\n  ") + text_of(json_of(result), -1);
+    text += (&result == results.data() ? "\n  " : ",\n  ") + json_text(json_of(result), -1);
   text += "\n ]";
 }
 
 }  // namespace
 
-std::string as_json(const std::vector<LayerResult>& results,
-                    const std::optional<std::vector<NetworkResult>>& networks,
-                    const std::optional<DeviceInfo>& device) {
+std::string as_json(const Record& record) {
   std::string text =
       formatted(R"({{"format_version":{},"version":"{}",)", kReportVersion, CONVRUN_VERSION);
-  if (device) text += formatted("\n \"device\":{},", text_of(json_of(*device), -1));
-  append_list(text, "layers", results);
-  if (networks) append_list(text += ',', "networks", *networks);
+  const auto append = [&text](std::string_view key, const JsonObject& value) {
+    text += formatted("\n \"{}\":{},", key, json_text(value, -1));
+  };
+  if (record.agenda.device) append("device", json_of(*record.agenda.device));
+  if (!record.errors.empty()) append("error", record.errors.front().what());
+  if (record.unpaired)
+    append("unpaired", {{"layers", record.unpaired->own}, {"against", record.unpaired->other}});
+  append("summary", summary_of(record));
+  append_list(text, "layers", record.layers);
+  if (record.agenda.lists_networks) append_list(text += ',', "networks", record.networks);
   return text + "}";
 }
 
 std::string devices_as_json(const std::vector<DeviceInfo>& devices, size_t default_index) {
-  Object list = Object::array();
+  JsonObject list = JsonObject::array();
   for (size_t index = 0; index < devices.size(); ++index) {
-    Object device = json_of(devices[index]);
+    JsonObject device = json_of(devices[index]);
     device["index"] = index;
     device["default"] = index == default_index;
     device["compute_units"] = devices[index].compute_units;
     device["memory_bytes"] = devices[index].global_bytes;
     list.push_back(device);
   }
-  return text_of(
+  return json_text(
       {{"format_version", kReportVersion}, {"version", CONVRUN_VERSION}, {"devices", list}});
 }
 

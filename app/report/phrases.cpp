@@ -1,5 +1,8 @@
 #include "report/phrases.h"
 
+#include <cmath>
+#include <span>
+
 namespace convrun {
 namespace {
 
@@ -9,9 +12,9 @@ std::string tolerance_of(const Comparison& comparison) {
   return formatted("atol {:.3g}, rtol {:.3g}", tolerance.atol, tolerance.rtol);
 }
 
-std::string against(const Comparison& comparison) {
-  return std::filesystem::path(comparison.against).lexically_normal().string();
-}
+std::string tidy_path(const std::filesystem::path& path) { return path.lexically_normal(); }
+
+std::string against(const Comparison& comparison) { return tidy_path(comparison.against); }
 
 void add_failure(const Comparison& comparison, std::vector<std::string>& lines) {
   if (comparison.shapes_match()) {
@@ -33,6 +36,24 @@ void add_failure(const Comparison& comparison, std::vector<std::string>& lines) 
   for (const std::string& cause : comparison.causes) lines.push_back("likely cause: " + cause);
 }
 
+std::vector<std::string> findings(const LayerResult& result) {
+  std::vector<std::string> lines;
+  for (const Comparison& comparison : result.comparisons) {
+    if (!comparison.passed()) add_failure(comparison, lines);
+  }
+  if (result.baseline_us && result.timing.runs > 0) {
+    lines.push_back(against_baseline(result.timing, *result.baseline_us));
+  }
+  for (const Comparison& comparison : result.comparisons) {
+    if (!comparison.passed() || comparison.pairing) continue;
+    lines.push_back(formatted("matches {} ({}{})", against(comparison), tolerance_of(comparison),
+                              comparison.max_absolute > 0
+                                  ? formatted("; largest error {:.3g}", comparison.max_absolute)
+                                  : ""));
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string amount(double value) {
@@ -51,21 +72,66 @@ std::string against_baseline(const Timing& timing, double baseline_us) {
                    duration(baseline_us));
 }
 
-std::vector<std::string> findings(const LayerResult& result) {
+std::string some_of(const std::vector<std::string>& names) {
+  constexpr size_t kMostNamed = 12;
+  if (names.size() <= kMostNamed) return join(names);
+  return formatted("{} and {} more", join(std::span(names).first(kMostNamed)),
+                   names.size() - kMostNamed);
+}
+
+std::string decibels(double sqnr_db) {
+  return sqnr_db == HUGE_VAL ? "exact" : formatted("{:.1f} dB", sqnr_db);
+}
+
+std::string_view caveat_of(Evidence evidence) {
+  switch (evidence) {
+    case Evidence::none: return "not compared";
+    case Evidence::dry_run: return "in a dry run";
+    case Evidence::after_skip: return "after a skip";
+    case Evidence::compared: break;
+  }
+  return {};
+}
+
+std::string status_in_words(const LayerResult& result, bool tells_of_random_data) {
+  std::string words(kStatusNames.of(result.status()));
+  if (tells_of_random_data && !result.random_tensors.empty()) words += " (random data)";
+  if (result.status() == Status::ok && result.evidence() != Evidence::compared)
+    words += formatted(", {}", caveat_of(result.evidence()));
+  return words;
+}
+
+std::vector<std::string> failure_lines(const LayerResult& result) {
+  if (!result.error) return findings(result);
+  std::vector<std::string> lines{result.error->what()};
+  for (const Error& error : result.further_errors) lines.emplace_back(error.what());
+  return lines;
+}
+
+std::vector<std::string> remarks_on(const LayerResult& result) {
   std::vector<std::string> lines;
-  for (const Comparison& comparison : result.comparisons) {
-    if (!comparison.passed()) add_failure(comparison, lines);
+  if (result.fused.size() > 1) lines.push_back("fuses " + join(result.fused));
+  if (result.is_dry_run && !result.kernel.empty()) {
+    lines.push_back(
+        formatted("{}{}{}", result.reason, result.tuning.empty() ? "" : "; ", result.tuning));
   }
-  if (result.baseline_us && result.timing.runs > 0) {
-    lines.push_back(against_baseline(result.timing, *result.baseline_us));
+  if (!result.edited_kernel.empty())
+    lines.push_back("its kernel is " + tidy_path(result.edited_kernel));
+  for (const Score& score : result.top) {
+    lines.push_back(formatted("{:>9.4g}  {}{}", score.score, score.index,
+                              score.label.empty() ? "" : " " + score.label));
   }
-  for (const Comparison& comparison : result.comparisons) {
-    if (!comparison.passed()) continue;
-    lines.push_back(formatted("matches {} ({}{})", against(comparison), tolerance_of(comparison),
-                              comparison.max_absolute > 0
-                                  ? formatted("; largest error {:.3g}", comparison.max_absolute)
-                                  : ""));
-  }
+  return lines;
+}
+
+std::vector<std::string> details_of(const LayerResult& result) {
+  std::vector<std::string> lines = remarks_on(result);
+  if (!result.output_file.empty()) lines.push_back("wrote " + tidy_path(result.output_file));
+  if (!result.dumped_kernel.empty()) lines.push_back("wrote " + tidy_path(result.dumped_kernel));
+  for (const std::string& change : result.updated_goldens) lines.push_back("updated " + change);
+  for (std::string& line : findings(result)) lines.push_back(std::move(line));
+  if (result.follows_skip && result.status() == Status::mismatch)
+    lines.emplace_back("its input comes from the random data in place of a skipped operator");
   return lines;
 }
 

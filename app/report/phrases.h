@@ -1,6 +1,6 @@
 #pragma once
 
-// Words that the table and the JUnit report share.
+// Words that the reports share.
 
 #include <string>
 #include <vector>
@@ -18,7 +18,22 @@ std::string duration(double microseconds);
 // "+3.1% against the baseline's 12.3 us"
 std::string against_baseline(const Timing& timing, double baseline_us);
 
-// What the layer's comparisons found, a line at a time. Failures come first.
-std::vector<std::string> findings(const LayerResult& result);
+// "a, b, c and 5 more"
+std::string some_of(const std::vector<std::string>& names);
+
+// "31.4 dB", or "exact".
+std::string decibels(double sqnr_db);
+
+// Why an "ok" proves little: "not compared". Empty for a layer that was compared.
+std::string_view caveat_of(Evidence evidence);
+// "ok (random data), not compared"
+std::string status_in_words(const LayerResult& result, bool tells_of_random_data = true);
+
+// Its error, or what its comparisons found, a line at a time.
+std::vector<std::string> failure_lines(const LayerResult& result);
+// What there is to say of it besides its comparisons and its files.
+std::vector<std::string> remarks_on(const LayerResult& result);
+// All that the table says under its row.
+std::vector<std::string> details_of(const LayerResult& result);
 
 }  // namespace convrun

@@ -6,27 +6,33 @@
 #include "exit_status.h"
 #include "models/model.h"
 #include "report/formats.h"
+#include "report/summary.h"
 #include "report/terminal.h"
 
 namespace convrun {
 
-void claim_reports(const ReportOptions& options, FileClaims& claims) {
-  claims.claim(options.csv, "--csv");
-  claims.claim(options.junit, "--junit");
+int Report::of(const ReportOptions& options, const std::function<void(Report&)>& work) {
+  if (options.quiet) keep_quiet();
+  Report report(options);
+  try {
+    work(report);
+    report.apply_strictness();
+  } catch (const std::exception&) {
+    report.add(current_error());
+  }
+  return report.finish();
 }
 
-Report::Report(ReportOptions options, Columns columns, std::optional<DeviceInfo> device,
-               std::vector<std::string> names)
-    : options_(std::move(options)),
-      device_(std::move(device)),
-      names_(std::move(names)),
-      table_(columns, device_, names_) {
+void Report::start(Agenda agenda) {
+  record_.agenda = std::move(agenda);
+  if (!options_.json) table_.emplace(record_.agenda, output_width());
   show_next();
 }
 
 void Report::show_next() const {
-  if (layers_done_ >= names_.size()) return;
-  show_progress(static_cast<int64_t>(layers_done_), std::ssize(names_), names_[layers_done_]);
+  const std::vector<std::string>& names = record_.agenda.names;
+  if (layers_done_ >= names.size()) return;
+  show_progress(static_cast<int64_t>(layers_done_), std::ssize(names), names[layers_done_]);
 }
 
 void Report::add(LayerResult result) {
@@ -35,11 +41,15 @@ void Report::add(LayerResult result) {
   for (const std::string& note : result.notes) {
     if (is_news(result.source + note)) print_note(note, result.name);
   }
-  if (!results_.empty() && results_.back().source != result.source) print_rows();
-  const LayerResult& added = results_.emplace_back(std::move(result));
+  std::vector<LayerResult>& layers = record_.layers;
+  if (!layers.empty() && layers.back().source != result.source) print_rows();
+  const LayerResult& added = layers.emplace_back(std::move(result));
   layers_done_ += added.counted_layers;
   if (!is_model_file(added.source)) print_rows();
   if (added.error && is_news(added.error->what())) print_error(*added.error);
+  for (const Error& error : added.further_errors) {
+    if (is_news(error.what())) print_error(error);
+  }
   show_next();
 }
 
@@ -47,59 +57,63 @@ void Report::add(NetworkResult result) {
   print_rows();  // a sweep's copies of a model each have their own shares
   for (const std::string& note : result.notes) print_note(note, result.name);
   if (result.error) print_error(*result.error);
-  networks_->push_back(std::move(result));
+  record_.networks.push_back(std::move(result));
+}
+
+void Report::add(const Error& error) {
+  print_rows();
+  print_error(error);
+  record_.errors.push_back(error);
 }
 
 void Report::print_rows() {
-  const auto waiting = std::span(results_).subspan(std::exchange(printed_, results_.size()));
-  if (options_.json || waiting.empty()) return;
-  if (names_.size() == 1 && waiting.front().error && !waiting.front().output) return;
+  const auto waiting =
+      std::span(record_.layers).subspan(std::exchange(printed_, record_.layers.size()));
+  if (!table_ || waiting.empty()) return;
+  if (record_.agenda.names.size() == 1 && waiting.front().error && !waiting.front().output) return;
   double total_us = 0;
   for (const LayerResult& result : waiting) total_us += result.timing.median;
-  if (is_model_file(waiting.front().source)) table_.show_shares(total_us);
-  for (const LayerResult& result : waiting) table_.print(result);
+  if (is_model_file(waiting.front().source)) table_->show_shares(total_us);
+  for (const LayerResult& result : waiting) {
+    if (!options_.quiet || result.status() != Status::ok) table_->print(result);
+  }
 }
 
-// In a network, every layer after a wrong one is wrong too.
-void Report::name_first_mismatch() const {
-  const auto first = std::ranges::find(results_, Status::mismatch, &LayerResult::status);
-  if (first == results_.end() || results_.size() < 2) return;
-  const std::string line = formatted(
-      "the first that differs is {}{}", first->name,
-      first->tensor.empty() ? "" : formatted(", which gives the model's \"{}\"", first->tensor));
-  if (options_.json) {
-    print_note(line + ".");
-  } else {
-    print_line(printable(line));
+void Report::apply_strictness() {
+  if (!options_.strict || !record_.agenda.owes_comparison) return;
+  const std::vector<LayerResult>& layers = record_.layers;
+  const auto guessed = std::ranges::find_if(
+      layers, [](const LayerResult& layer) { return layer.was_judged() && layer.follows_skip; });
+  if (guessed != layers.end()) {
+    throw Error(formatted("{} was compared, but depends on a skipped operator", guessed->name),
+                "Give that operator's real output, or stop before it.")
+        .at("--strict");
+  }
+  if (std::ranges::none_of(layers, &LayerResult::was_judged) &&
+      record_.exit_status() < kExitBadInput) {
+    throw Error("no output was compared",
+                record_.agenda.columns == Columns::plan
+                    ? "A dry run compares nothing."
+                    : R"(Add --check, or a golden: "expect", --expect or --expect-dir.)")
+        .at("--strict");
   }
 }
 
 int Report::finish() {
   clear_progress();
   print_rows();
+  // One that fails changes the verdict, which the others must then tell.
+  if (const std::vector<Error> failures = files_.write(record_); !failures.empty()) {
+    for (const Error& failure : failures) add(failure);
+    files_.write_again(record_);
+  }
+  if (table_) table_->print_ending(record_);
   if (options_.json) {
-    print_line(as_json(results_, networks_, device_));
-  } else {
-    table_.print_summary(results_, std::ssize(names_));
+    print_line(as_json(record_));
+    if (record_.first_mismatch() != nullptr && !summary_lines(record_).empty())
+      print_note(summary_lines(record_).back() + ".");
   }
-  name_first_mismatch();
-  int status = kExitOk;
-  const std::vector<NetworkResult> networks = networks_.value_or(std::vector<NetworkResult>());
-  for (const NetworkResult& network : networks) {
-    if (!options_.json) print_line(line_for(network));
-    status = std::max(status, exit_status(network));
-  }
-  for (const LayerResult& result : results_) status = std::max(status, exit_status(result));
-  for (const Path* path : {&options_.csv, &options_.junit}) {
-    try {
-      if (path->empty()) continue;
-      write_file(*path, path == &options_.csv ? as_csv(results_) : as_junit(results_, networks));
-    } catch (const Error& error) {
-      print_error(error);
-      status = std::max(status, exit_status(error));
-    }
-  }
-  return status;
+  return record_.exit_status();
 }
 
 }  // namespace convrun

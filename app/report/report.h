@@ -1,53 +1,48 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
-#include "harness/result.h"
-#include "io/file_claims.h"
-#include "plan/device_info.h"
+#include "report/record.h"
+#include "report/report_files.h"
 #include "report/table.h"
 
 namespace convrun {
-
-struct ReportOptions {
-  bool json = false;
-  Path csv, junit;
-};
-
-void claim_reports(const ReportOptions& options, FileClaims& claims);
 
 // Shows each layer as it ends, and writes the other forms at the end. A model's layers wait for its
 // last, since each shows its share of their time.
 class Report {
  public:
-  // `names` are those of the layers to come.
-  Report(ReportOptions options, Columns columns, std::optional<DeviceInfo> device,
-         std::vector<std::string> names);
+  // Runs a command's work, and returns its exit status. What it throws is reported too.
+  static int of(const ReportOptions& options, const std::function<void(Report&)>& work);
 
-  // The JSON report then has `networks`, even if there is none.
-  void list_networks() { networks_.emplace(); }
-
+  // Once the inputs are known: see ReportFiles::claim().
+  void claim_files(FileClaims& claims, bool lists_all_inputs) {
+    files_.claim(claims, lists_all_inputs);
+  }
+  void start(Agenda agenda);
   void add(LayerResult result);
   void add(NetworkResult result);
-  // Returns the exit status.
-  int finish();
+  void add(const Error& error);
+
+  Record& record() { return record_; }
 
  private:
+  explicit Report(const ReportOptions& options) : options_(options), files_(options) {}
+
   void show_next() const;
   void print_rows();
-  void name_first_mismatch() const;
+  void apply_strictness();
+  int finish();
 
   ReportOptions options_;
-  std::optional<DeviceInfo> device_;
-  std::vector<std::string> names_;
-  Table table_;
-  std::vector<LayerResult> results_;
-  std::optional<std::vector<NetworkResult>> networks_;
+  ReportFiles files_;
+  Record record_;
+  std::optional<Table> table_;
   size_t layers_done_ = 0;
-  size_t printed_ = 0;  // of the results
+  size_t printed_ = 0;  // of the layers
   std::set<std::string> said_;
 };
 

@@ -1,5 +1,6 @@
 #include "report/terminal.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/text.h"
+#include "report/text_width.h"
 
 namespace convrun {
 namespace {
@@ -33,6 +35,11 @@ size_t& progress_width() {
   return width;
 }
 
+bool& is_quiet() {
+  static bool quiet = false;
+  return quiet;
+}
+
 void print_message(std::string_view kind, Colour colour, std::string_view text) {
   clear_progress();
   write(stderr, formatted("convrun: {} {}\n", coloured_for(stderr, kind, colour), printable(text)));
@@ -44,14 +51,30 @@ std::string coloured(std::string_view text, Colour colour) {
   return coloured_for(stdout, text, colour);
 }
 
+size_t output_width() {
+  constexpr size_t kNarrowest = 60;
+  const char* columns = std::getenv("COLUMNS");
+  size_t width = columns != nullptr ? std::strtoul(columns, nullptr, 10) : 0;
+  winsize size{};
+  if (width == 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) width = size.ws_col;
+  return width == 0 ? SIZE_MAX : std::max(width, kNarrowest);
+}
+
+void keep_quiet() { is_quiet() = true; }
+
 void print_line(std::string_view line) {
   clear_progress();
   write(stdout, formatted("{}\n", line));
 }
 
+void print_paragraph(std::string_view text) {
+  for (const std::string& line : wrapped(printable(text), output_width())) print_line(line);
+}
+
 void print_note(std::string_view note, std::string_view layer) {
   constexpr std::string_view kWarning = "warning: ";
   const bool is_warning = note.starts_with(kWarning);
+  if (is_quiet() && !is_warning) return;
   if (is_warning) note.remove_prefix(kWarning.size());
   print_message(is_warning ? "warning:" : "note:", is_warning ? Colour::yellow : Colour::faint,
                 formatted("{}{}{}", layer, layer.empty() ? "" : ": ", note));
@@ -62,7 +85,7 @@ void print_error(const Error& error) { print_message("error:", Colour::red, erro
 void show_progress(int64_t done, int64_t total, std::string_view label) {
   constexpr int64_t kBarWidth = 24;
   constexpr size_t kLongestLabel = 30;
-  if (!is_terminal(stderr)) return;
+  if (is_quiet() || !is_terminal(stderr)) return;
   clear_progress();
   const auto filled = static_cast<size_t>(std::min(kBarWidth * done / total, kBarWidth));
   const std::string line = formatted("[{:-<{}}] {}/{} {:.{}}", std::string(filled, '#'), kBarWidth,

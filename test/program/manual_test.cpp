@@ -17,6 +17,8 @@ constexpr const char* kStandIns = R"sh(
     cp test/models/data/int8.tflite model.tflite; cp test/models/data/float.onnx model.onnx
     cp samples/cat.png test/models/data/float.data .
     cp test/io/data/progressive.jpg cat.jpg; cp cat.jpg yours.jpg
+    cp test/models/data/float32.tflite float.tflite; cp configs/conv2d.json layer.json
+    mkdir photos; cp cat.png cat.jpg photos; printf '%s\n' ant bee cat dog > labels.txt
     convrun run model.tflite --input cat.png --rounding litert --output-dir expected
     convrun import model.tflite --input cat.png -o .
     convrun run network.json --output-dir dumps --output-format raw
@@ -64,8 +66,8 @@ TEST_CASE("the manual's commands work, and print what it shows", "[program][manu
   std::vector<Path> pages = list_folder("docs", {".md"});
   pages.insert(pages.end(), {"README.md", "samples/README.md"});
   std::set<Path> untried{
-      "README.md",       "samples/README.md", "docs/ci.md",      "docs/command-line.md",
-      "docs/configs.md", "docs/models.md",    "docs/numerics.md"};
+      "README.md",       "samples/README.md", "docs/ci.md",       "docs/command-line.md",
+      "docs/configs.md", "docs/models.md",    "docs/numerics.md", "docs/recipes.md"};
   for (const Path& path : pages) {
     const Scratch scratch;
     REQUIRE(scratch.shell(kStandIns).status == 0);
@@ -86,8 +88,8 @@ TEST_CASE("the manual's commands work, and print what it shows", "[program][manu
 
 TEST_CASE("each command's help ends with an example, and its flags are in the manual",
           "[program][manual]") {
-  const std::string command =
-      GENERATE("", "run", "bench", "tune", "import", "compare", "devices", "selftest");
+  const std::string command = GENERATE("", "run", "bench", "tune", "import", "compare", "inspect",
+                                       "completion", "devices", "selftest");
   const Outcome help = Scratch().run(command + " --help");
   CHECK(help.status == 0);
   const size_t example = help.out.rfind("Example:");

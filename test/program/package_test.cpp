@@ -16,8 +16,10 @@ TEST_CASE("an installation, and each package, runs its examples", "[program][pac
       scratch.shell(R"sh(build=$(dirname "$(command -v convrun)"); )sh" + unpack);
   INFO(unpack << unpacked.out << unpacked.err);
   REQUIRE(unpacked.status == 0);
-  for (const char* file : {"convrun/configs/schema/convrun.schema.json", "convrun/docs/configs.md",
-                           "convrun/samples/README.md", "doc/convrun/copyright"}) {
+  for (const char* file :
+       {"convrun/configs/schema/convrun.schema.json", "convrun/docs/configs.md",
+        "convrun/samples/README.md", "doc/convrun/copyright", "bash-completion/completions/convrun",
+        "zsh/vendor-completions/_convrun", "fish/vendor_completions.d/convrun.fish"}) {
     CHECK(scratch.has(Path("root/share") / file));
   }
   CHECK(scratch.shell("gzip -dc root/share/man/man1/convrun.1.gz").out ==
