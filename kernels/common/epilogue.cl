@@ -1,4 +1,4 @@
-// The end of every convolution kernel: the bias, an 8-bit layer's rescale, and then the host's
+// The end of every convolution kernel: the bias, a quantized layer's rescale, and then the host's
 // STEPS, which are the layer's activation and whatever is fused after it. It maps values, and
 // neither loads nor stores tensors, since each kernel has its own tile layout.
 //
@@ -9,6 +9,10 @@
 #pragma once
 
 #include "common/steps.cl"
+
+#if WIDE_SUMS
+#include "common/wide_rescale.cl"
+#endif
 
 #define RESCALE_ROWS 4
 
@@ -40,7 +44,11 @@ INLINE resultv finish_with(operandv operand, sumv sum, Channels channels, struct
                            global const int* constants) {
   global const uchar* tables =
       (global const uchar*)(constants + (RESCALE_ROWS + STEP_ROWS) * epilogue.row_length);
-#ifdef RESCALE
+#if WIDE_SUMS
+  // The last row has the bias's upper half.
+  const longv bias = upsample(channels.rows[STEP_ROWS - 1], as_uintv(channels.rescale.bias));
+  const intv x0 = PASTE(wide_, RESCALE)(sum + bias, channels.rescale, epilogue.bounds);
+#elif defined(RESCALE)
   const intv x0 = PASTE(rescale_, RESCALE)(sum, channels.rescale, epilogue.bounds);
 #else
   const floatv x0 = sum + as_floatv(channels.rescale.bias);

@@ -92,9 +92,7 @@ INLINE intv rescale_float32(intv sum, Rescale c, struct Bounds e) {
 
 // A double-precision product, for devices that have no doubles. The scale is m * 2^-shift. The
 // multiplier and the extra are the high and the low half of m, which has its top bit set.
-INLINE intv rescale_float64(intv sum, Rescale c, struct Bounds e) {
-  const intv value = wrapping_add(sum, c.bias);
-  const ulongv magnitude = convert_ulongv(abs(value));
+INLINE intv float64_steps(ulongv magnitude, Rescale c) {
   const ulongv lead = clz(magnitude | 1);
   ulongv product =
       mul_hi(magnitude << lead, upsample(as_uintv(c.multiplier), as_uintv(c.extra))) >> 1;
@@ -102,7 +100,12 @@ INLINE intv rescale_float64(intv sum, Rescale c, struct Bounds e) {
   product += (ulongv)256 << (product >> 62);
   const longv shift = convert_longv(lead) + convert_longv(c.shift) - 66;
   const ulongv halves = product >> convert_ulongv(CLAMP(longv, shift, 0L, 63L));
-  const intv steps = PASTE(convert_intv, _sat)((halves + 1) >> 1);
+  return PASTE(convert_intv, _sat)((halves + 1) >> 1);
+}
+
+INLINE intv rescale_float64(intv sum, Rescale c, struct Bounds e) {
+  const intv value = wrapping_add(sum, c.bias);
+  const intv steps = float64_steps(convert_ulongv(abs(value)), c);
   return add_zero_point(value < 0 ? -steps : steps, e);
 }
 

@@ -47,6 +47,17 @@ INLINE intv look_up(global const uchar* tables, intv index) {
   return bytes.all;
 }
 
+INLINE intv look_up_shorts(global const uchar* table, intv index) {
+  LANES_OF(intv, int) entries = {index};
+  UNROLL for (int i = 0; i < LANES; ++i) entries.lane[i] =
+      ((global const short*)table)[entries.lane[i]];
+  return entries.all;
+}
+
+INLINE intv saturated_product(intv x, intv y) {
+  return PASTE(convert_intv, _sat)(convert_longv(x) * convert_longv(y));
+}
+
 // A byte in the low bits of 2^23 adds itself to it, which saves a conversion. `raised_zero` is
 // 2^23 plus the zero point, as the flipped byte counts it.
 INLINE floatv centred_byte(intv byte, int flip, float raised_zero) {

@@ -1,7 +1,8 @@
 // Element and vector types, with their loads and stores.
 //
 // The host defines INPUT and OUTPUT as one of the storage types below, LANES as the width of
-// every vector (1 for scalars), and INDEX as an integer type that spans the tensors.
+// every vector (1 for scalars), and INDEX as an integer type that spans the tensors. With
+// WIDE_SUMS, integers are summed in 64 bits.
 
 #pragma once
 
@@ -63,6 +64,10 @@ typedef VECTOR(PASTE(STORAGE_, OUTPUT)) outputv;
 typedef float sum_t;
 typedef floatv sumv;
 #define convert_sumv convert_floatv
+#elif WIDE_SUMS
+typedef long sum_t;
+typedef longv sumv;
+#define convert_sumv convert_longv
 #else
 typedef int sum_t;
 typedef intv sumv;
@@ -122,7 +127,7 @@ INLINE sumv widen(inputv stored, int flip, int zero) {
 #if IS_16_BIT_FLOAT(INPUT)
   return PASTE(widen_, PASTE(STORAGE_, INPUT))(stored);
 #elif INPUT == BYTE || INPUT == INT16
-  return (convert_intv(stored) ^ flip) - zero;
+  return convert_sumv((convert_intv(stored) ^ flip) - zero);
 #else
   return stored;
 #endif

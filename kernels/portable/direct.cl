@@ -5,7 +5,7 @@
 
 #include "common/geometry.cl"
 
-#if INPUT == BYTE
+#if INPUT >= BYTE
 typedef VECTOR(short) weightv;  // less their zero points
 #else
 typedef floatv weightv;

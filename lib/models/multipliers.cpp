@@ -28,7 +28,7 @@ std::vector<Term> convolution_terms(const Layer& layer) {
 }
 
 std::vector<Term> terms_of(const Layer& layer) {
-  if (!is_8bit(layer.input().dtype) || !is_8bit(layer.output.dtype)) return {};
+  if (!is_quantized(layer.input().dtype) || !is_quantized(layer.output.dtype)) return {};
   if (layer.convolution() != nullptr) return convolution_terms(layer);
   const MapStep* step = layer.only_step();
   if (step != nullptr && step->as<Binary>() != nullptr) {
@@ -45,7 +45,7 @@ std::vector<Term> terms_of(const Layer& layer) {
     const auto scale = AverageRule(layer).multiplier(reduce->groups.members());
     if (scale) return {{"output", *scale}};
   }
-  if (reduce != nullptr && reduce->as<Softmax>() != nullptr &&
+  if (reduce != nullptr && reduce->as<Softmax>() != nullptr && is_8bit(layer.output.dtype) &&
       SoftmaxRule(layer).is_fixed_point()) {
     return {{"input0", SoftmaxRule(layer).multiplier()}};
   }

@@ -27,7 +27,7 @@ Operand total_of_integers(Total total, const Operand& x, const Shape& shape) {
 
 Operand Formulas::total(Total total, const Operand& x, const std::vector<int64_t>& axes,
                         bool keep_axes) {
-  if (!is_float(x.info.dtype) && !is_8bit(x.info.dtype)) {
+  if (!is_float_or_8bit(x.info.dtype) && !x.info.quantization.has_scale()) {
     return total_of_integers(total, x, reduced_shape(x.shape(), axes, keep_axes));
   }
   const std::vector<int64_t> places = x.places_of(axes);
@@ -69,7 +69,8 @@ Operand Formulas::place_of(Total extreme, const Operand& x, int64_t axis, bool k
   const size_t along = checked_axis(axis, x.rank());
   const auto size = static_cast<double>(x.shape()[along]);
   if (size > 0x1p24) throw Unsupported("along over 2^24 cells");
-  if (!is_float(x.info.dtype) && !is_8bit(x.info.dtype)) throw Unsupported("on computed integers");
+  if (!is_float_or_8bit(x.info.dtype) && !x.info.quantization.has_scale())
+    throw Unsupported("on computed integers");
   const auto number = [](double value) { return scalar_of(DType::float32, value); };
   const Tensor places =
       counted_range(builder_, number(0).data, number(size).data, number(1).data).data;

@@ -23,11 +23,15 @@ AverageRule::AverageRule(const Layer& layer)
       bounds_(
           clamp_bounds(layer, layer.window() != nullptr ? layer.window()->clamp : Activation())) {
   const Reduce* mean = layer.reduce();
-  if (rounding_ == Rounding::onnx) {
+  const bool is_int16 = layer.output.dtype == DType::int16;
+  if (is_int16 && mean == nullptr) {
+    method_ = Method::quotient;
+  } else if (rounding_ == Rounding::onnx) {
     method_ = mean != nullptr || covers_all(*layer.window()) ? Method::product : Method::reals;
   } else if (mean != nullptr) {
     // TensorFlow Lite's 32-bit sum holds no more cells than this.
-    const bool is_long = mean->groups.members() > INT32_MAX / 255;
+    const bool is_long = mean->groups.members() > (is_int16 ? 1 << 16 : INT32_MAX / 255);
+    if (is_long && is_int16) rounding_ = Rounding::onnx;  // kernels round floats to even
     method_ = rounding_ == Rounding::xnnpack || is_long ? Method::product : Method::fixed_point;
   } else if (input_ == output_) {
     method_ = Method::quotient;
@@ -52,7 +56,8 @@ int64_t AverageRule::operator()(double sum, int64_t count) const {
     }
     case Method::fixed_point:
       return bounds_.clamp(zero_point +
-                           rescaled(static_cast<int64_t>(sum), *multiplier(count), rounding_));
+                           rescaled(range_of(DType::int32).clamp(static_cast<int64_t>(sum)),
+                                    *multiplier(count), rounding_));
     case Method::product: {
       const float steps = static_cast<float>(sum) * (input_.scale / (output_.scale * cells));
       return bounds_.clamp(zero_point + round_to_integer(steps, ties_to_even(rounding_)));

@@ -7,9 +7,8 @@
 namespace convrun {
 namespace {
 
-// TensorFlow Lite raises two terms by this many bits before it rescales them.
-int headroom_of(Arithmetic arithmetic) {
-  return arithmetic == Arithmetic::squared_difference ? 7 : 20;
+int headroom_of(Arithmetic arithmetic, DType dtype) {
+  return arithmetic == Arithmetic::squared_difference ? 7 : is_8bit(dtype) ? 20 : 15;
 }
 
 bool fits_xnnpack_sum(float ratio) { return ratio >= 0x1p-10F && ratio < 0x1p8F; }
@@ -22,11 +21,12 @@ BinaryRule::BinaryRule(const MapStep& step)
       first_(step.inputs[0].quantization),
       second_(step.inputs[1].quantization),
       output_(step.output.quantization),
-      bounds_(clamp_bounds(step, step.as<Binary>()->clamp)) {
+      bounds_(clamp_bounds(step, step.as<Binary>()->clamp)),
+      headroom_(headroom_of(arithmetic_, step.output.dtype)) {
   const bool is_sum = arithmetic_ == Arithmetic::add || arithmetic_ == Arithmetic::sub;
   const bool is_square = arithmetic_ == Arithmetic::squared_difference;
   // It drops a clamp that the output's range makes idle, and fuses across no other.
-  is_fused_ = bounds_ == range_of(step.output.dtype);
+  is_fused_ = is_8bit(step.output.dtype) && bounds_ == range_of(step.output.dtype);
   is_xnnpack_sum_ = rounding_ == Rounding::xnnpack && is_sum &&
                     fits_xnnpack_sum(first_.scale / output_.scale) &&
                     fits_xnnpack_sum(second_.scale / output_.scale);
@@ -37,7 +37,7 @@ BinaryRule::BinaryRule(const MapStep& step)
                                        : first_.scale * second_.scale / output_.scale)};
   } else if (is_sum || is_square) {
     const double common = 2.0 * std::max(first_.scale, second_.scale);
-    const double step_of_terms = std::ldexp(common, -headroom_of(arithmetic_));
+    const double step_of_terms = std::ldexp(common, -headroom_);
     multipliers_ = {
         to_fixed_point(first_.scale / common), to_fixed_point(second_.scale / common),
         to_fixed_point(step_of_terms * (is_square ? step_of_terms : 1) / output_.scale)};
@@ -55,10 +55,11 @@ int64_t BinaryRule::operator()(int64_t first, int64_t second) const {
 
 int64_t BinaryRule::fixed_point_steps(int64_t first, int64_t second) const {
   if (arithmetic_ != Arithmetic::mul) {
-    first = rescaled(first * (1 << headroom_of(arithmetic_)), multipliers_[0], rounding_);
-    second = rescaled(second * (1 << headroom_of(arithmetic_)), multipliers_[1], rounding_);
+    first = rescaled(first * (1 << headroom_), multipliers_[0], rounding_);
+    second = rescaled(second * (1 << headroom_), multipliers_[1], rounding_);
   }
-  return rescaled(apply(arithmetic_, first, second), multipliers_.back(), rounding_);
+  const int64_t result = range_of(DType::int32).clamp(apply(arithmetic_, first, second));
+  return rescaled(result, multipliers_.back(), rounding_);
 }
 
 // The larger of its two multipliers has 21 bits.

@@ -33,6 +33,8 @@ class BinaryRule {
   // None where the convention has no fixed-point rule. A sum has one for each input, and then, like
   // a product, one for the output.
   [[nodiscard]] const std::vector<FixedPoint>& multipliers() const { return multipliers_; }
+  // TensorFlow Lite raises two terms by this many bits before it rescales them.
+  [[nodiscard]] int headroom() const { return headroom_; }
 
  private:
   [[nodiscard]] int64_t fixed_point_steps(int64_t first, int64_t second) const;
@@ -43,6 +45,7 @@ class BinaryRule {
   Rounding rounding_;
   Quantization first_, second_, output_;
   IntegerRange bounds_;
+  int headroom_;
   std::vector<FixedPoint> multipliers_;
   bool is_xnnpack_sum_ = false;
   bool is_fused_ = true;  // by ONNX Runtime, into one 8-bit operator

@@ -13,8 +13,7 @@ std::optional<int64_t> tflite_hard_swish(int64_t v, float input_scale, float out
   const FixedPoint to_gate = to_fixed_point(fine_scale / (3.0F / 32768));
   if (to_output.exponent > 0) return std::nullopt;
   const auto times = [](int64_t value, FixedPoint scale) {
-    const int64_t multiplier = std::min<int64_t>((int64_t{scale.multiplier} + 32768) >> 16, 32767);
-    return (value * multiplier + 16384) >> 15;
+    return (value * short_multiplier(scale) + 16384) >> 15;
   };
   constexpr IntegerRange kInt16 = range_of(DType::int16);
   const int64_t fine = 128 * v;

@@ -65,6 +65,13 @@ Rescale rescale_of(const Layer& layer) {
   for (const Quantization& weight : conv.weight_quantization) {
     rescale.scales.push_back(combined_scale(layer, weight.scale, target.scale));
   }
+  const bool is_fixed_point =
+      rescale.method == RescaleMethod::round_twice || rescale.method == RescaleMethod::round_once;
+  if (conv.has_64bit_sums() && is_fixed_point) {
+    // TensorFlow Lite's rule has no shift for larger scales.
+    rescale.method = std::ranges::max(rescale.scales) < 16383 ? RescaleMethod::round_wide
+                                                              : RescaleMethod::float64;
+  }
   if (activation.is_clamp()) {
     rescale.bounds = {fused_bound(activation.a, target, dtype, layer.rounding),
                       fused_bound(activation.b, target, dtype, layer.rounding)};

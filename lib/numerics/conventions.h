@@ -26,9 +26,9 @@ inline int64_t rescaled(int64_t value, FixedPoint scale, Rounding rounding) {
   return rounding == Rounding::tflite_single ? round_once(value, scale) : round_twice(value, scale);
 }
 
-enum class RescaleMethod { round_twice, round_once, float32, float64 };
+enum class RescaleMethod { round_twice, round_once, round_wide, float32, float64 };
 
-// How an 8-bit convolution's sums become 8-bit values.
+// How a quantized convolution's sums become its output's values.
 struct Rescale {
   RescaleMethod method = RescaleMethod::round_twice;
   std::vector<double> scales;  // one for each output channel

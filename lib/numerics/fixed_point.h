@@ -52,4 +52,13 @@ constexpr int64_t round_once(int64_t value, FixedPoint scale) {
          (31 - scale.exponent);
 }
 
+// W(value, s), for 64-bit sums: the multiplier keeps 15 bits. The exponent is at most 14.
+constexpr int64_t short_multiplier(FixedPoint scale) {
+  return std::min<int64_t>((int64_t{scale.multiplier} + 32768) >> 16, 32767);
+}
+constexpr int64_t round_wide(int64_t value, FixedPoint scale) {
+  const int64_t bounded = std::clamp(value, -(int64_t{1} << 47), int64_t{1} << 47);
+  return ((bounded * short_multiplier(scale) >> (14 - scale.exponent)) + 1) >> 1;
+}
+
 }  // namespace convrun

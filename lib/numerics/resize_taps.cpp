@@ -123,10 +123,10 @@ ResizeRule resize_rule(const Layer& layer) {
   const bool is_tflite_form = resize.coordinates == Coordinates::half_pixel ||
                               resize.coordinates == Coordinates::align_corners ||
                               resize.coordinates == Coordinates::asymmetric;
-  if (!is_8bit(dtype) || !is_tflite_form || resize.axes.back().scale != 0)
+  if (is_float(dtype) || !is_tflite_form || resize.axes.back().scale != 0)
     return ResizeRule::rounded_floats;
   if (layer.rounding == Rounding::xnnpack) return ResizeRule::exact_ties_up;
-  return dtype == DType::int8 ? ResizeRule::exact_ties_away : ResizeRule::rounded_floats;
+  return dtype != DType::uint8 ? ResizeRule::exact_ties_away : ResizeRule::rounded_floats;
 }
 
 ResizeTaps resize_taps(const Layer& layer, size_t axis) {

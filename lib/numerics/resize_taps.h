@@ -19,7 +19,7 @@ ResizeTaps resize_taps(const Layer& layer, size_t axis);
 enum class ResizeRule {
   rounded_floats,   // TensorFlow Lite's for uint8, and for all that no framework has a rule for
   onnx_floats,      // ONNX Runtime's, which truncates; float32 takes its sums too
-  exact_ties_away,  // TensorFlow Lite's for int8, with weights in 1024ths
+  exact_ties_away,  // TensorFlow Lite's for int8 and int16, with weights in 1024ths
   exact_ties_up     // XNNPACK's, with weights in 2048ths
 };
 

@@ -20,6 +20,11 @@ Layer start_layer(const Request& request, DType default_output) {
   layer.inputs = {request.input};
   layer.channel_axis = channel_axis_of(request);
   layer.rounding = request.rounding;
+  // These two have no int16 arithmetic. The delegate leaves such layers to LiteRT.
+  if (request.input.dtype == DType::int16) {
+    if (layer.rounding == Rounding::xnnpack) layer.rounding = Rounding::litert;
+    if (layer.rounding == Rounding::acl) layer.rounding = Rounding::tflite;
+  }
   layer.output = {request.output_dtype.value_or(default_output),
                   request.input.shape,
                   {request.output_scale.value_or(0), request.output_zero_point.value_or(0)}};
@@ -70,6 +75,7 @@ void check_zero_point(int64_t zero_point, DType dtype, const std::string& key) {
 void inherit_quantization(const Request& request, TensorInfo& output) {
   if (request.output_scale) return;
   const TensorInfo& input = request.input;
+  if (size_of(output.dtype) != size_of(input.dtype)) require_scale({}, "output.scale");
   const auto moved = static_cast<int32_t>(range_of(output.dtype).low - range_of(input.dtype).low);
   output.quantization = {input.quantization.scale,
                          request.output_zero_point.value_or(input.quantization.zero_point + moved)};
@@ -110,10 +116,10 @@ void check_per_channel(size_t count, int64_t channels, const std::string& key) {
 
 Layer start_computing(const Request& request) {
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, is_float_or_8bit, "input.dtype");
+  require_dtype(dtype, holds_reals, "input.dtype");
   Layer layer = start_layer(request, dtype);
   require_dtype(layer.output.dtype, {dtype}, "output.dtype");
-  if (is_8bit(dtype)) {
+  if (is_quantized(dtype)) {
     require_scale(request.input.quantization, "input.scale");
     inherit_quantization(request, layer.output);
   }

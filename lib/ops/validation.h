@@ -17,7 +17,7 @@ void require_dtype(DType dtype, DTypeTest is_allowed, const std::string& key);
 void require_scale(const Quantization& quantization, const std::string& key);
 void check_zero_point(int64_t zero_point, DType dtype, const std::string& key);
 
-// An 8-bit output without a scale of its own takes the input's quantization. Where only the
+// A quantized output without a scale of its own takes the input's quantization. Where only the
 // signedness changes, the zero point moves with the type, so that the real range stays.
 void inherit_quantization(const Request& request, TensorInfo& output);
 
@@ -38,7 +38,7 @@ Value checked_name(const Names<Value>& names, const std::string& word, const std
 // Checks a list that has one value, or one for each channel.
 void check_per_channel(size_t count, int64_t channels, const std::string& key);
 
-// For layers that compute: floats stay floats, and 8-bit values stay in their type.
+// For layers that compute: floats stay floats, and quantized values stay in their type.
 Layer start_computing(const Request& request);
 // For layers whose outputs are on the input's own scale.
 Layer start_keeping(const Request& request);

@@ -2,6 +2,7 @@
 
 #include "variants/common/cost.h"
 #include "variants/common/map_launch.h"
+#include "variants/int16_layers.h"
 #include "variants/primitives/primitives.h"
 #include "variants/variant.h"
 
@@ -34,6 +35,7 @@ class PortableConnector : public Variant {
   }
 
   [[nodiscard]] bool takes_views(const Layer& layer) const override {
+    if (needs_int16_kernel(layer)) return false;
     return layer.map() != nullptr || with_primitive(layer, [&](const auto& primitive) {
              return primitives::follows_views(primitive, layer);
            });
@@ -41,6 +43,7 @@ class PortableConnector : public Variant {
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,
                           const Tuning& /*tuning*/) const override {
+    if (needs_int16_kernel(layer)) return plan_int16(layer, device);
     if (layer.map() == nullptr) {
       return with_primitive(layer, [&](const auto& primitive) {
         return primitives::plan_of(primitive, layer, device);

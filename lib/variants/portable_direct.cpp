@@ -76,6 +76,7 @@ std::vector<Tuning> direct_tiles(const Convolution& conv, const DeviceInfo& devi
 class PortableDirect : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_direct"; }
+  [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(holds_reals); }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     return needs_convolution(layer);
   }
@@ -95,6 +96,7 @@ class PortableDirect : public FramedVariant {
 class PortableDepthwise : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise"; }
+  [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(holds_reals); }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_convolution(layer)) return objection;
     if (layer.convolution()->group_inputs() > 1) return "it needs one input channel in each group";

@@ -73,7 +73,8 @@ Peak peak_for(const Layer& layer, const DeviceInfo& device) {
       layer.input().dtype == DType::float32 && math_of(layer) == Math::strict) {
     return Peak::tensor_float32;
   }
-  if (device.nvidia_sm < 80 || needs_tensor_core_type(layer) || wastes_tensor_cores(layer)) {
+  if (device.nvidia_sm < 80 || needs_tensor_core_type(layer) || wastes_tensor_cores(layer) ||
+      layer.input().dtype == DType::int16) {
     return Peak::float32;
   }
   if (is_8bit(layer.input().dtype)) return Peak::tensor_8bit;

@@ -25,6 +25,8 @@ class Framework(Protocol):
 
     def run(self, layer: Layer) -> Array: ...
 
+    def run_model(self, model: bytes, values: Array) -> Array: ...
+
 
 class LiteRt:
     def __init__(self, *, use_xnnpack: bool) -> None:
@@ -33,22 +35,29 @@ class LiteRt:
         self.description = f"LiteRT {version('ai-edge-litert')}, {kernels}"
 
     def run(self, layer: Layer) -> Array:
+        return self.run_model(tflite_model(layer), layer.input.values, layer)
+
+    def run_model(self, model: bytes, values: Array, layer: Layer | None = None) -> Array:
         resolver = OpResolverType.AUTO if self.use_xnnpack else OpResolverType.BUILTIN_REF
         interpreter = Interpreter(
-            model_content=tflite_model(layer), num_threads=1, experimental_op_resolver_type=resolver
+            model_content=model, num_threads=1, experimental_op_resolver_type=resolver
         )
         interpreter.allocate_tensors()
         # A convolution that the delegate declines silently falls back to other arithmetic.
         delegated = any(op["op_name"] == "DELEGATE" for op in interpreter._get_ops_details())
-        if self.use_xnnpack and layer.weights is not None and not delegated:
+        if self.use_xnnpack and layer and layer.weights is not None and not delegated:
             raise FrameworkError(f"XNNPACK declined a {layer.op} with {layer.geometry}")
-        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], layer.input.values)
+        interpreter.set_tensor(interpreter.get_input_details()[0]["index"], values)
         interpreter.invoke()
         return np.asarray(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]))
 
 
 class OnnxRuntime:
     description = f"ONNX Runtime {onnxruntime.__version__}"
+
+    def run_model(self, model: bytes, values: Array) -> Array:
+        session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+        return np.asarray(session.run(None, {INPUT_NAME: values})[0])
 
     def run(self, layer: Layer) -> Array:
         options = onnxruntime.SessionOptions()
@@ -86,10 +95,13 @@ class TensorFlowLite:
         return str(line).strip()
 
     def run(self, layer: Layer) -> Array:
+        return self.run_model(tflite_model(layer), layer.input.values)
+
+    def run_model(self, model: bytes, values: Array) -> Array:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            (folder / "model.tflite").write_bytes(tflite_model(layer))
-            np.save(folder / "input.npy", layer.input.values)
+            (folder / "model.tflite").write_bytes(model)
+            np.save(folder / "input.npy", values)
             print(folder, file=self.worker.stdin, flush=True)
             return np.asarray(np.load(self.reply()))
 

@@ -35,6 +35,8 @@ SCHEMA_VERSION = 3
 class ModelBuilder:
     def __init__(self) -> None:
         self.tensors: list[schema.TensorT] = []
+        self.codes: list[schema.OperatorCodeT] = []
+        self.operators: list[schema.OperatorT] = []
         self.buffers = [schema.BufferT()]  # Buffer 0 is empty, and stands for "no data".
 
     def variable(self, shape: tuple[int, ...], encoding: Encoding, scale_axis: int = 0) -> int:
@@ -58,17 +60,23 @@ class ModelBuilder:
         self.buffers[-1].data = np.frombuffer(values.tobytes(), np.uint8)
         return index
 
-    def serialize(self, name: str, operator: schema.OperatorT, model_input: int) -> bytes:
+    def add(self, name: str, operator: schema.OperatorT) -> None:
         code = schema.OperatorCodeT()
         code.builtinCode = getattr(schema.BuiltinOperator, name)
         code.deprecatedBuiltinCode = min(
             code.builtinCode, schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
         )
+        operator.opcodeIndex = len(self.codes)
+        self.codes.append(code)
+        self.operators.append(operator)
+
+    def serialize(self, model_input: int) -> bytes:
+        """The last operator gives the output."""
         graph = schema.SubGraphT()
-        graph.tensors, graph.operators = self.tensors, [operator]
-        graph.inputs, graph.outputs = [model_input], operator.outputs
+        graph.tensors, graph.operators = self.tensors, self.operators
+        graph.inputs, graph.outputs = [model_input], self.operators[-1].outputs
         model = schema.ModelT()
-        model.version, model.operatorCodes = SCHEMA_VERSION, [code]
+        model.version, model.operatorCodes = SCHEMA_VERSION, self.codes
         model.subgraphs, model.buffers = [graph], self.buffers
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
@@ -159,9 +167,11 @@ def tflite_model(layer: Layer) -> bytes:
         set_activation_options(operator, layer.activation)
         if slope := layer.activation.slope:
             operator.inputs.append(builder.constant(slope.values, slope.encoding))
-        return builder.serialize(ACTIVATION_OPERATORS[layer.activation.name], operator, model_input)
+        builder.add(ACTIVATION_OPERATORS[layer.activation.name], operator)
+        return builder.serialize(model_input)
 
     if layer.weights is not None:
         operator.inputs = weighted_inputs(builder, layer, model_input)
         set_weighted_options(operator, layer)
-    return builder.serialize(OTHER_OPERATORS[layer.op], operator, model_input)
+    builder.add(OTHER_OPERATORS[layer.op], operator)
+    return builder.serialize(model_input)

@@ -20,6 +20,7 @@ Trial fused_trial(const ConvolutionSpec& spec, bool has_views) {
   TensorInfo gate = whole;
   if (is_8bit(gate.dtype))
     gate.quantization = {1.0F / 256, static_cast<int32_t>(range_of(gate.dtype).low)};
+  if (gate.dtype == DType::int16) gate.quantization = {0x1p-15F, 0};
   // On a finer scale than the rest, so that its sums need rounding.
   TensorInfo residual = whole;
   residual.quantization.scale *= 0.37F;

@@ -9,7 +9,8 @@ namespace convrun {
 namespace {
 
 int32_t middling_zero_point(Dice& dice, DType dtype) {
-  return static_cast<int32_t>(range_of(dtype).low + dice.between(100, 150));
+  const int64_t unit = dtype == DType::int16 ? 256 : 1;
+  return static_cast<int32_t>(range_of(dtype).low + unit * dice.between(100, 150));
 }
 
 Shape tensor_shape(const ConvolutionSpec& spec) {
@@ -26,6 +27,7 @@ void quantize(const ConvolutionSpec& spec, Request& request, ConvolutionRequest&
   // A sum of n products of random bytes has a deviation near 5500 * sqrt(n).
   const int64_t products = conv.weights.size() / spec.outputs;
   float step = 120 * std::sqrt(static_cast<float>(products)) / spec.gain;
+  step *= (is_8bit(spec.dtype) ? 1.0F : 256.0F) / (output == DType::int16 ? 256.0F : 1.0F);
   if (spec.exact_ties) step = std::exp2(std::round(std::log2(step)));
   request.input.quantization = {spec.exact_ties ? 0.25F : 0.021F,
                                 middling_zero_point(dice, spec.dtype)};
@@ -58,10 +60,13 @@ Trial convolution_trial(const ConvolutionSpec& spec) {
   weight_shape.push_back(spec.inputs / spec.groups);
   ConvolutionRequest conv;
   conv.kind = spec.kind;
-  conv.weights = random_tensor(spec.weight_dtype.value_or(spec.dtype), weight_shape, spec.seed + 1);
+  const bool is_int16 = spec.dtype == DType::int16;
+  conv.weights = random_tensor(spec.weight_dtype.value_or(is_int16 ? DType::int8 : spec.dtype),
+                               weight_shape, spec.seed + 1);
   conv.weight_layout = formatted("o{}i", std::string_view("dhw").substr(3 - request.spatial_rank));
   conv.bias = random_tensor(is_float(spec.dtype) ? DType::float32 : DType::int32, {spec.outputs},
                             spec.seed + 2);
+  if (is_int16) conv.bias = conv.bias.converted(DType::int64);
   conv.strides = spec.strides;
   conv.dilations = spec.dilations;
   conv.padding = spec.padding;
@@ -71,7 +76,7 @@ Trial convolution_trial(const ConvolutionSpec& spec) {
   if (spec.activation == Function::prelu) {
     conv.activation.slope = random_tensor(DType::float32, {spec.outputs}, spec.seed + 3);
   }
-  if (is_8bit(spec.dtype)) quantize(spec, request, conv);
+  if (is_quantized(spec.dtype)) quantize(spec, request, conv);
   Layer layer = make_convolution(request, conv);
   if (spec.slope_per_element) {
     conv.activation.slope = random_tensor(DType::float32, layer.output.shape, spec.seed + 3);

@@ -66,6 +66,11 @@ std::vector<Trial> trials_of_other_ops() {
       trials.push_back(json_trial(formatted(R"({{"op": {0}, "inputs": [{1}, {1}]}})", op, input)));
     }
   }
+  const std::string shorts = R"({"shape": [1,5,7,9], "dtype": "int16", "scale": 0.0002})";
+  for (const char* keys : {R"("op": "mean", "axes": [1,2])", R"("op": "softmax")",
+                           R"("op": "activation", "activation": "relu6")"}) {
+    add(shorts, keys);
+  }
   // Channels that fill vectors take other code, as does a matrix of odd sides.
   const std::string vectors =
       R"({"shape": [1,4,4,16], "dtype": "uint8", "scale": 0.03, "zero_point": 99})";

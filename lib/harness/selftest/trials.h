@@ -7,7 +7,7 @@
 namespace convrun {
 
 inline constexpr std::array kKernelTypes{DType::float32, DType::float16, DType::bfloat16,
-                                         DType::uint8, DType::int8};
+                                         DType::uint8,   DType::int8,    DType::int16};
 
 // One layer for each family of variants: ordinary, thin input, thin output and depthwise.
 std::vector<ConvolutionSpec> convolution_families(DType dtype);

@@ -27,7 +27,7 @@ std::optional<Operand> OnnxImporter::follower_partner() const {
 }
 
 bool OnnxImporter::absorb_quantize(const std::vector<Operand>& inputs, Fusing fusing,
-                                   bool change_type, Ending& ending) {
+                                   bool change_type, Ending& ending, DTypeTest takes) {
   const size_t before = absorbed_.size();
   const Activation clamp = absorb_activation(std::min(fusing, Fusing::clamp));
   const OnnxNode* next = follower();
@@ -35,13 +35,13 @@ bool OnnxImporter::absorb_quantize(const std::vector<Operand>& inputs, Fusing fu
       (next->input(2).empty() || known(next->input(2)))) {
     const Scales scales = scales_of(*next);
     const auto fits = [&](const Operand& input) {
-      return input.is_dequantized && is_8bit(input.info.dtype) && input.channels.empty() &&
+      return input.is_dequantized && takes(input.info.dtype) && input.channels.empty() &&
              (change_type || input.info.dtype == scales.dtype);
     };
-    if (is_8bit(scales.dtype) && scales.list.size() == 1 && scales.list.front().has_scale() &&
+    if (takes(scales.dtype) && scales.list.size() == 1 && scales.list.front().has_scale() &&
         std::ranges::all_of(inputs, fits)) {
       absorb();
-      ending = {clamp, stored_as(scales.dtype, scales.list.front())};
+      ending = {clamp, stored_as(scales.dtype, scales.list.front()), scales.is_lowered};
       return true;
     }
   }

@@ -19,6 +19,7 @@ enum class Fusing { nothing, clamp, activation };
 struct Ending {
   Activation activation;
   Request output;
+  bool is_lowered = false;  // as in Operand
 };
 
 // Walks an ONNX graph, and is what each operator's conversion sees of it.
@@ -64,7 +65,7 @@ class OnnxImporter {
   // If all these inputs are dequantized and the output is quantized, perhaps after a clamp, this
   // absorbs that end and returns true. Only a convolution or an activation may `change_type`.
   bool absorb_quantize(const std::vector<Operand>& inputs, Fusing fusing, bool change_type,
-                       Ending& ending);
+                       Ending& ending, DTypeTest takes = is_8bit);
   // The identity, if it absorbs none.
   Activation absorb_activation(Fusing fusing);
   // Makes the inputs those of an 8-bit layer if it can, and else of a float one.

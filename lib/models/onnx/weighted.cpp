@@ -20,7 +20,7 @@ Tensor integer_bias(const Weighted& layer, int64_t channels) {
   const auto quantization = [](const Operand& operand, int64_t channel) {
     return operand.channels.empty() ? operand.info.quantization : operand.channels.at(channel);
   };
-  Tensor result(DType::int32, {channels});
+  Tensor result(layer.data.info.dtype == DType::int16 ? DType::int64 : DType::int32, {channels});
   for (int64_t c = 0; c < channels; ++c) {
     const float step = layer.data.info.quantization.scale * quantization(layer.weights, c).scale;
     const Quantization own = bias.is_dequantized ? quantization(bias, c) : Quantization{1, 0};
@@ -106,7 +106,7 @@ Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
     ending.output = stored_as(DType::int32);
   } else if ((layer.has_8bit_weights() || has_quantizable_weights(onnx, layer)) &&
              layer.output_rank != 0 &&
-             onnx.absorb_quantize({layer.data}, Fusing::clamp, true, ending)) {
+             onnx.absorb_quantize({layer.data}, Fusing::clamp, true, ending, is_quantized)) {
     if (!layer.has_8bit_weights()) quantize_weights(layer);
     layer.conv.activation = ending.activation;
     const Tensor weights = layer.canonical(layer.weights.values());
@@ -127,7 +127,8 @@ Operand add_weighted(OnnxImporter& onnx, Weighted layer) {
   const Order order = layer.spatial_rank > 0 ? channels_last_order(rank) : plain_order(rank);
   const Op op = convolution_op(conv, layer.spatial_rank);
   const Operand data = onnx.builder().arranged(layer.data, order);
-  const Operand result = onnx.builder().add(op, {data}, ending.output);
+  Operand result = onnx.builder().add(op, {data}, ending.output);
+  result.is_lowered = ending.is_lowered;
   return has_computed_zero(onnx) ? less_computed_zero(onnx, op, data, result) : result;
 }
 

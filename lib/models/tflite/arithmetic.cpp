@@ -4,15 +4,42 @@
 
 #include "models/tflite/operator.h"
 #include "ops/map/binary.h"
+#include "ops/map/keys.h"
 
 namespace convrun {
 namespace {
 
 using tflite::Code;
 
-Operand combined_inputs(TfliteOperator& op, const Binary& binary) {
-  const Operand first = op.input(0);
-  const Operand second = op.input(1);
+// Where all three int16 scales are powers of two, older files shift the terms to the output's
+// scale before they sum them.
+void shift_terms(TfliteOperator& op, Operand& first, Operand& second) {
+  const TensorInfo output = op.stated_output();
+  const auto exponent = [](const TensorInfo& info) { return std::log2(info.quantization.scale); };
+  const auto is_power = [&](const TensorInfo& info) {
+    return info.dtype == DType::int16 &&
+           std::abs(exponent(info) - std::round(exponent(info))) < 1e-3;
+  };
+  if (!is_power(first.info) || !is_power(second.info) || !is_power(output)) return;
+  for (Operand* term : {&first, &second}) {
+    const auto shift = static_cast<int>(std::lround(exponent(term->info) - exponent(output)));
+    if (shift > 0) continue;
+    if (shift < 0) {
+      term->info.quantization = {};
+      *term = op.computing(requantize_op({INT32_MAX, shift}, 0),
+                           {op.formulas().cast(*term, DType::int32)});
+    }
+    term->info.quantization = output.quantization;
+  }
+}
+
+Operand combined_inputs(TfliteOperator& op, const Binary& binary, bool may_shift = false) {
+  Operand first = op.input(0);
+  Operand second = op.input(1);
+  if (may_shift) shift_terms(op, first, second);
+  const bool has_int16_rule =
+      binary.arithmetic != Arithmetic::div && binary.arithmetic <= Arithmetic::maximum;
+  if (first.info.dtype == DType::int16 && !has_int16_rule) throw Unsupported("on int16");
   const bool is_whole =
       first.info.dtype == DType::int32 && binary.arithmetic <= Arithmetic::maximum;
   if (is_whole && binary.clamp.function == Function::identity) {
@@ -26,6 +53,12 @@ Operand clamped(TfliteOperator& op) {
   return combined_inputs(op, {kArithmetic, fused_activation(op.options<Options>().fused())});
 }
 
+template <Arithmetic kArithmetic, typename Options>
+Operand summed(TfliteOperator& op) {
+  const Options& given = op.options<Options>();
+  return combined_inputs(op, {kArithmetic, fused_activation(given.fused())}, given.may_shift());
+}
+
 template <Arithmetic kArithmetic>
 Operand unclamped(TfliteOperator& op) {
   return combined_inputs(op, {kArithmetic, {}});
@@ -35,7 +68,7 @@ Operand unclamped(TfliteOperator& op) {
 template <Arithmetic kArithmetic>
 Operand extreme(TfliteOperator& op) {
   std::vector<Operand> inputs{op.input(0), op.input(1)};
-  if (!is_8bit(inputs[0].info.dtype)) return unclamped<kArithmetic>(op);
+  if (!is_quantized(inputs[0].info.dtype)) return unclamped<kArithmetic>(op);
   for (Operand& input : inputs) input.info.quantization = op.stated_output().quantization;
   return op.computing(binary_op({kArithmetic, {}}), inputs);
 }
@@ -92,8 +125,8 @@ Operand selection(TfliteOperator& op) {
 
 // Booleans are int32, of 1 or 0.
 TfliteConversions tflite_arithmetic() {
-  return {{Code::ADD, clamped<Arithmetic::add, tflite::Add>},
-          {Code::SUB, clamped<Arithmetic::sub, tflite::Sub>},
+  return {{Code::ADD, summed<Arithmetic::add, tflite::Add>},
+          {Code::SUB, summed<Arithmetic::sub, tflite::Sub>},
           {Code::MUL, clamped<Arithmetic::mul, tflite::Mul>},
           {Code::DIV, clamped<Arithmetic::div, tflite::Div>},
           {Code::SQUARED_DIFFERENCE, unclamped<Arithmetic::squared_difference>},

@@ -57,6 +57,14 @@ Operand as_if_quantized(TfliteOperator& op, Operand data, const Operand& weights
   return formulas.apply(Arithmetic::mul, steps, scale);
 }
 
+// Where there is a bias, its own type says so.
+bool asks_for_32bit_sums(const TfliteOperator& op) {
+  constexpr auto kInt32 = static_cast<int8_t>(tflite::ElementType::INT32);
+  return op.options<tflite::Conv>().bias_type() == kInt32 ||
+         op.options<tflite::TransposeConv>().bias_type() == kInt32 ||
+         op.options<tflite::FullyConnected>().bias_type() == kInt32;
+}
+
 // The input of a transposed convolution stands after its weights, and its bias after that.
 Operand weighted(TfliteOperator& op, ConvolutionRequest conv, const std::string& weight_layout) {
   const size_t data_place = conv.kind == ConvolutionKind::transposed ? 2 : 0;
@@ -77,7 +85,11 @@ Operand weighted(TfliteOperator& op, ConvolutionRequest conv, const std::string&
     conv.dilations = dilation->dilations;
     conv.padding = dilation->padding;
   }
-  if (op.has_input(bias_place)) conv.bias = op.input(bias_place).values();
+  if (op.has_input(bias_place)) {
+    conv.bias = op.exact_values(bias_place);
+  } else if (data.info.dtype == DType::int16 && asks_for_32bit_sums(op)) {
+    conv.bias = Tensor(DType::int32, {shape_of_rank(weights, weight_layout.size()).front()});
+  }
   return op.computing(convolution_op(conv, weight_layout.size() - 2), {data});
 }
 

@@ -144,6 +144,17 @@ std::string TfliteFile::obstacle(int64_t tensor) const {
   return dtype_of(entry(tensor).type()) ? "" : "on this type of tensor";
 }
 
+Tensor TfliteFile::long_values(int64_t tensor) const {
+  const tflite::TensorEntry& given = entry(tensor);
+  if (given.type() != tflite::ElementType::INT64 || given.sparsity() != nullptr) return {};
+  const auto data = data_of(item_of(model_->buffers(), given.buffer(), "buffer"));
+  if (data.empty()) return {};
+  Tensor values(DType::int64, {std::ssize(data) / 8});
+  for (int64_t i = 0; i < values.size(); ++i)
+    values.set_integer(i, range_of(DType::int64).clamp(unaligned_long(data.data(), i)));
+  return values;
+}
+
 bool TfliteFile::is_bool(int64_t tensor) const {
   return entry(tensor).type() == tflite::ElementType::BOOL;
 }

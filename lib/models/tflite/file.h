@@ -29,6 +29,8 @@ class TfliteFile {
 
   // Why convrun cannot take the tensor, as Unsupported says it. Empty if it can.
   [[nodiscard]] std::string obstacle(int64_t tensor) const;
+  // Empty, unless it is a dense int64 constant.
+  [[nodiscard]] Tensor long_values(int64_t tensor) const;
   [[nodiscard]] bool is_bool(int64_t tensor) const;
   // A tensor as the file states it, with data if it is a constant.
   [[nodiscard]] Operand stated(int64_t tensor) const;

@@ -22,7 +22,7 @@ void add_operator(const TfliteFile& file, size_t index, const Dilation* dilation
     for (size_t place = 0; place < outputs.size(); ++place) {
       Operand& result = results[place];
       const Operand stated = file.stated(outputs[place]);
-      if (is_8bit(result.info.dtype) && stated.info.quantization.has_scale()) {
+      if (is_quantized(result.info.dtype) && stated.info.quantization.has_scale()) {
         result.info.quantization = stated.info.quantization;
       }
       builder.name(result, stated.name);

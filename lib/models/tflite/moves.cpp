@@ -16,9 +16,13 @@ using tflite::Code;
 Operand concat(TfliteOperator& op) {
   const auto& given = op.options<tflite::Concat>();
   if (given.fused() != tflite::Fused::NONE) throw Unsupported("with a fused activation");
-  return op.input(0).info.dtype == DType::int32
-             ? op.builder().add(concat_op(given.axis()), op.inputs())
-             : op.computing(concat_op(given.axis()), op.inputs());
+  std::vector<Operand> parts = op.inputs();
+  // The interpreter copies int16, whatever its scales.
+  for (Operand& part : parts) {
+    if (part.info.dtype == DType::int16) part.info.quantization = op.stated_output().quantization;
+  }
+  return op.input(0).info.dtype == DType::int32 ? op.builder().add(concat_op(given.axis()), parts)
+                                                : op.computing(concat_op(given.axis()), parts);
 }
 
 Operand pack(TfliteOperator& op) {
@@ -78,7 +82,6 @@ Operand space_to_depth(TfliteOperator& op) {
 template <typename Options>
 Operand resize(TfliteOperator& op) {
   const auto& given = op.options<Options>();
-  if (op.input(0).info.dtype == DType::int16) throw Unsupported("on int16");
   const bool is_nearest = op.code() == Code::RESIZE_NEAREST_NEIGHBOR;
   ResizeRequest request;
   request.sizes = op.input(1).integers();

@@ -64,6 +64,12 @@ Operand TfliteOperator::input(size_t place) const {
   throw damaged(formatted("tensor \"{}\" has no data, and no operator gives it", constant.name));
 }
 
+Tensor TfliteOperator::exact_values(size_t place) const {
+  const Tensor values = input(place).values();
+  const Tensor longs = file_.long_values(inputs_[place]);
+  return longs.empty() ? values : longs;
+}
+
 std::vector<Operand> TfliteOperator::inputs() const {
   std::vector<Operand> operands;
   for (size_t place = 0; place < inputs_.size(); ++place) operands.push_back(input(place));
@@ -79,7 +85,7 @@ TensorInfo TfliteOperator::stated_output() const { return file_.stated(outputs_.
 Operand TfliteOperator::computing(Op op, const std::vector<Operand>& inputs) {
   const TensorInfo output = stated_output();
   const bool converts = code() == tflite::Code::QUANTIZE || code() == tflite::Code::DEQUANTIZE;
-  if (!converts && !is_float(output.dtype) && !is_8bit(output.dtype)) {
+  if (!converts && !holds_reals(output.dtype)) {
     throw Unsupported(formatted("on {}", name_of(output.dtype)));
   }
   return builder_.add(std::move(op), inputs, stored_as(output.dtype, output.quantization));
@@ -98,7 +104,7 @@ Operand TfliteOperator::moving(Op op) { return builder_.add(std::move(op), {inpu
 Operand TfliteOperator::padded(const PadRequest& pad) {
   Operand source = input(0);
   const Quantization output = stated_output().quantization;
-  if (is_8bit(source.info.dtype) && output.has_scale()) source.info.quantization = output;
+  if (is_quantized(source.info.dtype) && output.has_scale()) source.info.quantization = output;
   return builder_.add(pad_op(pad), {source});
 }
 

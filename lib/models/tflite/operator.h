@@ -40,6 +40,8 @@ class TfliteOperator {
   // For an operator that has no 8-bit arithmetic here.
   [[nodiscard]] Operand plain_input(size_t place) const;
   [[nodiscard]] std::vector<Operand> inputs() const;
+  // Of a constant. An Operand would hold int64 as int32.
+  [[nodiscard]] Tensor exact_values(size_t place) const;
   // As the file states them.
   [[nodiscard]] TensorInfo stated_input(size_t place) const;
   [[nodiscard]] TensorInfo stated_output() const;

@@ -13,7 +13,6 @@ using tflite::Code;
 
 Operand pool(TfliteOperator& op) {
   const auto& given = op.options<tflite::Pool>();
-  if (op.input(0).info.dtype == DType::int16) throw Unsupported("on int16");
   auto pooling = windowed<PoolingRequest>(given);
   pooling.reduction = op.code() == Code::MAX_POOL_2D ? Reduction::max : Reduction::average;
   pooling.kernel = per_axis({given.height(), given.width()}, 2, 1, "kernel");
@@ -38,16 +37,16 @@ Operand total_of(TfliteOperator& op, Total total, const Operand& input) {
 // The steps are summed in float32, which holds them exactly.
 Operand sum(TfliteOperator& op) {
   Operand input = op.input(0);
-  if (!is_8bit(input.info.dtype)) return total_of(op, Total::sum, op.plain_input(0));
+  if (!is_quantized(input.info.dtype)) return total_of(op, Total::sum, op.plain_input(0));
   const TensorInfo output = op.stated_output();
   if (!input.info.quantization.has_scale() || !output.quantization.has_scale()) {
-    throw Unsupported("on 8 bits without a scale");
+    throw Unsupported("on integers without a scale");
   }
   const double scale =
       double{std::exchange(input.info.quantization.scale, 1)} / output.quantization.scale;
   const Operand steps = total_of(op, Total::sum, op.builder().add(dequantize_op(), {input}));
-  if (input.info.size() / steps.info.size() > 1 << 16)
-    throw Unsupported("of over 2^16 8-bit values");
+  if (input.info.size() / steps.info.size() > (is_8bit(input.info.dtype) ? 1 << 16 : 512))
+    throw Unsupported("of over 2^16 8-bit or 512 int16 values");
   return op.computing(requantize_op(to_fixed_point(scale), output.quantization.zero_point),
                       {op.formulas().cast(steps, DType::int32)});
 }

@@ -47,10 +47,10 @@ struct Convolution {
   Tensor weights;  // [output channel][depth][height][width][input channel of the group]
   std::vector<Quantization> weight_quantization;  // one for each output channel
   bool per_channel_scales = false;
-  Tensor bias;  // float32 or int32, one for each output channel
+  Tensor bias;  // float32, int32 or int64, one for each output channel
 
   Activation activation;
-  // 8-bit layers whose activation is no clamp: what the sums are requantized to before it.
+  // Quantized layers whose activation is no clamp: what the sums are requantized to before it.
   Quantization activation_input;
   Math math = Math::strict;
 
@@ -62,6 +62,7 @@ struct Convolution {
   // factor for each image and channel. These are the step's inputs 0 and 1. Channels are last.
   std::optional<MapStep> gate;
 
+  [[nodiscard]] bool has_64bit_sums() const { return bias.dtype() == DType::int64; }
   [[nodiscard]] int64_t group_inputs() const { return input_channels / groups; }
   [[nodiscard]] int64_t group_outputs() const { return output_channels / groups; }
   [[nodiscard]] int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }

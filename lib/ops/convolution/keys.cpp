@@ -19,10 +19,12 @@ std::vector<std::string_view> keys_of(ConvolutionKind kind) {
   return keys;
 }
 
-void read_weights(LayerReader& reader, DType default_dtype, ConvolutionRequest& conv) {
+DType weight_dtype_for(DType input) { return input == DType::int16 ? DType::int8 : input; }
+
+void read_weights(LayerReader& reader, DType input, ConvolutionRequest& conv) {
   const Field field = reader["weights"];
   conv.weights = reader.tensors().tensor(
-      field, {default_dtype, kWeightSeed, {"layout", "scale", "zero_point"}, {}, {}});
+      field, {weight_dtype_for(input), kWeightSeed, {"layout", "scale", "zero_point"}, {}, {}});
   if (field["layout"]) conv.weight_layout = lowercase(field["layout"].text());
   if (const Field scales = field["scale"]) {
     for (const double scale : reader.tensors().numbers(scales)) {
@@ -55,7 +57,9 @@ void read_operands(LayerReader& reader, Request& request, ConvolutionRequest& co
 
 void read_bias(LayerReader& reader, const Request& request, ConvolutionRequest& conv) {
   if (!reader["bias"]) return;
-  const DType dtype = is_float(request.input.dtype) ? DType::float32 : DType::int32;
+  const DType dtype = is_float(request.input.dtype)         ? DType::float32
+                      : request.input.dtype == DType::int16 ? DType::int64
+                                                            : DType::int32;
   const Shape channels{canonical_weights(request, conv).shape().front()};
   conv.bias = reader.tensors().tensor(reader["bias"], {dtype, kBiasSeed, {}, channels, {}});
 }
@@ -66,7 +70,7 @@ ConvolutionRequest with_usable_weights(ConvolutionRequest conv, DType input) {
   const bool usable = is_float(input) ? is_float(weights) : is_8bit(weights);
   if (usable || (is_float(input) && !conv.weight_scales.empty())) return conv;
   try {
-    conv.weights = conv.weights.converted(input);
+    conv.weights = conv.weights.converted(weight_dtype_for(input));
   } catch (const Error& error) {
     throw error.at("weights");
   }

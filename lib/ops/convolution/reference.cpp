@@ -29,7 +29,7 @@ int64_t index_of(bool channels_first, int64_t image, int64_t pixel, int64_t pixe
 }
 
 // Sums of products, without the bias, for the outputs of each group from `first` to `end`. They
-// are exact for 8-bit layers too: a product has 16 bits, and a double 53.
+// are exact for quantized layers too: a product has at most 24 bits, and a double 53.
 class Sums {
  public:
   Sums(const Layer& layer, const Tensor& input, int64_t first, int64_t end)
@@ -117,13 +117,16 @@ Tensor convolve(const Convolution& conv, const Layer& layer, const Tensor& input
   return output;
 }
 
-int32_t accumulator(double sum) { return wrap32(static_cast<int64_t>(sum)); }
+int64_t accumulator(double sum, bool is_wide) {
+  return is_wide ? static_cast<int64_t>(sum) : wrap32(static_cast<int64_t>(sum));
+}
 
-int64_t rescaled(int32_t sum, RescaleMethod method, double scale) {
+int64_t rescaled(int64_t sum, RescaleMethod method, double scale) {
   switch (method) {
     case RescaleMethod::round_twice: return round_twice(sum, to_fixed_point(scale));
     case RescaleMethod::round_once: return round_once(sum, to_fixed_point(scale));
-    case RescaleMethod::float64: return round_to_integer(sum * scale, false);
+    case RescaleMethod::round_wide: return round_wide(sum, to_fixed_point(scale));
+    case RescaleMethod::float64: return round_to_integer(static_cast<double>(sum) * scale, false);
     case RescaleMethod::float32: break;
   }
   return round_to_integer(static_cast<float>(sum) * static_cast<float>(scale), true);
@@ -141,13 +144,14 @@ Tensor own_result(const Layer& layer, const Inputs& inputs) {
   }
   if (layer.output.dtype == DType::int32) {
     return convolve(conv, layer, inputs[0], [](double sum, int64_t /*channel*/, int64_t /*index*/) {
-      return accumulator(sum);
+      return static_cast<double>(accumulator(sum, false));
     });
   }
   const Rescale rescale = rescale_of(layer);
   Tensor output =
       convolve(conv, layer, inputs[0], [&](double sum, int64_t channel, int64_t /*index*/) {
-        const int64_t steps = rescaled(accumulator(sum), rescale.method, rescale.scales[channel]);
+        const int64_t steps = rescaled(accumulator(sum, conv.has_64bit_sums()), rescale.method,
+                                       rescale.scales[channel]);
         return static_cast<double>(rescale.bounds.clamp(rescale.zero_point + steps));
       });
   if (activation.is_clamp()) return output;

@@ -173,16 +173,21 @@ void set_weight_quantization(const ConvolutionRequest& given, Convolution& conv)
   }
 }
 
-void set_8bit_arithmetic(const Request& request, const ConvolutionRequest& given, Layer& layer,
-                         Convolution& conv) {
+void set_integer_arithmetic(const Request& request, const ConvolutionRequest& given, Layer& layer,
+                            Convolution& conv) {
   require_dtype(conv.weights.dtype(), {DType::uint8, DType::int8}, "weights.dtype");
-  require_dtype(layer.output.dtype, {DType::uint8, DType::int8, DType::int32}, "output.dtype");
+  require_dtype(layer.output.dtype, {DType::uint8, DType::int8, DType::int16, DType::int32},
+                "output.dtype");
   set_weight_quantization(given, conv);
-  conv.bias = checked_bias(given.bias, DType::int32, conv.output_channels);
+  // In TensorFlow Lite, an int32 bias asks for 32-bit sums.
+  const bool asks_for_32_bits =
+      !given.bias.empty() && given.bias.dtype() == DType::int32 && layer.rounding != Rounding::onnx;
+  const bool is_wide = layer.input().dtype == DType::int16 && !asks_for_32_bits;
+  conv.bias = checked_bias(given.bias, is_wide ? DType::int64 : DType::int32, conv.output_channels);
   if (layer.output.dtype == DType::int32) {
     if (conv.activation.function == Function::identity) return;
     throw Error("an int32 output holds the accumulators, which take no activation",
-                "Remove it, or ask for an 8-bit output.")
+                "Remove it, or ask for a quantized output.")
         .at("activation");
   }
   require_scale(request.input.quantization, "input.scale");
@@ -204,7 +209,7 @@ void set_8bit_arithmetic(const Request& request, const ConvolutionRequest& given
 
 Layer make_convolution(const Request& request, const ConvolutionRequest& convolution) {
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, is_float_or_8bit, "input.dtype");
+  require_dtype(dtype, holds_reals, "input.dtype");
   Layer layer = start_layer(request, dtype);
   Convolution conv;
   conv.kind = convolution.kind;
@@ -225,7 +230,7 @@ Layer make_convolution(const Request& request, const ConvolutionRequest& convolu
   if (is_float(dtype)) {
     set_float_arithmetic(convolution, layer, conv);
   } else {
-    set_8bit_arithmetic(request, convolution, layer, conv);
+    set_integer_arithmetic(request, convolution, layer, conv);
   }
   if (conv.activation.function == Function::prelu) {
     conv.activation.slope =

@@ -34,7 +34,12 @@ Shape broadcast_shape(Shape first, Shape second) {
 
 Layer make_binary(const Request& request, const TensorInfo& second, Binary binary) {
   require_clamp(binary.clamp);
-  if (is_8bit(request.input.dtype)) require_scale(request.input.quantization, "inputs[0].scale");
+  if (binary.arithmetic == Arithmetic::div || binary.arithmetic > Arithmetic::maximum) {
+    if (request.input.dtype == DType::int16)
+      require_dtype(DType::int16, is_float_or_8bit, "inputs[0].dtype");
+  }
+  if (is_quantized(request.input.dtype))
+    require_scale(request.input.quantization, "inputs[0].scale");
   const bool is_whole =
       request.input.dtype == DType::int32 && binary.arithmetic <= Arithmetic::maximum;
   if (is_whole && binary.clamp.function != Function::identity) {

@@ -2,6 +2,7 @@
 #include "numerics/binary_rule.h"
 #include "numerics/byte_mapping.h"
 #include "numerics/conventions.h"
+#include "numerics/int16_rules.h"
 #include "numerics/real_functions.h"
 #include "ops/reference_loops.h"
 #include "ops/reference_parts.h"
@@ -10,6 +11,11 @@ namespace convrun::reference {
 namespace {
 
 Tensor look_up(const MapStep& step, const Tensor& input) {
+  if (!is_8bit(input.dtype()) || !is_8bit(step.output.dtype)) {
+    const std::vector<int16_t> table = int16_table(step);
+    const int64_t lowest = range_of(input.dtype()).low;
+    return generate(step, [&](int64_t i) { return table[input.integer_at(i) - lowest]; });
+  }
   const ByteTable table = ByteMapping(step).table();
   Bytes bytes;
   bytes.reserve(input.size());
@@ -64,7 +70,7 @@ Tensor compute_step(const Requantize& requantize, const MapStep& step, const Inp
 }
 
 Tensor compute_step(const Quantize& /*quantize*/, const MapStep& step, const Inputs& inputs) {
-  if (is_8bit(step.input().dtype)) return look_up(step, inputs[0]);
+  if (is_quantized(step.input().dtype)) return look_up(step, inputs[0]);
   return generate(step, [&](int64_t i) {
     return quantize_value(static_cast<float>(inputs[0].at(i)), step.output.quantization,
                           step.output.dtype, step.rounding);

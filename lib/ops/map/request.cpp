@@ -55,12 +55,13 @@ int64_t checked_bound(int64_t bound, DType dtype, const std::string& key) {
 Layer make_activation(const Request& request, Activation activation) {
   activation = checked_activation(std::move(activation));
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, is_float_or_8bit, "input.dtype");
+  require_dtype(dtype, holds_reals, "input.dtype");
   Layer layer = start_layer(request, dtype);
   if (is_float(dtype)) {
     require_dtype(layer.output.dtype, is_float, "output.dtype");
   } else {
-    require_dtype(layer.output.dtype, {DType::uint8, DType::int8}, "output.dtype");
+    require_dtype(layer.output.dtype, is_8bit(dtype) ? dtypes_that(is_8bit) : std::vector{dtype},
+                  "output.dtype");
     inherit_quantization(request, layer.output);
     const bool any_scale_will_do = activation.function <= Function::relu && !request.output_scale;
     if (!any_scale_will_do) require_scale(request.input.quantization, "input.scale");
@@ -73,20 +74,19 @@ Layer make_activation(const Request& request, Activation activation) {
 
 Layer make_quantize(const Request& request) {
   const DType dtype = request.input.dtype;
-  require_dtype(dtype, is_float_or_8bit, "input.dtype");
+  require_dtype(dtype, holds_reals, "input.dtype");
   Layer layer = start_layer(request, DType::uint8);
-  if (is_8bit(dtype)) {
-    require_dtype(layer.output.dtype, {DType::uint8, DType::int8}, "output.dtype");
+  require_dtype(layer.output.dtype, is_quantized, "output.dtype");
+  if (is_quantized(dtype)) {
     require_scale(request.input.quantization, "input.scale");
     inherit_quantization(request, layer.output);
   }
-  require_dtype(layer.output.dtype, {DType::uint8, DType::int8, DType::int16}, "output.dtype");
   require_scale(layer.output.quantization, "output.scale");
   return map_layer(layer, Quantize{});
 }
 
 Layer make_dequantize(const Request& request) {
-  require_dtype(request.input.dtype, {DType::uint8, DType::int8, DType::int16}, "input.dtype");
+  require_dtype(request.input.dtype, is_quantized, "input.dtype");
   require_scale(request.input.quantization, "input.scale");
   Layer layer = start_layer(request, DType::float32);
   require_dtype(layer.output.dtype, is_float, "output.dtype");
@@ -98,7 +98,7 @@ Layer make_requantize(const Request& request, Requantize requantize, std::option
   require_dtype(request.input.dtype, {DType::int32}, "input.dtype");
   Layer layer = start_layer(request, DType::uint8);
   const DType dtype = layer.output.dtype;
-  require_dtype(dtype, {DType::uint8, DType::int8, DType::int16}, "output.dtype");
+  require_dtype(dtype, is_quantized, "output.dtype");
 
   const int64_t channels = layer.output.shape.empty() ? 1 : layer.output.shape[layer.channel_axis];
   check_per_channel(requantize.bias.size(), channels, "bias");

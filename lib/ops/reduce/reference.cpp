@@ -4,6 +4,7 @@
 
 #include "numerics/average_rule.h"
 #include "numerics/binary_rule.h"
+#include "numerics/int16_rules.h"
 #include "numerics/softmax_rule.h"
 #include "ops/reduce/total.h"
 #include "ops/reference_loops.h"
@@ -55,6 +56,17 @@ GroupFunction group_function(Total total, const Layer& /*layer*/) {
   };
 }
 
+template <typename Rule>
+GroupFunction by_distances(Rule given) {
+  return [rule = std::move(given)](const Members& members) {
+    const double largest = members.folded(-HUGE_VAL, larger);
+    std::vector<int64_t> distances(members.size());
+    for (int64_t i = 0; i < members.size(); ++i) distances[i] = std::llround(largest - members[i]);
+    const std::vector<int64_t> stored = rule(distances);
+    return Values(stored.begin(), stored.end());
+  };
+}
+
 GroupFunction group_function(const Softmax& softmax, const Layer& layer) {
   if (is_float(layer.output.dtype)) {
     return [softmax](const Members& members) {
@@ -68,13 +80,8 @@ GroupFunction group_function(const Softmax& softmax, const Layer& layer) {
       return powers;
     };
   }
-  return [rule = SoftmaxRule(layer)](const Members& members) {
-    const double largest = members.folded(-HUGE_VAL, larger);
-    std::vector<int64_t> distances(members.size());
-    for (int64_t i = 0; i < members.size(); ++i) distances[i] = std::llround(largest - members[i]);
-    const std::vector<int64_t> stored = rule(distances);
-    return Values(stored.begin(), stored.end());
-  };
+  return is_8bit(layer.output.dtype) ? by_distances(SoftmaxRule(layer))
+                                     : by_distances(Int16Softmax(layer));
 }
 
 }  // namespace

@@ -15,6 +15,17 @@ Layer make_softmax(const Request& request, int64_t axis, float beta) {
     const auto lowest = static_cast<int32_t>(range_of(layer.output.dtype).low);
     layer.output.quantization = {1.0F / 256, request.output_zero_point.value_or(lowest)};
   }
+  if (layer.output.dtype == DType::int16) {
+    // TensorFlow Lite is as lenient.
+    const Quantization given = layer.output.quantization;
+    if ((request.output_scale && std::abs(given.scale * 32768 - 1) > 1e-3F) ||
+        request.output_zero_point.value_or(0) != 0) {
+      throw Error("an int16 softmax has the scale 1/32768 and the zero point 0",
+                  "Remove them here.")
+          .at("output");
+    }
+    layer.output.quantization = {request.output_scale.value_or(0x1p-15F), 0};
+  }
   const Groups groups = groups_along(request.input.shape, {axis}, "axis");
   return finish_layer(layer, Reduce{groups, Softmax{beta}}, request);
 }

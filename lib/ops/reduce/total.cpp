@@ -29,7 +29,7 @@ Layer make_total(const Request& request, Total total, const std::vector<int64_t>
                  bool keep_axes) {
   const DType dtype = request.input.dtype;
   if (total == Total::max || total == Total::min) {
-    require_dtype(dtype, is_float_or_8bit, "input.dtype");
+    require_dtype(dtype, holds_reals, "input.dtype");
   } else {
     require_dtype(dtype, is_float, "input.dtype");
   }

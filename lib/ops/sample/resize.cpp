@@ -5,6 +5,7 @@
 
 #include "config/key_writer.h"
 #include "config/layer_reader.h"
+#include "numerics/resize_taps.h"
 #include "ops/geometry_keys.h"
 #include "ops/set_volume.h"
 
@@ -61,7 +62,7 @@ void write_keys(KeyWriter& keys, const ResizeRequest& resize) {
 }  // namespace
 
 Layer make_resize(const Request& request, Resize resize, double fill) {
-  require_dtype(request.input.dtype, is_float_or_8bit, "input.dtype");
+  require_dtype(request.input.dtype, holds_reals, "input.dtype");
   Layer layer = start_keeping(request);
   const std::array<ResizeAxis, 3> given = resize.axes;
   set_volume<ResizeAxis>(request, resize, layer, [&](size_t i, int64_t input) {
@@ -75,7 +76,15 @@ Layer make_resize(const Request& request, Resize resize, double fill) {
     return axis;
   });
   resize.fill = stored_value(request, fill, "value");
-  return finish_layer(layer, Sample{resize}, request);
+  layer = finish_layer(layer, Sample{resize}, request);
+  if (layer.output.dtype == DType::int16 && resize.interpolation != Interpolation::nearest &&
+      resize_rule(layer) != ResizeRule::exact_ties_away) {
+    throw Error(
+        "int16 is blended only as TensorFlow Lite does it",
+        R"(Use "linear" with a size, and half_pixel, align_corners or asymmetric; or floats.)")
+        .at("mode");
+  }
+  return layer;
 }
 
 Layer read_resize(LayerReader& reader) {

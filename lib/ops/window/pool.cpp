@@ -49,7 +49,8 @@ PoolAxis make_pool_axis(const PoolingRequest& given, size_t i, int64_t input) {
 Layer make_pooling(const Request& request, const PoolingRequest& pooling) {
   require_clamp(pooling.clamp);
   Layer layer = start_computing(request);
-  if (pooling.reduction == Reduction::max) layer = start_keeping(request);
+  if (pooling.reduction == Reduction::max || request.input.dtype == DType::int16)
+    layer = start_keeping(request);
   double taps = 1;
   for (size_t i = 0; i < request.spatial_rank; ++i) taps *= static_cast<double>(pooling.kernel[i]);
   if (taps > kMaxElements)

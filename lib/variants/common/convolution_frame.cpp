@@ -149,8 +149,9 @@ std::vector<int64_t> ConvolutionFrame::zero_point_corrections(const Pass& pass,
 
 BufferRef ConvolutionFrame::add_padding(int64_t elements) {
   const TensorInfo& input = seen_.input();
-  const auto zero = static_cast<std::byte>(input.quantization.zero_point);
-  return plan_.add_constant(Bytes(elements * size_of(input.dtype), zero));
+  Tensor zero(input.dtype, {1});
+  zero.set_integer(0, input.quantization.zero_point);
+  return plan_.add_constant(zero.broadcast({elements}));
 }
 
 std::vector<Argument> ConvolutionFrame::arguments(BufferRef weights, const PlacedEpilogue& epilogue,

@@ -32,6 +32,7 @@ EpiloguePlan::EpiloguePlan(const Layer& layer)
   const IntegerRange bounds{rescale_.bounds.low, rescale_.bounds.high};
   only_saturates_ =
       code_.text.empty() && is_8bit(layer.output.dtype) && bounds == range_of(layer.output.dtype);
+  if (!rescale_.bias_uppers.empty()) code_.constants.push_back(rescale_.bias_uppers);
   if (layer.inputs.size() > 1) operand_ = layer.inputs[1].dtype;
 }
 
@@ -39,6 +40,7 @@ void EpiloguePlan::define_in(Program& program) const {
   code_.define_in(program);
   if (!rescale_.function.empty()) program.define("RESCALE", rescale_.function);
   if (rescale_.shifts_left) program.define("SHIFTS_LEFT", 1);
+  if (!rescale_.bias_uppers.empty()) program.define("WIDE_SUMS", 1);
   std::string operands;
   size_t number = 1;
   if (operand_) {

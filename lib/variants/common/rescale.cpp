@@ -52,7 +52,7 @@ bool set_bounded(RescaleConstants& constants, const Convolution& conv,
   return true;
 }
 
-void set_scales(RescaleConstants& constants, const Convolution& conv, const Rescale& rescale) {
+void set_scales(RescaleConstants& constants, const Layer& layer, const Rescale& rescale) {
   std::vector<RescaleConstants::Channel>& channels = constants.channels;
   if (rescale.method == RescaleMethod::float32) {
     constants.function = "float32";
@@ -66,11 +66,18 @@ void set_scales(RescaleConstants& constants, const Convolution& conv, const Resc
       channels[c] = {channels[c].bias, static_cast<int32_t>(digits >> 32U), 64 - exponent,
                      static_cast<int32_t>(digits)};
     }
+  } else if (rescale.method == RescaleMethod::round_wide) {
+    constants.function = "round_wide";
+    for (size_t c = 0; c < channels.size(); ++c) {
+      const FixedPoint scale = to_fixed_point(rescale.scales[c]);
+      channels[c] = {channels[c].bias, wrap32(short_multiplier(scale)), 15 - scale.exponent, 0};
+    }
   } else {
     std::vector<FixedPoint> scales;
     for (const double scale : rescale.scales) scales.push_back(to_fixed_point(scale));
     const bool rounds_once = rescale.method == RescaleMethod::round_once;
-    if (rounds_once || !set_bounded(constants, conv, scales))
+    const bool is_bytes = is_8bit(layer.input().dtype) && is_8bit(layer.output.dtype);
+    if (rounds_once || !is_bytes || !set_bounded(constants, *layer.convolution(), scales))
       set_fixed_point(constants, scales, rounds_once);
   }
 }
@@ -88,11 +95,23 @@ RescaleConstants rescale_constants(const Layer& layer) {
     constants.channels.push_back({bias, 0, 0, 0});
   }
   if (is_real) return constants;
+  if (conv.has_64bit_sums()) {
+    constants.bias_uppers = Tensor(DType::int32, {conv.output_channels});
+    for (int64_t c = 0; c < conv.output_channels; ++c)
+      constants.bias_uppers.set_integer(c, conv.bias.integer_at(c) >> 32);
+  }
   constants.function = "none";
   if (layer.output.dtype == DType::int32) return constants;
   const Rescale rescale = rescale_of(layer);
   constants.bounds = {rescale.zero_point, wrap32(rescale.bounds.low), wrap32(rescale.bounds.high)};
-  set_scales(constants, conv, rescale);
+  set_scales(constants, layer, rescale);
+  return constants;
+}
+
+RescaleConstants rescale_constants(FixedPoint scale, Rounding rounding) {
+  RescaleConstants constants;
+  constants.channels.resize(1);
+  set_fixed_point(constants, {scale}, rounding == Rounding::tflite_single);
   return constants;
 }
 

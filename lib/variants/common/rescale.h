@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/arguments.h"
+#include "numerics/fixed_point.h"
 #include "ops/layer.h"
 
 namespace convrun {
@@ -21,6 +22,7 @@ struct RescaleConstants {
 
   std::string function;  // its name after "rescale_"; empty for floats, which have only a bias
   std::vector<Channel> channels;
+  Tensor bias_uppers;  // of 64-bit sums, whose function is wide_rescale.cl's
   Bounds bounds{};
   bool shifts_left = false;
   int64_t bias_factor = 1;  // the function takes the bias times this
@@ -28,6 +30,7 @@ struct RescaleConstants {
 
 // Of a convolution without an epilogue.
 RescaleConstants rescale_constants(const Layer& layer);
+RescaleConstants rescale_constants(FixedPoint scale, Rounding rounding);
 RescaleConstants rescale_constants(const Requantize& requantize, Rounding rounding);
 
 // Of the nearest float32.

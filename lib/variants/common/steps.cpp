@@ -7,10 +7,11 @@
 
 #include "core/integers.h"
 #include "numerics/conventions.h"
+#include "numerics/int16_rules.h"
 #include "variants/common/byte_steps.h"
 #include "variants/common/expressions.h"
 #include "variants/common/program.h"
-#include "variants/common/rescale.h"
+#include "variants/common/step_calls.h"
 
 namespace convrun {
 namespace {
@@ -22,7 +23,7 @@ struct Term {
   std::optional<ByteTable> table = {};  // to be applied to `name`
 };
 
-class StepWriter {
+class StepWriter : StepCalls {
  public:
   StepWriter(const Map& map, size_t inputs) : map_(map), inputs_(inputs) {}
 
@@ -39,24 +40,6 @@ class StepWriter {
   }
 
  private:
-  // Past the argument's room, a number stands in the text.
-  std::string parameter(int32_t word, bool is_real) {
-    if (parameters_ == STEP_PARAMETERS)
-      return formatted("as_{}({}U)", is_real ? "float" : "int", static_cast<uint32_t>(word));
-    code_.argument.parameters[parameters_] = word;
-    return formatted("{}({})", is_real ? "REAL" : "WHOLE", parameters_++);
-  }
-  std::string real(double value) { return parameter(bits_of(value), true); }
-  std::string whole(int64_t value) { return parameter(wrap32(value), false); }
-
-  // The braces fix the order in which the arguments take their parameters.
-  static std::string call(std::string_view function, std::initializer_list<std::string> arguments) {
-    return formatted("{}({})", function, join(arguments));
-  }
-  std::string bounds(int64_t zero_point, IntegerRange range) {
-    return call("bounds_of", {whole(zero_point), whole(range.low), whole(range.high)});
-  }
-
   std::string declared(bool is_real, const std::string& expression) {
     std::string name = formatted("v{}", variables_++);
     code_.text += formatted("const {} {} = {}; ", is_real ? "floatv" : "intv", name, expression);
@@ -72,11 +55,17 @@ class StepWriter {
     return formatted("x{}", inputs_ + code_.constants.size() - 1);
   }
 
-  std::string looked_up(std::span<const uint8_t> table, const std::string& index) {
+  // Returns the table's address.
+  template <typename Entry = uint8_t>
+  std::string listed(std::span<const std::type_identity_t<Entry>> table) {
     const std::string start = std::to_string(code_.tables.size());
     const Bytes bytes = bytes_of(table);
     code_.tables.insert(code_.tables.end(), bytes.begin(), bytes.end());
-    return declared(false, call("look_up", {"tables + " + start, index}));
+    return "tables + " + start;
+  }
+
+  std::string looked_up(std::span<const uint8_t> table, const std::string& index) {
+    return declared(false, call("look_up", {listed(table), index}));
   }
 
   std::string worked_out(Term& term) {
@@ -111,14 +100,21 @@ class StepWriter {
     return term;
   }
 
+  Term tabulated(const MapStep& step) {
+    const DType from = step.input().dtype;
+    if (is_8bit(from) && is_8bit(step.output.dtype)) return mapped_bytes(step);
+    const auto [low, high] = range_of(from);
+    const std::string index = formatted("({} + {}) & {}", value(step.sources[0]), -low, high - low);
+    return {declared(false, call("look_up_shorts", {listed<int16_t>(int16_table(step)), index}))};
+  }
+
   // A later step takes the result as it would have been stored.
   Term float_result(const MapStep& step, const std::string& expression, bool ends_in_product) {
     const bool is_last = &step == &map_.steps.back();
     if (!is_last && is_16bit_float(step.output.dtype))
       return {declared(true, call("AS_STORED", {storage_type(step.output.dtype), expression}))};
     if (is_last || !ends_in_product) return {declared(true, expression)};
-    if (minus_zero_.empty()) minus_zero_ = real(-0.0);
-    return {declared(true, call("as_stored_float", {expression, minus_zero_}))};
+    return {declared(true, rounded(expression))};
   }
 
   std::string clamped(const std::string& expression, const Activation& clamp) {
@@ -130,7 +126,14 @@ class StepWriter {
   Term term_of(const Activation& activation, const MapStep& step) {
     const bool has_slope = activation.function == Function::prelu;
     if (!is_float(step.output.dtype)) {
-      if (!has_slope) return mapped_bytes(step);
+      if (!has_slope) return tabulated(step);
+      if (step.output.dtype == DType::int16) {
+        const Tensor& slope = activation.slope;
+        const std::string x = value(step.sources[0]);
+        const std::string factor =
+            constant(is_float(slope.dtype()) ? slope : slope.converted(DType::int32));
+        return {declared(false, int16_prelu(step, x, factor))};
+      }
       const SlopeTables slopes = slope_tables(step);
       const std::string byte = value(step.sources[0]);
       code_.ends_in_table = true;
@@ -143,11 +146,6 @@ class StepWriter {
     const std::string slope = has_slope ? constant(activation.slope) : "(floatv)0";
     return float_result(step, call(function, {x, real(activation.a), real(activation.b), slope}),
                         true);
-  }
-
-  std::string centred(const std::string& byte, const TensorInfo& info) {
-    const Centring centring = centring_of(info);
-    return call("centred_byte", {byte, whole(centring.flip), real(0x1p23 + centring.zero)});
   }
 
   Term byte_arithmetic(const MapStep& step) {
@@ -179,6 +177,7 @@ class StepWriter {
     if (is_8bit(step.output.dtype)) return byte_arithmetic(step);
     const std::string x = value(step.sources[0]);
     const std::string y = value(step.sources[1]);
+    if (step.output.dtype == DType::int16) return {declared(false, int16_arithmetic(step, x, y))};
     if (!is_float(step.output.dtype))
       return {declared(false, whole_arithmetic(binary.arithmetic, x, y))};
     const bool is_sum =
@@ -205,26 +204,13 @@ class StepWriter {
   }
 
   Term term_of(const Quantize& /*quantize*/, const MapStep& step) {
-    if (is_8bit(step.input().dtype)) return mapped_bytes(step);
-    const auto [scale, zero_point] = step.output.quantization;
-    const int exponent = std::ilogb(scale);
-    const float divisor = std::ldexp(scale, -exponent);
-    return {declared(
-        false,
-        call("quantize", {value(step.sources[0]), real(std::ldexp(1.0F, -exponent)), real(divisor),
-                          real(1 / divisor), step.rounding == Rounding::xnnpack ? "0" : "2",
-                          ties_to_even(step.rounding) ? "true" : "false",
-                          bounds(zero_point, range_of(step.output.dtype))}))};
+    if (is_quantized(step.input().dtype)) return tabulated(step);
+    const std::string x = value(step.sources[0]);
+    return {declared(false, quantized(x, step, range_of(step.output.dtype)))};
   }
 
   Term term_of(const Dequantize& /*dequantize*/, const MapStep& step) {
-    const Quantization quantization = step.input().quantization;
-    const std::string stored = value(step.sources[0]);
-    const std::string steps =
-        is_8bit(step.input().dtype)
-            ? centred(stored, step.input())
-            : formatted("convert_floatv({} - {})", stored, whole(quantization.zero_point));
-    return float_result(step, formatted("{} * {}", steps, real(quantization.scale)), true);
+    return float_result(step, dequantized(value(step.sources[0]), step.input()), true);
   }
 
   Term term_of(const Requantize& requantize, const MapStep& step) {
@@ -246,11 +232,8 @@ class StepWriter {
 
   const Map& map_;
   size_t inputs_;
-  StepCode code_;
   std::vector<Term> terms_;
-  int parameters_ = 0;
   int variables_ = 0;
-  std::string minus_zero_;
 };
 
 }  // namespace
