@@ -30,6 +30,16 @@ int nvidia_sm_of(const cl::Device& device) {
   return static_cast<int>(10 * major + minor);
 }
 
+// PoCL 3 compiles for the nearest CPU that it knows, which never has VNNI. So the host is asked.
+X86Dots x86_dots_of_host() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512vl"))
+    return X86Dots::avx512_vnni;
+  if (__builtin_cpu_supports("avx2")) return X86Dots::avx2;
+#endif
+  return X86Dots::none;
+}
+
 }  // namespace
 
 void check(cl_int status, std::string_view action) {
@@ -95,6 +105,9 @@ DeviceInfo describe(const cl::Device& device) {
   // The driver counts bits. Kernels load vectors of up to 64 bytes.
   info.buffer_alignment = std::max(device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8, 64U);
   info.extensions = trimmed(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  info.float_lanes = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>();
+  if (info.type == DeviceType::cpu && info.platform == "Portable Computing Language")
+    info.x86_dots = x86_dots_of_host();
   // Only NVIDIA's own compiler takes inline PTX.
   if (info.platform.starts_with("NVIDIA")) info.nvidia_sm = nvidia_sm_of(device);
   return info;

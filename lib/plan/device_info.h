@@ -13,6 +13,9 @@ inline const Names<DeviceType> kDeviceTypeNames{{"gpu", DeviceType::gpu},
                                                 {"accelerator", DeviceType::accelerator},
                                                 {"reference", DeviceType::reference}};
 
+// The integer dot products that a CPU has, and that its driver lets kernels name in assembly.
+enum class X86Dots { none, avx2, avx512_vnni };
+
 // What planning may know of a device. It is plain data, so tests can make devices up.
 struct DeviceInfo {
   std::string name;
@@ -29,8 +32,10 @@ struct DeviceInfo {
   int64_t buffer_alignment = 128;  // of a part of a buffer
   // What a plan's scratch should keep within, where it has the choice. A network lowers it.
   int64_t scratch_allowance = INT64_MAX;
-  std::string extensions;  // with spaces between
-  int nvidia_sm = 0;       // 90 for compute capability 9.0; 0 on other drivers
+  std::string extensions;   // with spaces between
+  int64_t float_lanes = 8;  // of a vector register
+  X86Dots x86_dots = X86Dots::none;
+  int nvidia_sm = 0;  // 90 for compute capability 9.0; 0 on other drivers
 };
 
 }  // namespace convrun
