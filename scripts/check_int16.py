@@ -6,14 +6,12 @@ differ by one step. Exits with 1 if a model differs or is refused.
 """
 
 import argparse
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from framework_check.frameworks import Framework, LiteRt, OnnxRuntime, TensorFlowLite
+from framework_check.frameworks import Convrun, Framework, LiteRt, OnnxRuntime, TensorFlowLite
 from framework_check.int16_onnx import OPERATORS, qdq_model
 from framework_check.int16_tflite import DRAWS, Graph
 from framework_check.layer import Array
@@ -51,27 +49,16 @@ def models_of(convention: str, operator: str, count: int) -> Iterator[tuple[byte
         yield graph.builder.serialize(graph.input), graph.values
 
 
-def run_convrun(options: argparse.Namespace, convention: str, model: bytes, values: Array) -> Array:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        file = folder / ("model.onnx" if convention == "onnx" else "model.tflite")
-        file.write_bytes(model)
-        np.save(folder / "x.npy", values)
-        command = [options.convrun, "run", file, "--input", folder / "x.npy"]
-        command += ["-o", folder / "y.npy", "--rounding", convention, "--device", options.device]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return np.asarray(np.load(folder / "y.npy"))
-
-
 def check(options: argparse.Namespace, convention: str, framework: Framework) -> bool:
     print(f"{convention}: {framework.description}")
+    ours = Convrun(options.convrun, options.device, convention)
     is_right = True
     for operator in operators_of(convention):
         if options.op and operator not in options.op:
             continue
         errors = np.concatenate(
             [
-                np.abs(run_convrun(options, convention, *case) - expected).ravel()
+                np.abs(ours.run_model(*case) - expected).ravel()
                 for case in models_of(convention, operator, options.count)
                 for expected in [framework.run_model(*case).astype(np.int64)]
             ]

@@ -106,6 +106,21 @@ class TensorFlowLite:
             return np.asarray(np.load(self.reply()))
 
 
+class Convrun:
+    def __init__(self, program: Path, device: str, convention: str) -> None:
+        self.command = [str(program), "run", "--device", device, "--rounding", convention]
+        self.suffix = ".onnx" if convention == "onnx" else ".tflite"
+
+    def run_model(self, model: bytes, values: Array) -> Array:
+        with tempfile.TemporaryDirectory() as name:
+            file, x, y = (Path(name, it) for it in (f"model{self.suffix}", "x.npy", "y.npy"))
+            file.write_bytes(model)
+            np.save(x, values)
+            command = [*self.command, str(file), "--input", str(x), "-o", str(y)]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            return np.asarray(np.load(y))
+
+
 def available_frameworks(tensorflow_python: Path | None) -> dict[str, Framework]:
     """The frameworks, by the name of their convention."""
     frameworks: dict[str, Framework] = {

@@ -144,6 +144,9 @@ TEST_CASE("a hybrid layer quantizes each row, and reads UINT8 weights as int8", 
   // The rows' steps are 1 and 2.
   CHECK(product(false, {1.4, -127, 2.8, 254}) == Numbers{-2, -4});
   CHECK(product(true, {1.4, 255, -2.8, -510}) == Numbers{-2, 4});
+  // Ties go away from zero, and so does the second zero point, which lies at -0.5.
+  CHECK(product(false, {2.5, 127, -0.5, 127}) == Numbers{-6, 2});
+  CHECK(product(true, {2.5, 255, 127.5, -127.5}) == Numbers{-6, -256});
 }
 
 TEST_CASE("ARG_MAX takes the first of equal values, and BATCH_MATMUL transposes", "[models]") {

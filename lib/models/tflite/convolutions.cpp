@@ -33,10 +33,41 @@ Operand as_signed(Operand weights) {
   return weights;
 }
 
+Operand rounded_away(Formulas& f, const Operand& x) {
+  const Operand raised = f.apply(Arithmetic::add, f.apply(Function::abs, x), 0.5);
+  const Operand magnitude = f.apply(Function::floor, raised);
+  return f.apply(Arithmetic::mul, magnitude, f.apply(Function::sign, x));
+}
+
+// These two give the real values of what floats are quantized to, over their range along some axes.
+// A picture's values often lie on ties, so each operation is the one that TensorFlow Lite takes.
+Operand symmetrically_rounded(Formulas f, const Operand& x, const std::vector<int64_t>& axes) {
+  const Operand most_steps = scalar_of(x.info.dtype, INT8_MAX);
+  const Operand largest = f.total(Total::max, f.apply(Function::abs, x), axes);
+  const Operand range = f.apply(Arithmetic::maximum, largest, INT8_MAX * FLT_MIN);
+  const Operand factor = f.apply(Arithmetic::div, most_steps, range);
+  const Operand steps = rounded_away(f, f.apply(Arithmetic::mul, x, factor));
+  return f.apply(Arithmetic::mul, steps, f.apply(Arithmetic::div, range, most_steps));
+}
+
+Operand asymmetrically_rounded(Formulas f, const Operand& x, const std::vector<int64_t>& axes) {
+  const Operand high = f.apply(Arithmetic::maximum, f.total(Total::max, x, axes), 0);
+  const Operand low = f.apply(Arithmetic::minimum, f.total(Total::min, x, axes), 0);
+  const Operand range =
+      f.apply(Arithmetic::maximum, f.apply(Arithmetic::sub, high, low), UINT8_MAX * FLT_MIN);
+  const Operand scale = f.apply(Arithmetic::div, range, UINT8_MAX);
+  const Operand below = f.apply(Arithmetic::mul, f.apply(Arithmetic::div, low, range), -UINT8_MAX);
+  const Operand zero_point = rounded_away(f, f.apply(Arithmetic::add, below, INT8_MIN));
+  const Operand steps =
+      rounded_away(f, f.apply(Arithmetic::mul, x, f.apply(Function::reciprocal, scale)));
+  const Operand stored = f.apply(Activation::of(Function::clip, INT8_MIN, INT8_MAX),
+                                 f.apply(Arithmetic::add, steps, zero_point));
+  return f.apply(Arithmetic::mul, f.apply(Arithmetic::sub, stored, zero_point), scale);
+}
+
 // The real values of what a hybrid layer quantizes each item of its batch to.
 Operand as_if_quantized(TfliteOperator& op, Operand data, const Operand& weights,
                         ConvolutionKind kind) {
-  Formulas formulas = op.formulas();
   bool is_asymmetric = kind != ConvolutionKind::ordinary || !weights.channels.empty();
   if (kind == ConvolutionKind::fully_connected) {
     is_asymmetric = op.options<tflite::FullyConnected>().is_asymmetric();
@@ -44,17 +75,8 @@ Operand as_if_quantized(TfliteOperator& op, Operand data, const Operand& weights
     if (rows != data.shape()) data = op.builder().reshaped(data, rows);
   }
   const std::vector<int64_t> item = axes_from(1, data);
-  if (is_asymmetric) {
-    const auto [stored, scale, zero_point] = formulas.quantize_over_range(data, item);
-    return formulas.apply(Arithmetic::mul, formulas.apply(Arithmetic::sub, stored, zero_point),
-                          scale);
-  }
-  const Operand largest = formulas.total(Total::max, formulas.apply(Function::abs, data), item);
-  const Operand scale = formulas.apply(Arithmetic::maximum,
-                                       formulas.apply(Arithmetic::div, largest, INT8_MAX), FLT_MIN);
-  const Operand steps =
-      formulas.apply(Function::round, formulas.apply(Arithmetic::div, data, scale));
-  return formulas.apply(Arithmetic::mul, steps, scale);
+  return is_asymmetric ? asymmetrically_rounded(op.formulas(), data, item)
+                       : symmetrically_rounded(op.formulas(), data, item);
 }
 
 // Where there is a bias, its own type says so.
