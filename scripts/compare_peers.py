@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Times convrun beside a peer's float32 in one run, and checks convrun's outputs.
+"""Times convrun beside a peer in one run, and checks convrun's outputs.
 
-onnxruntime: on the CPU. Needs onnx and onnxruntime.
+onnxruntime: on the CPU, in float32 and 8 bits. Needs onnx and onnxruntime.
 clblast: --kernel portable on any OpenCL device, over the plain 2-D layers. Needs only numpy.
 """
 
 import argparse
 import fnmatch
+import itertools
 import math
 from pathlib import Path
 from typing import Protocol
@@ -20,8 +21,9 @@ DTYPES = ["float32", "float16", "int8"]
 class Peer(Protocol):
     name: str
     version: str
+    dtypes: list[str]  # its float32 stands in for any other
 
-    def time_us(self, layer: suites.Layer, budget_ms: float) -> float: ...
+    def time_us(self, layer: suites.Layer, dtype: str, budget_ms: float) -> float: ...
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -84,17 +86,19 @@ def main() -> None:
             for entry in report["layers"]:
                 keep(dtype, entry["name"], entry["time_us"]["median"])
         peer = peer or open_peer(arguments, report["device"]["name"])
-        for layer in layers:
-            keep("peer", layer.name, peer.time_us(layer, arguments.time))
+        forms = {dtype: dtype if dtype in peer.dtypes else "float32" for dtype in arguments.types}
+        for form, layer in itertools.product(set(forms.values()), layers):
+            keep(f"peer {form}", layer.name, peer.time_us(layer, form, arguments.time))
 
     assert peer is not None
     rows = [
-        results.Row(it.name, it.group, dtype, best[dtype, it.name], best["peer", it.name], dtype)
-        for dtype in arguments.types
+        results.Row(it.name, it.group, dtype, best[dtype, it.name], best[f"peer {form}", it.name], form)
+        for dtype, form in forms.items()
         for it in layers
     ]
     device = report["device"]
-    print(f"{device['name']}, driver {device['driver']}; {peer.name} {peer.version}, in float32\n")
+    print(f"{device['name']}, driver {device['driver']}; {peer.name} {peer.version}")
+    print("A star marks the peer's float32, where it lacks the type.\n")
     print(f"{results.summary_table(rows)}\n{results.layer_table(rows, peer.name)}")
 
 

@@ -16,7 +16,7 @@ class Row:
     dtype: str
     ours_us: float
     peer_us: float
-    peer_dtype: str  # float16 where that beats the peer's int8
+    peer_dtype: str  # another, where the peer lacks ours or is slower in it
 
     @property
     def speedup(self) -> float:
@@ -46,7 +46,7 @@ def summary_table(rows: list[Row]) -> str:
 
 
 def layer_table(rows: list[Row], peer: str) -> str:
-    """Microseconds. A layer that we lose is in bold, and a star marks the peer's float16."""
+    """Microseconds. A layer that we lose is in bold, and a star marks a peer's other type."""
     dtypes = _distinct([row.dtype for row in rows])
     lines = {row.layer: [row.layer] for row in rows}
     for row in rows:
