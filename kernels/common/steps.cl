@@ -64,10 +64,36 @@ INLINE floatv centred_byte(intv byte, int flip, float raised_zero) {
   return as_floatv((byte & 255) ^ (as_int(0x1p23f) | flip)) - raised_zero;
 }
 
-// Arithmetic on two centred bytes. The host has tried these factors on every pair.
-INLINE intv blend_bytes(floatv x, floatv y, float of_x, float of_y, float of_product,
-                        struct Bounds bounds) {
-  return nearest_step(fma(x, fma(y, (floatv)of_product, (floatv)of_x), y * of_y), bounds);
+// Arithmetic on two centred bytes, in the output's steps. The host has tried it on every pair.
+INLINE floatv add_bytes(floatv x, floatv y, float of_x, float of_y) {
+  return fma(x, (floatv)of_x, y * of_y);
+}
+
+INLINE floatv multiply_bytes(floatv x, floatv y, float factor, float away) {
+  const floatv product = x * y;
+  return fma(product, (floatv)factor, copysign((floatv)away, product));
+}
+
+// Adding 1.5 * 2^23 leaves the nearest even integer in the low bits.
+#define ROUNDER 12582912.0f
+#define NEAR_TIE 0.499f  // as kNearTie on the host
+
+// For steps below 2^22. A GPU adds the zero point along with the first bound.
+INLINE intv nearest_byte(floatv steps, struct Bounds bounds) {
+  const intv stored = as_intv(steps + ROUNDER) + (bounds.zero_point - as_int(ROUNDER));
+  return min(max(stored, (intv)bounds.low), (intv)bounds.high);
+}
+
+// Where that is right only away from ties, the few near one are looked up.
+INLINE intv nearest_or_listed(floatv steps, struct Bounds bounds, global const uchar* table,
+                              intv index) {
+  const LANES_OF(floatv, float) distance = {fabs(steps - (steps + ROUNDER - ROUNDER))};
+  const LANES_OF(intv, uint) entry = {index};
+  LANES_OF(intv, int) bytes = {nearest_byte(steps, bounds)};
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    if (distance.lane[i] > NEAR_TIE) bytes.lane[i] = table[entry.lane[i]];
+  }
+  return bytes.all;
 }
 
 // OpenCL's division is approximate. Two corrections with a correctly rounded reciprocal give the

@@ -30,8 +30,20 @@ INLINE void store_words(global input_t* to, uint4 words) {
   if (sizeof(inputv) == 1) *(global uchar*)to = words.x;
 }
 
+// The host defines PICK_PTX for NVIDIA's compiler, which does not find this instruction by itself.
+// Each hex digit of `picks` names one of the eight bytes, from the lowest of `low` on.
+#ifdef PICK_PTX
+INLINE uint pick_bytes(uint low, uint high, uint picks) {
+  __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(picks));
+  return low;
+}
+#endif
+
 INLINE uint lane_bits(uint4 words, int lane) {
   const Words from = {words};
+#ifdef PICK_PTX
+  if (ELEMENT_BITS == 8) return pick_bytes(from.word[lane / 4], 0, 0x4440 + lane % 4);
+#endif
   return from.word[lane / WORD_LANES] >> lane % WORD_LANES * ELEMENT_BITS &
          UINT_MAX >> (32 - ELEMENT_BITS);
 }
@@ -39,6 +51,23 @@ INLINE uint lane_bits(uint4 words, int lane) {
 // Into a lane that holds zeros.
 INLINE void put_lane(Words* words, int lane, uint bits) {
   words->word[lane / WORD_LANES] |= bits << lane % WORD_LANES * ELEMENT_BITS;
+}
+
+// The lowest or the highest byte of each lane. Above a lowest one, the lane holds zeros.
+INLINE uint4 packed_bytes(uintv values, bool highest) {
+  const LANES_OF(uintv, uint) from = {values};
+  Words words = {(uint4)0};
+#ifdef PICK_PTX
+  const uint pair = highest ? 0x73 : 0x40;
+  UNROLL for (int i = 0; i < LANES; i += 4) {
+    const uint low = pick_bytes(from.lane[i], from.lane[(i + 1) % LANES], pair);
+    const uint high = pick_bytes(from.lane[(i + 2) % LANES], from.lane[(i + 3) % LANES], pair);
+    words.word[i / 4] = pick_bytes(low, high, 0x5410);
+  }
+#else
+  UNROLL for (int i = 0; i < LANES; ++i) put_lane(&words, i, from.lane[i] >> (highest ? 24 : 0));
+#endif
+  return words.all;
 }
 
 // Floats as they are, and bytes as levels.
@@ -54,12 +83,10 @@ INLINE sumv values_of(uint4 words, int flip) {
 }
 
 INLINE uint4 words_of(sumv values, int flip) {
-  Words words = {(uint4)0};
 #if INPUT == BYTE
-  const LANES_OF(intv, int) levels = {values};
-  UNROLL for (int i = 0; i < LANES; ++i) put_lane(&words, i, levels.lane[i]);
-  return words.all ^ flip * EACH_BYTE;
+  return packed_bytes(as_uintv(values), false) ^ flip * EACH_BYTE;
 #else
+  Words words = {(uint4)0};
   words.stored = PASTE(narrow_, PASTE(STORAGE_, INPUT))(values);
   return words.all;
 #endif

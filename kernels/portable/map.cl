@@ -5,6 +5,7 @@
 // DO(number, storage type, access, value) for each that is written.
 
 #include "common/steps.cl"
+#include "primitives/digits.cl"
 
 // How a vector's lanes lie in a tensor.
 enum Access {
@@ -16,7 +17,7 @@ enum Access {
 
 struct Walk {
   long size;
-  long sizes[RANK];
+  struct Divisor sizes[RANK];
   struct {
     long start, strides[RANK];
   } tensors[TENSORS];
@@ -26,10 +27,7 @@ INLINE index_t offset_in(int tensor, enum Access access, struct Walk walk, index
   index_t offset = walk.tensors[tensor].start;
   if (access == FLAT) return offset + element;
   UNROLL for (int axis = RANK - 1; axis > 0; --axis) {
-    const index_t outer = (unsigned INDEX)element / (unsigned INDEX)walk.sizes[axis];
-    offset +=
-        (element - outer * (index_t)walk.sizes[axis]) * (index_t)walk.tensors[tensor].strides[axis];
-    element = outer;
+    offset += take_digit(&element, walk.sizes[axis]) * (index_t)walk.tensors[tensor].strides[axis];
   }
   return offset + element * (index_t)walk.tensors[tensor].strides[0];
 }

@@ -41,6 +41,18 @@ struct CopyRows {
   int looks_up;
 };
 
+enum { MOST_JOINED = 4 };
+
+// Rows of the output, each of which is a row of every input in turn. Here all counts vectors.
+struct JoinedRows {
+  struct Divisor length;
+  long items, to, to_pitch;
+  struct {
+    long end;  // of its place in a row
+    long from, pitch;
+  } inputs[MOST_JOINED];
+};
+
 // One side of matrices that are cut into blocks, and those into tiles.
 struct MatrixSide {
   struct Divisor tiles;
@@ -58,8 +70,9 @@ struct Matrices {
 
 // An output seen as [outer][z][y][x][inner], whose `inner` is whole vectors.
 struct Places {
-  struct Divisor vectors, x, y, z;
+  struct Divisor vectors, x, strips, z;
   long items;
+  long rows, strip_rows;  // a work-item takes a strip of rows
   long from, to, to_pitch;
   long outer_step, z_step, y_step, x_step;  // in the input
 };
@@ -84,12 +97,18 @@ struct Windows {
   struct WindowAxis z, y, x;
 };
 
+// Gives an 8-bit average from its sum of levels, in the top byte of clamp(sum, low, high) * slope +
+// offset.
+struct AverageLine {
+  unsigned low, high, slope, offset;
+};
+
 struct Resampling {
   long y_start, x_start;  // in the tables, which begin with z
   int z_taps, y_taps, x_taps;
   int flip;
   unsigned fill;  // as in CopyRows
-  int ties_away;  // from level 128, which is int8's 0; otherwise an exact sum's ties go up
+  int spare;
 };
 
 // Where a reduction's groups lie. A slot is the groups in one vector's lanes, or one group whose

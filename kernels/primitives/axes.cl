@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "common/words.cl"
 #include "primitives/digits.cl"
 
 // The input's cell for an output's. Outside the input it gives 0, and clears `is_inside`.
@@ -23,6 +24,10 @@ INLINE index_t source_cell(index_t cell, struct CopyAxis axis, int border, bool*
 #endif
 }
 
+#ifndef OUTER_RANK
+#define OUTER_RANK (int)outer->rank
+#endif
+
 // Finds where a row or a matrix starts, and returns whether it is in the input.
 INLINE bool find_start(index_t index, const struct OuterAxes* outer, int border, index_t* from,
                        index_t* to) {
@@ -30,7 +35,7 @@ INLINE bool find_start(index_t index, const struct OuterAxes* outer, int border,
   *from = outer->from;
   *to = outer->to;
   UNROLL for (int i = 0; i < MOST_OUTER_AXES; ++i) {
-    if (i >= (int)outer->rank) break;
+    if (i >= OUTER_RANK) break;
     const struct CopyAxis axis = outer->axes[i];
     const index_t cell = take_digit(&index, axis.size);
     *from += source_cell(cell, axis, border, &is_inside) * (index_t)axis.from_step;

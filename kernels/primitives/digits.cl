@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "common/words.cl"
+#include "common/types.cl"
 #include "primitives/arguments.h"
 
 // Of a number that is not negative.

@@ -49,7 +49,7 @@ enum Fold {
 typedef struct {
   sumv pivot;  // from an earlier fold
   float exponent_scale;
-  TABLE powers;  // of bytes, by their distance below the pivot
+  TABLE powers;  // of bytes, the last of which is the pivot's
 } Terms;
 
 INLINE intv look_up(TABLE table, intv indices) {
@@ -60,14 +60,24 @@ INLINE intv look_up(TABLE table, intv indices) {
 
 INLINE sumv power_of(sumv values, const Terms* terms) {
 #if INPUT == BYTE
-  return look_up(terms->powers, terms->pivot - values);
+  return look_up(terms->powers, values + (255 - terms->pivot));
 #else
   return exp2((values - terms->pivot) * terms->exponent_scale);
 #endif
 }
 
+// TensorFlow Lite's 8-bit softmax rounds 12 bits off each power before it sums them. The host has
+// added the half.
+INLINE totalv summed_power(sumv power) {
+#if FIXED_POINT
+  return convert_totalv(as_uintv(power) >> 12);
+#else
+  return convert_totalv(power);
+#endif
+}
+
 INLINE totalv term_of(enum Fold fold, sumv values, const Terms* terms) {
-  if (fold == FOLD_POWERS) return convert_totalv(power_of(values, terms));
+  if (fold == FOLD_POWERS) return summed_power(power_of(values, terms));
   return convert_totalv(values);
 }
 

@@ -48,15 +48,9 @@ kernel void max_pool(global const input_t* restrict input, global input_t* restr
   Place place;
   if (!find_place(&places, &place)) return;
 #if INPUT == BYTE
-  // A word's top byte decides its order, so each of the four takes a turn there.
-  uint4 largest[4];
-  UNROLL for (int b = 0; b < 4; ++b) largest[b] = (uint)levels.low << 24;
-  FOR_WINDOW(UNROLL for (int b = 0; b < 4; ++b) {
-    largest[b] = max(largest[b], (words ^ levels.flip * EACH_BYTE) << (24 - 8 * b));
-  })
-  uint4 result = 0;
-  UNROLL for (int b = 0; b < 4; ++b) result |= min(largest[b] >> 24, (uint4)levels.high) << 8 * b;
-  store_words(output + place.to, result ^ levels.flip * EACH_BYTE);
+  TopBytes largest = {0};
+  FOR_WINDOW(raise_top_bytes(&largest, words, levels.flip))
+  store_words(output + place.to, clamped_words(&largest, &levels));
 #else
   floatv largest = -INFINITY;
   FOR_WINDOW(const floatv values = values_of(words, 0); largest = LARGEST(largest, values))
@@ -66,7 +60,7 @@ kernel void max_pool(global const input_t* restrict input, global input_t* restr
 
 typedef struct {
 #if SHORT_SUMS
-  uint4 even, odd;  // two sums in each word
+  ShortSums part;
 #else
   thresholdv part;
   floatv banked;
@@ -77,13 +71,11 @@ typedef struct {
 INLINE void add_words(Sum* sum, uint4 words, const struct Levels* levels) {
   ++sum->terms;
 #if SHORT_SUMS
-  words ^= levels->flip * EACH_BYTE;
-  sum->even += words & 0x00FF00FF;
-  sum->odd += words >> 8 & 0x00FF00FF;
+  add_levels(&sum->part, words ^ levels->flip * EACH_BYTE, 1);
 #elif LONG_SUMS
   sum->part += convert_longv(values_of(words, levels->flip) - levels->zero);
 #elif INPUT == BYTE
-  const floatv steps = biased(values_of(words, levels->flip)) - (BIAS + levels->zero);
+  const floatv steps = biased_levels(words, levels->flip) - (BIAS + levels->zero);
   sum->part += SUMS_REALS ? rounded_product(steps, levels->scale) : steps;
 #else
   sum->part += values_of(words, 0);
@@ -94,13 +86,7 @@ INLINE void add_words(Sum* sum, uint4 words, const struct Levels* levels) {
 // Bytes have lost their zero point.
 INLINE thresholdv total_of(const Sum* sum, const struct Levels* levels) {
 #if SHORT_SUMS
-  const Words even = {sum->even};
-  const Words odd = {sum->odd};
-  LANES_OF(intv, int) totals;
-  UNROLL for (int i = 0; i < LANES; ++i) {
-    totals.lane[i] = (i % 2 ? odd.word[i / 4] : even.word[i / 4]) >> i % 4 / 2 * 16 & 0xFFFF;
-  }
-  return biased(totals.all) - (BIAS + (int)sum->terms * levels->zero);
+  return biased(lanes_of_sums(&sum->part)) - (BIAS + (int)sum->terms * levels->zero);
 #elif INPUT == BYTE
   return sum->part;
 #else

@@ -10,8 +10,10 @@
 
 #if ALONG
 typedef total_t shared_t;
+#define ROUND_BITS 3
 #else
 typedef totalv shared_t;
+#define ROUND_BITS 2
 #endif
 
 #ifdef ITEMS
@@ -26,27 +28,29 @@ typedef totalv shared_t;
 typedef struct {
   index_t slot, part;
   index_t first, end;  // of its steps
-  int size;
-  bool leads;
+  int rank, size;
+  bool is_spare, leads;
   index_t from;  // the slot's first vector, in the tensor
   index_t to;    // its result
 } Member;
 
 INLINE void join_team(Member* member, const struct Slots* slots, const struct Teams* teams,
-                      index_t steps) {
+                      index_t work_group) {
   const int id = get_local_id(0);
   const int rank = id >> teams->across_bits & ((1 << teams->down_bits) - 1);
   const int team = id >> (teams->across_bits + teams->down_bits) << teams->across_bits |
                    (id & ((1 << teams->across_bits) - 1));
-  member->part = get_group_id(0);
+  member->part = work_group;
   member->slot =
       take_digit(&member->part, teams->work_groups) * ((int)get_local_size(0) >> teams->down_bits) +
       team;
   const bool is_spare = member->slot >= (index_t)slots->count;
   const index_t start = member->part * (index_t)teams->part_steps;
   member->first = start + rank;
-  member->end = is_spare ? 0 : min(start + (index_t)teams->part_steps, steps);
+  member->end = is_spare ? 0 : min(start + (index_t)teams->part_steps, (index_t)slots->steps);
+  member->rank = rank;
   member->size = 1 << teams->down_bits;
+  member->is_spare = is_spare;
   member->leads = rank == 0 && !is_spare;
 
   index_t rest = is_spare ? 0 : member->slot;
@@ -106,31 +110,49 @@ INLINE shared_t shared_form(totalv total) {
 #endif
 }
 
+// The first work-item of this one's team.
+INLINE int leader_of(const struct Teams* teams) {
+  return get_local_id(0) & ~(((1 << teams->down_bits) - 1) << teams->across_bits);
+}
+
 // Gives every work-item its team's total. A second use needs another `shared`.
 INLINE totalv join_across_team(enum Fold fold, totalv own, const struct Teams* teams,
                                local shared_t* shared) {
 #ifdef ITEMS
   const int id = get_local_id(0);
-  const int rank_bits = ((1 << teams->down_bits) - 1) << teams->across_bits;
+  const int leader = leader_of(teams);
   shared[id] = shared_form(own);
   barrier(CLK_LOCAL_MEM_FENCE);
-  // Four totals become one in each round, and two in an odd last one.
-  for (int bits = teams->down_bits; bits > 0; bits -= 2) {
-    const int apart = 1 << (teams->across_bits + max(bits - 2, 0));
-    if ((id & rank_bits) < apart) {
-      own = join(fold, own, (totalv)shared[id + apart]);
-      if (bits > 1) {
-        own = join(fold, own,
-                   join(fold, (totalv)shared[id + 2 * apart], (totalv)shared[id + 3 * apart]));
+  // Up to 2^ROUND_BITS totals become one in each round.
+  for (int bits = teams->down_bits; bits > 0; bits -= ROUND_BITS) {
+    const int apart = 1 << (teams->across_bits + max(bits - ROUND_BITS, 0));
+    if (id - leader < apart) {
+      UNROLL for (int i = 1; i < 1 << ROUND_BITS; ++i) {
+        const totalv other = shared[id + (i & ((1 << bits) - 1)) * apart];
+        own = i < 1 << bits ? join(fold, own, other) : own;
       }
       shared[id] = shared_form(own);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
-  return (totalv)shared[id & ~rank_bits];
+  return (totalv)shared[leader];
 #else
   return own;
 #endif
+}
+
+// Bytes are summed two to a word. Where all lanes are one group's, the first takes the whole sum.
+INLINE totalv sum_of_levels(const Batch* batch, int flip, const Member* member) {
+  ShortSums sums = {0};
+  UNROLL for (int k = 0; k < BATCH; ++k) {
+    add_levels(&sums, batch->words[k] ^ flip * EACH_BYTE, is_own_step(batch, k, member));
+  }
+  LANES_OF(intv, int) lanes = {lanes_of_sums(&sums)};
+  UNROLL for (int i = 1; ALONG && i < LANES; ++i) {
+    lanes.lane[0] += lanes.lane[i];
+    lanes.lane[i] = 0;
+  }
+  return convert_totalv(lanes.all);
 }
 
 // The total of the team's steps, in each lane for that lane's group. `start` is the first batch.
@@ -141,11 +163,16 @@ INLINE totalv fold_steps(enum Fold fold, global const input_t* input, const Batc
   floatv banked = 0;
   uint batches = 0;
   FOR_BATCHES(batch, start) {
+    if (INPUT == BYTE && fold == FOLD_SUM) {
+      total += sum_of_levels(&batch, flip, member);
+      continue;
+    }
     UNROLL for (int k = 0; k < BATCH; ++k) {
-      const totalv term = term_of(fold, values_of(batch.words[k], flip), terms);
-      total =
-          join(fold, total,
-               is_own_step(&batch, k, member) || ignores_repeats(fold) ? term : empty_total(fold));
+      const bool counts = is_own_step(&batch, k, member) || ignores_repeats(fold);
+      // Words are fewer to clear than lanes.
+      const uint4 words = fold == FOLD_SUM && !counts ? 0 : batch.words[k];
+      const totalv term = term_of(fold, values_of(words, flip), terms);
+      total = join(fold, total, fold == FOLD_SUM || counts ? term : empty_total(fold));
     }
 #if INPUT != BYTE
     if (adds(fold) && ++batches % (BANKED_TERMS / BATCH) == 0) total = bank(&banked, total);

@@ -60,14 +60,24 @@ TEST_CASE("arithmetic on bytes is exact for every pair, as a formula and as a ta
                      {{"shape": [1, 256], "dtype": "int8", "scale": 0.0173, "zero_point": 31}}])",
                   op, kRoundingNames.of(rounding)))
               .layer;
-      // A product that is rounded twice is no nearest integer.
-      const bool rounds_twice = !ties_to_even(rounding) && rounding != Rounding::tflite_single;
-      const bool is_table = op == "div" || (op == "mul" && rounds_twice);
       CAPTURE(op, kRoundingNames.of(rounding));
-      CHECK(blend_for(*layer.only_step(), pair_table(*layer.only_step())).has_value() != is_table);
+      const std::optional<Blend> blend =
+          blend_for(*layer.only_step(), pair_table(*layer.only_step()));
+      CHECK((blend && !blend->lists_ties) == (op != "div"));
       check_all_variants({formatted("{} by {}", op, kRoundingNames.of(rounding)), layer, inputs});
     }
   }
+}
+
+TEST_CASE("a sum of bytes looks up the ties that round scales give it", "[variants][fused]") {
+  Tensor bytes(DType::int8, {256, 1});
+  for (int64_t i = 0; i < 256; ++i) bytes.set_integer(i, i - 128);
+  const Layer layer = load_layer(R"("op": "add", "output": {"scale": 0.07, "zero_point": 3},
+      "inputs": [{"shape": [256, 1], "dtype": "int8", "scale": 0.05, "zero_point": -5},
+                 {"shape": [1, 256], "dtype": "int8", "scale": 0.031, "zero_point": 12}])")
+                          .layer;
+  CHECK(blend_for(*layer.only_step(), pair_table(*layer.only_step())).value_or(Blend()).lists_ties);
+  check_all_variants({"round scales", layer, {bytes, bytes.reshaped({1, 256})}});
 }
 
 }  // namespace convrun::test

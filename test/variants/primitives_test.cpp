@@ -4,6 +4,7 @@
 #include "variants/primitives/primitives.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "harness/selftest/plan_check.h"
 #include "harness/selftest/trials.h"
@@ -30,9 +31,16 @@ Trial op_trial(DType dtype, const std::string& shape, const std::string& keys) {
 
 // A large GPU, whose work-groups the test device can take.
 DeviceInfo large_gpu() {
-  DeviceInfo gpu = made_up_device(DeviceType::gpu);
+  DeviceInfo gpu = made_up_device(DeviceType::gpu, device().info().nvidia_sm);
   gpu.max_work_group = std::min<int64_t>(device().info().max_work_group, 256);
   gpu.local_bytes = std::min(device().info().local_bytes, gpu.local_bytes);
+  return gpu;
+}
+
+// One that small tensors fill, so that its work-items take several rows or vectors.
+DeviceInfo narrow_gpu() {
+  DeviceInfo gpu = large_gpu();
+  gpu.compute_units = 1;
   return gpu;
 }
 
@@ -153,9 +161,70 @@ TEST_CASE("pools and resizes work on whole vectors", "[variants][primitives]") {
           R"("resize", "mode": "linear", "size": [12,5], "rounding": "onnx")"}) {
       const Trial trial = op_trial(dtype, "[2,7,9,32]", keys);
       check_all_variants(trial);
-      check_planned_for(large_gpu(), trial);
     }
   }
+}
+
+TEST_CASE("a GPU walks down strips of a pool or a resize", "[variants][primitives]") {
+  const auto kernel_of = [](DType dtype, const char* keys) {
+    return check_planned_for(narrow_gpu(), op_trial(dtype, "[3,27,33,64]", keys));
+  };
+  for (const DType dtype : {DType::float16, DType::int8}) {
+    for (const char* keys :
+         {R"("max_pool", "kernel": 3, "strides": 2, "pads": 1, "activation": "relu6")",
+          R"("average_pool", "kernel": 3, "pads": 1)",
+          R"("average_pool", "kernel": 3, "pads": 1, "count_pads": true)",
+          R"("average_pool", "kernel": [3,2], "strides": 2, "pads": 1, "count_pads": true,
+             "ceil_mode": true, "activation": "relu6")"}) {
+      CHECK(kernel_of(dtype, keys) == "pool_strips");
+    }
+    CHECK(kernel_of(dtype, R"("resize", "mode": "linear", "size": [54,22])") == "resize_strips");
+  }
+  CHECK(kernel_of(DType::int8, R"("average_pool", "kernel": 2, "rounding": "onnx")") ==
+        "average_pool");
+  CHECK(kernel_of(DType::int8, R"("resize", "mode": "linear", "size": [12,5])") == "resize");
+  for (const char* keys : {R"("resize", "mode": "linear", "size": [41,12])",
+                           R"("resize", "mode": "linear", "size": [41,12], "rounding": "xnnpack")",
+                           R"("resize", "mode": "linear", "size": [41,12], "rounding": "onnx")"}) {
+    CHECK(kernel_of(DType::uint8, keys) == "resize_strips");
+  }
+  Trial spoilt = op_trial(DType::float32, "[1,4,4,4]", R"("max_pool", "kernel": 2)");
+  spoilt.inputs[0].set(20, NAN);
+  spoilt.inputs[0].set(21, HUGE_VAL);
+  spoilt.inputs[0].set(25, -HUGE_VAL);
+  CHECK(check_planned_for(narrow_gpu(), spoilt) == "pool_strips");
+}
+
+TEST_CASE("a GPU writes whole vectors across ragged rows", "[variants][primitives]") {
+  for (const DType dtype : {DType::float32, DType::float16, DType::int8}) {
+    for (const char* keys :
+         {R"("pad", "pads": [0,0,[1,2],[3,1]])", R"("pad", "pads": [0,0,1,[-2,19]])",
+          R"("pad", "pads": [0,0,[-1,0],[0,-1]])"}) {
+      CHECK(check_planned_for(large_gpu(), op_trial(dtype, "[1,3,4,21]", keys)) == "copy_ragged");
+    }
+  }
+  // Its last word would pass the input's end.
+  CHECK(check_planned_for(large_gpu(), op_trial(DType::int8, "[3,21]",
+                                                R"("pad", "pads": [1,1])")) == "copy_rows");
+}
+
+TEST_CASE("one launch joins four rows of whole vectors", "[variants][primitives]") {
+  std::vector<std::string> inputs;
+  for (const int channels : {8, 24, 16, 8, 40})
+    inputs.push_back(tensor_keys(DType::float16, formatted("[3,5,{}]", channels)));
+  const Trial trial = json_trial(formatted(R"({{"op": "concat", "inputs": [{}]}})", join(inputs)));
+  CHECK(check_planned_for(device().info(), trial) == "join_rows copy_rows");
+}
+
+TEST_CASE("a few long rows of a softmax are cut into parts", "[variants][primitives]") {
+  Trial masked = op_trial(DType::float32, "[2,300000]", R"("softmax")");
+  for (int64_t i = 0; i < 100000; ++i) masked.inputs[0].set(i, -HUGE_VAL);
+  CHECK(check_planned_for(large_gpu(), masked) == "softmax_sums softmax_shares");
+  // A few large members leave shares that are not 0.
+  Trial peaked = op_trial(DType::uint8, "[1,600000]", R"("softmax", "beta": 2)");
+  for (int64_t i = 0; i < peaked.inputs[0].size(); ++i)
+    peaked.inputs[0].set_integer(i, i % 50021 == 0 ? 255 - i % 13 : i % 150);
+  CHECK(check_planned_for(large_gpu(), peaked) == "softmax_largest softmax_sums softmax_shares");
 }
 
 TEST_CASE("8-bit sums outgrow 16 bits, and then a float", "[variants][primitives]") {
@@ -169,14 +238,18 @@ TEST_CASE("8-bit sums outgrow 16 bits, and then a float", "[variants][primitives
   }
 }
 
-TEST_CASE("teams share a reduction, in one launch unless it is long", "[variants][primitives]") {
+TEST_CASE("teams share a reduction, in one launch however long it is", "[variants][primitives]") {
   const DeviceInfo gpu = large_gpu();
   const std::string mean = R"("mean", "axes": [1,2])";
   for (const DType dtype : {DType::float16, DType::int8}) {
     CHECK(check_planned_for(gpu, op_trial(dtype, "[3,7,7,72]", mean)) == "reduce");
-    CHECK(check_planned_for(gpu, op_trial(dtype, "[1,250,251,8]", mean)) == "reduce join_parts");
-    CHECK(check_planned_for(gpu, op_trial(dtype, "[5,1000]", R"("softmax")")) == "softmax");
+    const Trial long_mean = op_trial(dtype, "[1,250,251,8]", mean);
+    CHECK(primitives_variant().plan(long_mean.layer, gpu, {}).launches.at(0).work_groups > 16);
+    CHECK(check_planned_for(gpu, long_mean) == "reduce");
+    CHECK(check_planned_for(gpu, op_trial(dtype, "[5,1000]", R"("softmax")")) == "softmax_rows");
   }
+  check_planned_for(gpu, op_trial(DType::int8, "[2,70000]", R"("mean", "axes": [1])"));
+  check_planned_for(narrow_gpu(), op_trial(DType::int8, "[300,21]", R"("softmax")"));
   check_planned_for(gpu, op_trial(DType::float16, "[3,5,4,24]", R"("mean", "axes": [0,2])"));
   check_planned_for(gpu, op_trial(DType::float32, "[3,5,4,24]", R"("mean", "axes": [1,3])"));
   check_planned_for(

@@ -13,6 +13,7 @@ namespace convrun {
 namespace {
 
 constexpr int kPairs = 256 * 256;
+constexpr float kNearTie = 0.499F;
 
 // So many floats further from zero.
 float nudged(double value, int places) {
@@ -44,10 +45,11 @@ class BlendCheck {
   [[nodiscard]] uint8_t result(const Blend& blend, int pair) const {
     const auto x = static_cast<float>((pair / 256 ^ first_.flip) - first_.zero);
     const auto y = static_cast<float>((pair % 256 ^ second_.flip) - second_.zero);
-    const float steps = std::fma(x, std::fma(y, blend.of_product, blend.of_x), y * blend.of_y);
-    const float bounded = std::clamp(steps, static_cast<float>(blend.bounds.low - zero_point_),
-                                     static_cast<float>(blend.bounds.high - zero_point_));
-    return static_cast<uint8_t>(std::lrint(bounded) + zero_point_);
+    const float steps = blend.multiplies
+                            ? std::fma(x * y, blend.first, std::copysign(blend.second, x * y))
+                            : std::fma(x, blend.first, y * blend.second);
+    if (blend.lists_ties && std::abs(steps - std::rint(steps)) > kNearTie) return pairs_[pair];
+    return static_cast<uint8_t>(blend.bounds.clamp(std::lrint(steps) + zero_point_));
   }
 
   Centring first_, second_;
@@ -72,23 +74,34 @@ std::optional<Blend> blend_for(const MapStep& step, const PairTable& pairs) {
   const double output = step.output.quantization.scale;
   const double x = step.inputs[0].quantization.scale / output;
   const double y = step.inputs[1].quantization.scale / output;
-  // Within these, no product overflows or is flushed to zero.
-  const auto is_tame = [](double factor) { return factor > 0x1p-60 && factor < 0x1p60; };
-  if (binary.arithmetic > Arithmetic::mul || !is_tame(x) || !is_tame(y) || !is_tame(x * y * output))
-    return std::nullopt;
+  const bool multiplies = binary.arithmetic == Arithmetic::mul;
+  // Within these, no product is flushed to zero, and no result reaches 2^22.
+  const bool is_tame = multiplies ? x * y * output > 0x1p-60 && x * y * output < 0x1p5
+                                  : std::min(x, y) > 0x1p-60 && x + y < 0x1p13;
+  if (binary.arithmetic > Arithmetic::mul || !is_tame) return std::nullopt;
   const IntegerRange bounds = clamp_bounds(step, binary.clamp);
   const double sign = binary.arithmetic == Arithmetic::sub ? -1 : 1;
+  // A fixed-point product that is rounded twice gains half a unit of the first rounding.
+  const std::vector<FixedPoint> fixed = BinaryRule(step).multipliers();
+  const double gain =
+      fixed.empty() || fixed.back().exponent >= 0 || step.rounding == Rounding::tflite_single
+          ? 0
+          : std::ldexp(0.5, fixed.back().exponent);
   constexpr std::array kNudges{0, 1, -1, 2, -2, 3, -3, 4, -4};
   BlendCheck check(step, pairs);
+  const auto nudged_blend = [&](int first, int second) -> Blend {
+    if (!multiplies) return {false, nudged(x, first), nudged(sign * y, second), bounds};
+    return {true, nudged(x * y * output, first), static_cast<float>(gain + second * 0x1p-19),
+            bounds};
+  };
   for (const int first : kNudges) {
     for (const int second : kNudges) {
-      const Blend blend = binary.arithmetic == Arithmetic::mul
-                              ? Blend{0, 0, nudged(x * y * output, first), bounds}
-                              : Blend{nudged(x, first), nudged(sign * y, second), 0, bounds};
-      if (check.is_exact(blend)) return blend;
+      if (const Blend blend = nudged_blend(first, second); check.is_exact(blend)) return blend;
     }
   }
-  return std::nullopt;
+  Blend blend = nudged_blend(0, 0);
+  blend.lists_ties = true;
+  return check.is_exact(blend) ? std::optional(blend) : std::nullopt;
 }
 
 SlopeTables slope_tables(const MapStep& step) {

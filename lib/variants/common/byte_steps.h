@@ -14,13 +14,15 @@ namespace convrun {
 using PairTable = std::vector<uint8_t>;
 PairTable pair_table(const MapStep& step);
 
-// The factors of blend_bytes() in kernels/common/steps.cl.
+// The factors of add_bytes() or multiply_bytes() in kernels/common/steps.cl.
 struct Blend {
-  float of_x = 0, of_y = 0, of_product = 0;
+  bool multiplies = false;
+  float first = 0, second = 0;
   IntegerRange bounds;
+  bool lists_ties = false;  // it is right only with nearest_or_listed()
 };
 
-// Factors that give the whole table exactly, if some lie next to the true ones. They spare a GPU
+// Factors that give the whole table exactly, or else all of it but the near ties. They spare a GPU
 // scattered reads of 64 KiB, whatever the convention's own rule.
 std::optional<Blend> blend_for(const MapStep& step, const PairTable& pairs);
 

@@ -1,10 +1,12 @@
 #include "variants/common/map_launch.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/integers.h"
 #include "variants/common/program.h"
 #include "variants/common/steps.h"
+#include "variants/primitives/vectors.h"
 
 namespace convrun {
 namespace {
@@ -55,7 +57,10 @@ std::string_view access_to(const Walk& walk, size_t tensor, int64_t lanes) {
 
 Bytes walk_argument(const Walk& walk, const std::vector<TensorInfo>& tensors) {
   Shape words{element_count(walk.sizes)};
-  words.insert(words.end(), walk.sizes.begin(), walk.sizes.end());
+  for (const int64_t size : walk.sizes) {
+    const auto divisor = std::bit_cast<std::array<int64_t, 2>>(primitives::divisor_of(size));
+    words.insert(words.end(), divisor.begin(), divisor.end());
+  }
   for (size_t i = 0; i < tensors.size(); ++i) {
     words.push_back(tensors[i].view.offset);
     words.insert(words.end(), walk.strides[i].begin(), walk.strides[i].end());

@@ -163,14 +163,16 @@ class StepWriter : StepCalls {
     };
     const std::string x = name_of_source(0, first);
     const std::string y = name_of_source(1, second);
-    if (const std::optional<Blend> blend = blend_for(step, pairs)) {
-      return {declared(false, call("blend_bytes",
+    const std::string index = formatted("({} & 255) * 256 + ({} & 255)", x, y);
+    const std::optional<Blend> blend = blend_for(step, pairs);
+    code_.ends_in_table = !blend || blend->lists_ties;
+    if (!blend) return {looked_up(pairs, index)};
+    const std::string steps = call(blend->multiplies ? "multiply_bytes" : "add_bytes",
                                    {centred(x, step.inputs[0]), centred(y, step.inputs[1]),
-                                    real(blend->of_x), real(blend->of_y), real(blend->of_product),
-                                    bounds(step.output.quantization.zero_point, blend->bounds)}))};
-    }
-    code_.ends_in_table = true;
-    return {looked_up(pairs, formatted("({} & 255) * 256 + ({} & 255)", x, y))};
+                                    real(blend->first), real(blend->second)});
+    const std::string range = bounds(step.output.quantization.zero_point, blend->bounds);
+    if (!blend->lists_ties) return {declared(false, call("nearest_byte", {steps, range}))};
+    return {declared(false, call("nearest_or_listed", {steps, range, listed(pairs), index}))};
   }
 
   Term term_of(const Binary& binary, const MapStep& step) {

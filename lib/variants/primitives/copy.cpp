@@ -2,6 +2,7 @@
 
 #include "core/integers.h"
 #include "numerics/concat_table.h"
+#include "variants/common/program.h"
 #include "variants/primitives/moves.h"
 #include "variants/primitives/primitives.h"
 
@@ -77,6 +78,68 @@ void add_piece(Plan& plan, const CopyPiece& given, Move move, const DeviceInfo& 
   }
 }
 
+// The pieces as rows of whole vectors that lie side by side in the output, if they are.
+std::optional<JoinedRows> side_by_side(std::span<const CopyPiece> pieces, int64_t lanes) {
+  JoinedRows joined{};
+  int64_t length = 0;
+  int64_t count = 0;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const CopyPiece piece = simplified(pieces[i]);
+    const bool has_rows = piece.shape.size() == 2;
+    const int64_t rows = has_rows ? piece.shape[0] : 1;
+    const int64_t from_pitch = has_rows ? piece.from.strides[0] : 0;
+    const int64_t to_pitch = has_rows ? piece.to.strides[0] : 0;
+    if (i == 0) {
+      count = rows;
+      joined.to = piece.to.offset / lanes;
+      joined.to_pitch = to_pitch / lanes;
+    }
+    if (piece.shape.size() > 2 || piece.from.strides.back() != 1 || piece.to.strides.back() != 1 ||
+        (piece.shape.back() | piece.from.offset | from_pitch) % lanes != 0 || rows != count ||
+        to_pitch != joined.to_pitch * lanes || piece.to.offset != (joined.to + length) * lanes)
+      return std::nullopt;
+    joined.inputs[i].from = piece.from.offset / lanes - length;
+    joined.inputs[i].pitch = from_pitch / lanes;
+    length += piece.shape.back() / lanes;
+    joined.inputs[i].end = length;
+  }
+  joined.length = divisor_of(length);
+  joined.items = count * length;
+  return joined;
+}
+
+std::optional<Launch> joining_launch(std::span<const CopyPiece> pieces, const Layer& layer,
+                                     const DeviceInfo& device) {
+  const std::optional<JoinedRows> joined =
+      side_by_side(pieces, kVectorBytes / size_of(layer.output.dtype));
+  if (pieces.size() < 2 || !joined) return std::nullopt;
+  std::vector<Argument> arguments;
+  for (size_t i = 0; i < MOST_JOINED; ++i) {
+    const size_t input = pieces[std::min(i, pieces.size() - 1)].input;
+    if (layer.inputs[input].quantization != layer.output.quantization) return std::nullopt;
+    arguments.emplace_back(BufferRef{BufferRef::Role::input, input});
+  }
+  arguments.insert(arguments.end(), {kOutput, by_value(*joined)});
+  return launch_items(program_of("join", DType::int32, 4, longest_reach(layer)), "join_rows",
+                      joined->items, device, std::move(arguments));
+}
+
+void add_pieces(Plan& plan, std::span<const CopyPiece> pieces, const Layer& layer,
+                const DeviceInfo& device) {
+  if (std::optional<Launch> launch = joining_launch(pieces, layer, device)) {
+    plan.launches.push_back(std::move(*launch));
+    return;
+  }
+  for (const CopyPiece& piece : pieces) {
+    Move move{layer.output.dtype, {BufferRef::Role::input, piece.input}, kOutput, {}};
+    move.input_size = layer.inputs[piece.input].reach();
+    if (layer.inputs[piece.input].quantization != layer.output.quantization) {
+      move.table = concat_table(layer, piece.input);
+    }
+    add_piece(plan, piece, move, device);
+  }
+}
+
 }  // namespace
 
 void add_move(Plan& plan, const CopyPiece& piece, DType dtype, BufferRef from, BufferRef to,
@@ -91,12 +154,12 @@ bool follows_views(const Copy& copy, const Layer& layer) {
 
 Plan plan_of(const Copy& copy, const Layer& layer, const DeviceInfo& device) {
   Plan plan;
+  std::vector<CopyPiece> pieces;
   for (const CopyPiece& piece : copy.pieces) {
-    Move move{layer.output.dtype, {BufferRef::Role::input, piece.input}, kOutput, {}};
-    if (layer.inputs[piece.input].quantization != layer.output.quantization) {
-      move.table = concat_table(layer, piece.input);
-    }
-    add_piece(plan, in_buffers(piece, layer).value(), move, device);
+    pieces.push_back(in_buffers(piece, layer).value());
+    if (pieces.size() < MOST_JOINED && &piece != &copy.pieces.back()) continue;
+    add_pieces(plan, pieces, layer, device);
+    pieces.clear();
   }
   return plan;
 }

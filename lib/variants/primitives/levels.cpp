@@ -1,5 +1,6 @@
 #include "variants/primitives/levels.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -9,6 +10,35 @@
 #include "variants/common/program.h"
 
 namespace convrun::primitives {
+namespace {
+
+constexpr int64_t kOneLevel = 1 << 24;
+
+// `levels` has a stored value for each sum from 0 on. `slope` is nearly that of the line.
+std::optional<AverageLine> line_through(const std::vector<int64_t>& levels, double slope) {
+  if (!(slope <= 256)) return std::nullopt;
+  // It need not follow the flat ends, of which only those wider than a stair are cut off.
+  const auto stair = static_cast<int64_t>(std::min(1 / slope, 0x1p30));
+  int64_t low = std::ranges::upper_bound(levels, levels.front()) - levels.begin() - 1;
+  int64_t high = std::max(std::ranges::lower_bound(levels, levels.back()) - levels.begin(), low);
+  if (low <= stair) low = 0;
+  if (std::ssize(levels) - 1 - high <= stair) high = std::ssize(levels) - 1;
+  // A slope that is a little steeper sends ties away from zero.
+  for (const int64_t nudge : {0, 1, 2, 4, 16, -1, -2, -4}) {
+    const int64_t steep = std::llround(slope * kOneLevel) + nudge;
+    IntegerRange offsets{INT64_MIN, INT64_MAX};
+    for (int64_t i = low; i <= high; ++i) {
+      const int64_t least = levels[i] * kOneLevel - i * steep;
+      offsets = {std::max(offsets.low, least), std::min(offsets.high, least + kOneLevel - 1)};
+    }
+    if (offsets.low > offsets.high) continue;
+    return AverageLine{static_cast<uint32_t>(low), static_cast<uint32_t>(high),
+                       static_cast<uint32_t>(steep), static_cast<uint32_t>(offsets.low)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 Levels levels_of(const Layer& layer, const Activation& clamp) {
   Levels levels{0, 0, 0, 0, 0, clamp.a, clamp.b, 0};
@@ -58,6 +88,24 @@ Bytes average_thresholds(const Layer& layer, const std::vector<int64_t>& counts,
   sums.reserve(keys.size());
   for (const int64_t key : keys) sums.push_back(static_cast<float>(sum_of(key)));
   return bytes_of<float>(sums);
+}
+
+std::optional<AverageLines> average_lines(const Layer& layer, const std::vector<int64_t>& counts) {
+  const AverageRule rule(layer);
+  if (rule.sums_reals()) return std::nullopt;
+  const Levels given = levels_of(layer);
+  AverageLines lines{std::vector<AverageLine>(counts.front() + 1)};
+  for (const int64_t count : counts) {
+    std::vector<int64_t> levels;
+    for (int64_t sum = 0; sum <= 255 * count; ++sum)
+      levels.push_back(rule(static_cast<double>(sum - count * given.zero), count));
+    const std::optional<AverageLine> line =
+        line_through(levels, double{given.factor} / static_cast<double>(count));
+    if (!line) return std::nullopt;
+    lines.by_count[count] = *line;
+    lines.clamps = lines.clamps || line->high - line->low < 255 * count;
+  }
+  return lines;
 }
 
 }  // namespace convrun::primitives

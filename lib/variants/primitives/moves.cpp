@@ -12,6 +12,62 @@ static_assert(static_cast<int>(Border::reflect) == BORDER_REFLECT &&
               static_cast<int>(Border::edge) == BORDER_EDGE);
 static_assert(kMaxRank <= MOST_OUTER_AXES);
 
+namespace {
+
+Program moving_program(const std::string& name, const Move& move) {
+  int64_t span = std::max(move.input_reach(), move.output_reach());
+  for (const CopyAxis& axis : move.axes) span = std::max(span, std::abs(axis.before));
+  return program_of(name, moved_as(move.dtype), kVectorBytes / size_of(move.dtype), span);
+}
+
+// An axis without padding joins the one outside it, where both tensors cross the two in one run.
+std::vector<CopyAxis> fewest_axes(const std::vector<CopyAxis>& axes) {
+  std::vector<CopyAxis> fewest;
+  for (const CopyAxis& axis : axes) {
+    const int64_t size = axis.size.value;
+    if (fewest.empty() || axis.before != 0 || axis.extent != size ||
+        fewest.back().from_step != size * axis.from_step ||
+        fewest.back().to_step != size * axis.to_step) {
+      fewest.push_back(axis);
+      continue;
+    }
+    const CopyAxis outer = fewest.back();
+    fewest.back() = {divisor_of(outer.size.value * size), axis.from_step, axis.to_step,
+                     outer.before * size, outer.extent * size};
+  }
+  return fewest;
+}
+
+// For a GPU, whose other work-items would wait while one writes the ends of a row.
+std::optional<Launch> ragged_launch(const Move& move, const DeviceInfo& device) {
+  if (device.type == DeviceType::cpu || move.border != Border::constant || move.table)
+    return std::nullopt;
+  const int64_t lanes = kVectorBytes / size_of(move.dtype);
+  std::vector<CopyAxis> axes = fewest_axes(move.axes);
+  CopyRows rows{};
+  rows.elements = axes.back();
+  axes.pop_back();
+  rows.outer = outer_axes_of(move, axes);
+  rows.length = rows.elements.size.value;
+  for (const CopyAxis& axis : axes) rows.length *= axis.size.value;
+  rows.items = ceil_div(rows.length, lanes);
+  rows.input_reach = round_up(move.input_reach(), 4 / size_of(move.dtype));
+  rows.fill = move.fill;
+
+  const CopyAxis& row = rows.elements;
+  const bool is_ragged = (row.size.value | row.before | row.extent) % lanes != 0;
+  const bool is_dense = move.to % lanes == 0 && move.output_reach() == move.to + rows.length;
+  if (!is_ragged || !is_dense || axes.empty() || row.from_step != 1 || row.size.value < lanes ||
+      rows.input_reach > std::max(move.input_reach(), move.input_size))
+    return std::nullopt;
+  Program program = moving_program("ragged", move);
+  program.define("OUTER_RANK", rows.outer.rank);
+  return launch_items(program, "copy_ragged", rows.items, device,
+                      {move.input, move.output, by_value(rows)});
+}
+
+}  // namespace
+
 int64_t Move::input_reach() const {
   int64_t last = from;
   for (const CopyAxis& axis : axes) last += (axis.extent - 1) * std::max(axis.from_step, 0L);
@@ -35,6 +91,10 @@ OuterAxes outer_axes_of(const Move& move, const std::vector<CopyAxis>& axes) {
 }
 
 void add_rows(Plan& plan, const Move& move, const DeviceInfo& device) {
+  if (std::optional<Launch> launch = ragged_launch(move, device)) {
+    plan.launches.push_back(std::move(*launch));
+    return;
+  }
   const int64_t lanes = kVectorBytes / size_of(move.dtype);
   std::vector<CopyAxis> outer = move.axes;
   CopyRows rows{};
@@ -58,9 +118,7 @@ void add_rows(Plan& plan, const Move& move, const DeviceInfo& device) {
   rows.fill = move.fill;
   rows.looks_up = move.table ? 1 : 0;
 
-  int64_t span = std::max(rows.input_reach, move.output_reach());
-  for (const CopyAxis& axis : move.axes) span = std::max(span, std::abs(axis.before));
-  Program program = program_of("copy", moved_as(move.dtype), lanes, span);
+  Program program = moving_program("copy", move);
   program.define("REPEATS", move.border == Border::constant ? 0 : 1);
   const BufferRef table =
       move.table ? plan.add_constant(bytes_of<uint8_t>(*move.table)) : move.input;

@@ -20,6 +20,7 @@ struct Move {
   Border border = Border::constant;
   uint32_t fill = 0;
   std::optional<ByteTable> table = {};
+  int64_t input_size = 0;  // the elements that its buffer is known to have
 
   // Elements from each buffer's start to the last one that the move touches.
   [[nodiscard]] int64_t input_reach() const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/integers.h"
 #include "variants/primitives/vectors.h"
 
 namespace convrun::primitives {
@@ -10,6 +11,15 @@ namespace convrun::primitives {
 struct PixelWork {
   Program program;
   Places places;
+
+  // Gives each work-item up to `most` rows, while enough work-items remain.
+  void take_strips(int64_t most, const DeviceInfo& device) {
+    const int64_t columns = places.items / places.rows;
+    while (most > 1 && columns * ceil_div(places.rows, most) < filling_items(device)) most /= 2;
+    places.strip_rows = even_part(places.rows, most);
+    places.strips = divisor_of(ceil_div(places.rows, places.strip_rows));
+    places.items = columns * places.strips.value;
+  }
 };
 
 template <typename SpatialAxis>
@@ -26,9 +36,9 @@ PixelWork pixel_work(const std::string& name, const Volume<SpatialAxis>& volume,
   const auto& [z, y, x] = volume.axes;
   const int64_t pitch = run_pitch(layer.input(), volume.inner);
   PixelWork work{
-      program_of(name, dtype, lanes, longest_reach(layer)),
+      program_of(name, layer, lanes, device),
       {divisor_of(volume.inner / lanes), divisor_of(x.output), divisor_of(y.output),
-       divisor_of(z.output), layer.output.size() / lanes, layer.input().view.offset,
+       divisor_of(z.output), layer.output.size() / lanes, y.output, 1, layer.input().view.offset,
        layer.output.view.offset, run_pitch(layer.output, volume.inner),
        z.input * y.input * x.input * pitch, y.input * x.input * pitch, x.input * pitch, pitch}};
   // More would not fit in registers. A CPU gains little, and would compile for each window.

@@ -19,4 +19,7 @@ inline constexpr Folding kLargestFolding{"FOLD_LARGEST", "finish_total"};
 Plan plan_folding(const Folding& folding, const Groups& groups, const Activation& clamp,
                   const Layer& layer, const DeviceInfo& device);
 
+Plan plan_softmax(const Softmax& softmax, const Groups& groups, const Layer& layer,
+                  const DeviceInfo& device);
+
 }  // namespace convrun::primitives

@@ -24,6 +24,16 @@ Plan plan_sampling(const Pad& pad, const Layer& layer, const DeviceInfo& device)
   return plan;
 }
 
+// Whether resize_strips.cl can follow the rows that a linear resize reads.
+bool moves_row_by_row(const std::vector<int32_t>& pairs) {
+  for (size_t i = 2; i < pairs.size(); i += 2) {
+    if ((pairs[i] != pairs[i - 2] && pairs[i] != pairs[i - 1]) ||
+        (pairs[i + 1] != pairs[i - 1] && pairs[i + 1] != pairs[i - 1] + 1))
+      return false;
+  }
+  return true;
+}
+
 Plan plan_sampling(const Resize& resize, const Layer& layer, const DeviceInfo& device) {
   std::vector<int32_t> cells;
   std::vector<float> weights;
@@ -44,15 +54,23 @@ Plan plan_sampling(const Resize& resize, const Layer& layer, const DeviceInfo& d
                               wrap32(counts[2]),
                               centring_of(layer.input()).flip,
                               word_of(resize.fill),
-                              rule == ResizeRule::exact_ties_away ? 1 : 0};
+                              0};
   PixelWork work = pixel_work("resize", resize, counts, layer, device);
   work.program.define(
       {{"ONNX_FLOATS", rule == ResizeRule::onnx_floats},
+       {"TIES_AWAY", rule == ResizeRule::exact_ties_away},
        {"SUMS_EXACTLY", rule == ResizeRule::exact_ties_away || rule == ResizeRule::exact_ties_up}});
   if (cells.size() > INT32_MAX) work.program.define("INDEX", "long");
+  const bool walks = device.type != DeviceType::cpu && counts == std::array<int64_t, 3>{1, 2, 2} &&
+                     resize.axes[0].input == 1 && moves_row_by_row(resize_taps(layer, 1).cells) &&
+                     resize.coordinates != Coordinates::crop;
+  if (walks) {
+    work.program.file = "primitives/resize_strips.cl";
+    work.take_strips(is_8bit(layer.output.dtype) ? 8 : 4, device);
+  }
   Plan plan;
   plan.launches.push_back(
-      launch_items(work.program, "resize", work.places.items, device,
+      launch_items(work.program, walks ? "resize_strips" : "resize", work.places.items, device,
                    {kInput, plan.add_constant(cells), plan.add_constant(weights), kOutput,
                     by_value(work.places), by_value(resampling)}));
   return plan;

@@ -15,7 +15,7 @@ struct TeamJob {
   int64_t vector_bytes = 0;
   int64_t total_bytes = 0;  // of a slot's total, in local memory or between launches
   int64_t folds = 1;
-  bool may_split = false;  // into parts, which a second launch joins
+  int64_t more_launches = 0;  // that it takes when its slots are cut into parts
 };
 
 struct TeamShape {
@@ -23,20 +23,20 @@ struct TeamShape {
   int64_t across = 1;
   int64_t down = 1;
   int64_t parts = 1;
+  int64_t batch = 1;  // the loads that a work-item has under way; a CPU overlaps them by itself
 };
 
-TeamJob team_job(const Groups& groups, const Layer& layer, bool long_sums,
+TeamJob team_job(const Groups& groups, const Layer& layer, int64_t folds, bool long_sums,
                  const DeviceInfo& device);
 
 // The fastest, by a model of the device.
 TeamShape choose_teams(const TeamJob& job, const DeviceInfo& device);
 
-// For the second launch, in work-groups of the first one's size.
-TeamShape joining_teams(const TeamShape& first, const DeviceInfo& device);
-
-Teams teams_of(const TeamShape& shape, int64_t slots, int64_t steps);
-
 Program team_program(const std::string& name, const TeamJob& job, const TeamShape& shape,
                      const Layer& layer, const DeviceInfo& device);
+
+// The slots, the teams and the levels follow the given arguments.
+Launch launch_teams(const Program& program, const std::string& kernel, const TeamJob& job,
+                    const TeamShape& shape, const Levels& levels, std::vector<Argument> arguments);
 
 }  // namespace convrun::primitives

@@ -26,6 +26,13 @@ Program program_of(const std::string& name, DType dtype, int64_t lanes, int64_t 
   return program;
 }
 
+Program program_of(const std::string& name, const Layer& layer, int64_t lanes,
+                   const DeviceInfo& device) {
+  Program program = program_of(name, layer.input().dtype, lanes, longest_reach(layer));
+  if (device.nvidia_sm > 0) program.define("PICK_PTX", 1);
+  return program;
+}
+
 DType moved_as(DType dtype) {
   const int size = size_of(dtype);
   return size == 1 ? DType::uint8 : size == 2 ? DType::int16 : DType::int32;

@@ -28,6 +28,11 @@ WindowAxis window_axis_of(const PoolAxis& axis) {
           wrap32(axis.counted.high)};
 }
 
+Windows windows_of(const Window& window) {
+  const auto& [z, y, x] = window.axes;
+  return {window_axis_of(z), window_axis_of(y), window_axis_of(x)};
+}
+
 // Each divisor that an average can have. The largest, which most windows have, is first.
 std::vector<int64_t> counts_of(const Window& window) {
   std::set<int64_t> counts{1};
@@ -40,6 +45,43 @@ std::vector<int64_t> counts_of(const Window& window) {
     counts = std::move(products);
   }
   return {counts.rbegin(), counts.rend()};
+}
+
+bool suits_strips(const Window& window, const DeviceInfo& device) {
+  constexpr int64_t kLongestSide = 5;
+  const auto is_small = [](const PoolAxis& axis) {
+    return axis.dilation == 1 && axis.kernel <= kLongestSide && axis.stride <= axis.kernel;
+  };
+  const auto& [z, y, x] = window.axes;
+  return device.type != DeviceType::cpu && z.input == 1 && z.kernel == 1 && is_small(y) &&
+         is_small(x);
+}
+
+// Nothing for an average of bytes that no line gives exactly.
+std::optional<Plan> plan_strips(const Window& window, const Layer& layer,
+                                const DeviceInfo& device) {
+  const auto& [z, y, x] = window.axes;
+  const bool averages = window.reduction == Reduction::average;
+  Plan plan;
+  BufferRef lines = kInput;  // unread
+  bool clamps = false;
+  if (averages && is_8bit(layer.output.dtype)) {
+    const std::optional<AverageLines> found = average_lines(layer, counts_of(window));
+    if (!found) return std::nullopt;
+    lines = plan.add_constant(found->by_count);
+    clamps = found->clamps;
+  }
+  PixelWork work = pixel_work("pool_strips", window, {1, y.kernel, x.kernel}, layer, device);
+  work.take_strips(y.stride > 1 ? 1 : 4, device);
+  work.program.define({{"ROWS", work.places.strip_rows},
+                       {"STRIDE_Y", y.stride},
+                       {"AVERAGES", averages},
+                       {"CLAMPS", clamps}});
+  plan.launches.push_back(
+      launch_items(work.program, "pool_strips", work.places.items, device,
+                   {kInput, kOutput, by_value(work.places), by_value(windows_of(window)),
+                    by_value(levels_of(layer, window.clamp)), lines}));
+  return plan;
 }
 
 }  // namespace
@@ -56,13 +98,16 @@ Plan plan_of(const Window& window, const Layer& layer, const DeviceInfo& device)
     return plan_folding(averages ? kMeanFolding : kLargestFolding, groups, window.clamp, layer,
                         device);
   }
+  if (suits_strips(window, device)) {
+    if (std::optional<Plan> plan = plan_strips(window, layer, device)) return std::move(*plan);
+  }
   // A kernel's loops take only the taps that fall on the input.
   std::array<int64_t, 3> taps{};
   for (size_t i = 0; i < 3; ++i) taps[i] = std::min(window.axes[i].kernel, window.axes[i].input);
   const int64_t terms = taps[0] * taps[1] * taps[2];
   PixelWork work = pixel_work("pool", window, taps, layer, device);
-  const Windows windows{window_axis_of(z), window_axis_of(y), window_axis_of(x)};
-  std::vector<Argument> arguments{kInput, kOutput, by_value(work.places), by_value(windows),
+  std::vector<Argument> arguments{kInput, kOutput, by_value(work.places),
+                                  by_value(windows_of(window)),
                                   by_value(levels_of(layer, window.clamp))};
 
   Plan plan;
