@@ -103,14 +103,15 @@ class NvidiaMma : public FramedVariant {
                                           const DeviceInfo& device) const override {
     const ChannelPacking packing = tensor_core_packing(layer, kNarrowestTile);
     const std::vector<Pass> passes = packed_passes(layer, packing);
-    const int64_t steps = mma_steps(passes.front(), weight_planes(layer), layer.input().dtype);
+    const int64_t steps =
+        mma_steps(typical_pass(passes), weight_planes(layer), layer.input().dtype);
     std::vector<Offer> offers;
     for (const WarpTile& shape : kWarpTiles) {
       GemmTile tile{shape.pixels, shape.channels, 1};
       for (const int64_t splits : split_choices(passes, tile, steps, device)) {
         tile.splits = splits;
         const double cycles = static_cast<double>(passes.size()) *
-                              mma_cycles(passes.front().geometry, steps, shape, tile, device);
+                              mma_cycles(typical_pass(passes).geometry, steps, shape, tile, device);
         offers.push_back(
             {{{"pixels", shape.pixels},
               {"channels", shape.channels},

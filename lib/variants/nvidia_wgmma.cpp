@@ -12,6 +12,7 @@ namespace {
 using wgmma::Form;
 
 constexpr int64_t kMostPasses = 16;  // each may need a program of its own
+static_assert(kMostPasses <= kMostDisjointPasses, "passes share launches");
 
 // Of a transposed layer, up to a number that no layer may have.
 int64_t passes_for(const Convolution& conv) {

@@ -150,7 +150,7 @@ class PortableTiled : public FramedVariant {
     std::vector<Offer> offers;
     for (const bool dots : {false, true}) {
       if (dots && !can_use_dots(layer)) continue;
-      const Pass pass = in_terms(passes.front(), dots);
+      const Pass pass = in_terms(typical_pass(passes), dots);
       constexpr double kEmulatedDotCost = 16;  // in multiply-adds, with its unpacking
       const double slowdown = dots && dot_define(device).empty() ? kEmulatedDotCost : 1;
       for (const ItemTile& shape : kShapes) {

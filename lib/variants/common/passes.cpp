@@ -1,5 +1,6 @@
 #include "variants/common/passes.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/integers.h"
@@ -65,6 +66,15 @@ std::vector<Phase> phases_of(const Axis& axis, bool transposed) {
   return phases;
 }
 
+// Every output reads the same cell of padding.
+Phase bias_phase(const Axis& axis) {
+  Phase phase{whole_axis(axis), {-1}};
+  phase.axis.taps = phase.axis.dilation = 1;
+  phase.axis.stride = 0;
+  phase.axis.pad = -phase.axis.input;
+  return phase;
+}
+
 Pass combine(const Layer& layer, const Phase& z, const Phase& y, const Phase& x) {
   const Convolution& conv = *layer.convolution();
   const Centring centring = centring_of(layer.input());
@@ -100,15 +110,31 @@ Pass combine(const Layer& layer, const Phase& z, const Phase& y, const Phase& x)
 std::vector<Pass> passes_of(const Layer& layer) {
   const Convolution& conv = *layer.convolution();
   const bool transposed = conv.kind == ConvolutionKind::transposed;
-  const std::vector<Phase> y_phases = phases_of(conv.axes[1], transposed);
-  const std::vector<Phase> x_phases = phases_of(conv.axes[2], transposed);
+  std::array<std::vector<Phase>, 3> phases;
+  double count = 1;
+  for (size_t i = 0; i < phases.size(); ++i) {
+    phases[i] = phases_of(conv.axes[i], transposed);
+    count *= static_cast<double>(phases[i].size());
+  }
+  size_t dropped = 0;
+  for (size_t i = 0; count > kMostDisjointPasses && i < phases.size(); ++i)
+    dropped += std::erase_if(phases[i], [](const Phase& phase) { return phase.taps.front() < 0; });
+
   std::vector<Pass> passes;
-  for (const Phase& z : phases_of(conv.axes[0], transposed)) {
-    for (const Phase& y : y_phases) {
-      for (const Phase& x : x_phases) passes.push_back(combine(layer, z, y, x));
+  if (dropped > 0) {
+    const auto& [z, y, x] = conv.axes;
+    passes.push_back(combine(layer, bias_phase(z), bias_phase(y), bias_phase(x)));
+  }
+  for (const Phase& z : phases[0]) {
+    for (const Phase& y : phases[1]) {
+      for (const Phase& x : phases[2]) passes.push_back(combine(layer, z, y, x));
     }
   }
   return passes;
+}
+
+const Pass& typical_pass(const std::vector<Pass>& passes) {
+  return passes.front().geometry.x.stride == 0 ? passes.back() : passes.front();
 }
 
 }  // namespace convrun

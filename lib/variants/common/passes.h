@@ -25,6 +25,13 @@ constexpr int64_t span_of(const PassAxis& axis, int64_t outputs = 1) {
 
 // One pass for most layers. A transposed convolution has one for each remainder of its strides,
 // with only the taps that reach those outputs, so no inserted zero is ever multiplied.
+//
+// Where there are more remainders than kMostDisjointPasses, those that no tap reaches get no pass.
+// A first one writes the bias to every output instead, so the passes must then run in order.
 std::vector<Pass> passes_of(const Layer& layer);
+inline constexpr int64_t kMostDisjointPasses = 16;
+
+// The one that an estimate takes for all.
+const Pass& typical_pass(const std::vector<Pass>& passes);
 
 }  // namespace convrun
