@@ -15,7 +15,7 @@ INLINE float4 floats_of_word(uint word, int flip, int zero) {
 }
 
 // sum + the products of two words' signed bytes. The host defines DOT_KHR or DOT_ARM where the
-// device lists that extension, and may define DOT_PTX for NVIDIA's driver.
+// device lists that extension, and DOT_PTX for NVIDIA's driver.
 #ifdef DOT_ARM
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 #endif
@@ -23,13 +23,24 @@ INLINE int add_dot(int sum, int a, int b) {
 #ifdef DOT_PTX
   __asm__("dp4a.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
-#elif defined(DOT_KHR) && defined(__opencl_c_integer_dot_product_input_4x8bit_packed)
+#elif defined(DOT_KHR)
   return sum + dot_4x8packed_ss_int(a, b);
 #elif defined(DOT_ARM)
   return sum + arm_dot(as_char4(a), as_char4(b));
 #else
   const int4 products = convert_int4(as_char4(a)) * convert_int4(as_char4(b));
   return sum + products.s0 + products.s1 + products.s2 + products.s3;
+#endif
+}
+
+// With DOTS, each lane of `values` and `weights` is such a word.
+INLINE sumv add_products(sumv sum, sumv values, sumv weights) {
+#if DOTS
+  LANES_OF(intv, int) sums = {sum}, a = {values}, b = {weights};
+  UNROLL for (int i = 0; i < LANES; ++i) sums.lane[i] = add_dot(sums.lane[i], a.lane[i], b.lane[i]);
+  return sums.all;
+#else
+  return sum + values * weights;
 #endif
 }
 

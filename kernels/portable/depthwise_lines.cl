@@ -45,18 +45,6 @@ INLINE void load_line(sumv* values, global const input_t* line, bool has_line, i
   }
 }
 
-INLINE sumv add_product(sumv sum, sumv value, sumv weight) {
-#if DOTS
-  LANES_OF(intv, int) sums = {sum}, values = {value}, weights = {weight};
-  UNROLL for (int i = 0; i < LANES; ++i) {
-    sums.lane[i] = add_dot(sums.lane[i], values.lane[i], weights.lane[i]);
-  }
-  return sums.all;
-#else
-  return sum + value * weight;
-#endif
-}
-
 // `corner` is the patch's first cell, at `x` and `y`. It is `taps` wide.
 INLINE void add_patch(sumv sums[ROWS][COLUMNS], global const input_t* corner, bool has_plane, int y,
                       int x, int taps, global const sumv* weights, struct Geometry g) {
@@ -79,7 +67,7 @@ INLINE void add_patch(sumv sums[ROWS][COLUMNS], global const input_t* corner, bo
           const bool is_padding =
               KNOWS_PADDING && !DOTS && (uint)(cell * GAP_X - PAD_X) >= INPUT_WIDTH;
           if (i >= WEIGHTS_FOR(taps) || is_padding) continue;
-          sums[row][column] = add_product(sums[row][column], values[cell], w[below / STEP_Y][i]);
+          sums[row][column] = add_products(sums[row][column], values[cell], w[below / STEP_Y][i]);
         }
       }
     }

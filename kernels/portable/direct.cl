@@ -1,11 +1,22 @@
 // Convolution from registers alone, for any shape and device.
 //
 // A work-item computes PIXELS output pixels by VECTORS vectors of channels. With DEPTHWISE, every
-// output channel has one input channel, and the vectors run across the groups.
+// output channel has one input channel, and the vectors run across the groups. With DOTS, an
+// input is a word of four bytes, which the host counts channels in, and whose zero point it has
+// taken into the bias.
 
+#include "common/bytes.cl"
 #include "common/geometry.cl"
 
-#if INPUT >= BYTE
+#if DOTS
+typedef int element_t;
+#else
+typedef input_t element_t;
+#endif
+
+#if DOTS
+typedef intv weightv;
+#elif INPUT >= BYTE
 typedef VECTOR(short) weightv;  // less their zero points
 #else
 typedef floatv weightv;
@@ -30,11 +41,11 @@ INLINE inputv load_depthwise(global const input_t* cell, struct Geometry g, int 
 #endif
 
 // weights: [group][block][tap][input][BLOCK]. padding: one group's cell that holds real zeros.
-kernel void convolve_direct(global const input_t* restrict input,
+kernel void convolve_direct(global const element_t* restrict input,
                             global const weightv* restrict weights,
                             global const int* restrict constants, global output_t* restrict output,
                             global const operand_t* restrict operand, struct Geometry g,
-                            struct Epilogue epilogue, global const input_t* restrict padding) {
+                            struct Epilogue epilogue, global const element_t* restrict padding) {
   const int group_blocks = (g.group_outputs + BLOCK - 1) / BLOCK;
   const int blocks = g.groups * group_blocks;
   const index_t item = get_global_id(0);
@@ -57,7 +68,7 @@ kernel void convolve_direct(global const input_t* restrict input,
   for (int kz = 0; kz < g.z.taps; ++kz) {
     for (int ky = 0; ky < g.y.taps; ++ky) {
       for (int kx = 0; kx < g.x.taps; ++kx) {
-        global const input_t* cells[PIXELS];
+        global const element_t* cells[PIXELS];
         UNROLL for (int p = 0; p < PIXELS; ++p) {
           const int z = windows[p].z + kz * g.z.dilation;
           const int y = windows[p].y + ky * g.y.dilation;
@@ -69,10 +80,14 @@ kernel void convolve_direct(global const input_t* restrict input,
           UNROLL for (int p = 0; p < PIXELS; ++p) {
 #if DEPTHWISE
             const sumv x = widen(load_depthwise(cells[p], g, channel), g.input_flip, g.input_zero);
+#elif DOTS
+            const int x = cells[p][i] ^ (g.input_flip ^ 128) * 0x01010101U;
 #else
             const sum_t x = widen_one(cells[p][i], g.input_flip, g.input_zero);
 #endif
-            UNROLL for (int v = 0; v < VECTORS; ++v) sums[p][v] += x * convert_sumv(weights[v]);
+            UNROLL for (int v = 0; v < VECTORS; ++v) {
+              sums[p][v] = add_products(sums[p][v], (sumv)x, convert_sumv(weights[v]));
+            }
           }
         }
       }

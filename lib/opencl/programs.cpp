@@ -6,9 +6,11 @@
 namespace convrun {
 namespace {
 
-// Without -w, PoCL prints a count of warnings to standard error. With -cl-std, NVIDIA refuses
-// variadic macros; the default is OpenCL C 1.2 anyway.
-constexpr const char* kOptions = "-w";
+// The default is OpenCL C 1.2. With -cl-std, NVIDIA refuses variadic macros.
+std::string options_for(const std::string& source, const std::string& usual) {
+  // Drivers declare that extension's functions only for OpenCL C 3.0.
+  return source.find("#define DOT_KHR ") == std::string::npos ? usual : usual + " -cl-std=CL3.0";
+}
 
 // Empty where the driver gives none.
 std::string binary_of(const cl::Program& program) {
@@ -25,8 +27,10 @@ Programs::Programs(cl::Context context, cl::Device device, const DeviceInfo& inf
                    const Path& cache)
     : context_(std::move(context)),
       device_(std::move(device)),
+      // Without -w, PoCL prints a count of warnings to standard error.
+      options_("-w"),
       builder_(formatted("{}\n{}\n{}\n{}\n{}\n", info.name, device_.getInfo<CL_DEVICE_VERSION>(),
-                         info.platform, info.driver, kOptions)),
+                         info.platform, info.driver, options_)),
       cache_(info.nvidia_sm > 0 ? Path() : cache) {}
 
 const cl::Program& Programs::get(const Program& program) {
@@ -45,8 +49,9 @@ std::optional<int64_t> Programs::work_group_limit(const Launch& launch) const {
   return static_cast<int64_t>(limit);
 }
 
-cl::Program Programs::built(cl::Program program, const std::string& file) const {
-  const cl_int status = program.build({device_}, kOptions);
+cl::Program Programs::built(cl::Program program, const std::string& file,
+                            const std::string& options) const {
+  const cl_int status = program.build({device_}, options.c_str());
   if (status == CL_SUCCESS) return program;
   constexpr size_t kLongestLog = 2000;
   const std::string log =
@@ -62,7 +67,7 @@ cl::Program Programs::from_binary(const std::string& binary, const std::string& 
   const cl::Program program(context_, {device_}, {{binary.begin(), binary.end()}}, nullptr,
                             &status);
   check(status, "take the binary of " + file);
-  return built(program, file);
+  return built(program, file, options_);
 }
 
 std::optional<cl::Program> Programs::from_cache(const std::string& key,
@@ -85,7 +90,7 @@ cl::Program Programs::build(const Program& program) const {
   cl_int status = CL_SUCCESS;
   const cl::Program from_source(context_, source, false, &status);
   check(status, "take a program");
-  cl::Program result = built(from_source, program.file);
+  cl::Program result = built(from_source, program.file, options_for(source, options_));
   if (program.needs_sm_90a) return from_binary(retarget_to_sm_90a(binary_of(result)), program.file);
 
   const std::string binary = cache_.is_writable() ? binary_of(result) : "";

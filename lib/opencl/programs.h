@@ -19,7 +19,8 @@ class Programs {
   [[nodiscard]] std::optional<int64_t> work_group_limit(const Launch& launch) const;
 
  private:
-  [[nodiscard]] cl::Program built(cl::Program program, const std::string& file) const;
+  [[nodiscard]] cl::Program built(cl::Program program, const std::string& file,
+                                  const std::string& options) const;
   [[nodiscard]] cl::Program from_binary(const std::string& binary, const std::string& file) const;
   [[nodiscard]] std::optional<cl::Program> from_cache(const std::string& key,
                                                       const std::string& file) const;
@@ -27,6 +28,7 @@ class Programs {
 
   cl::Context context_;
   cl::Device device_;
+  std::string options_;
   std::string builder_;  // the device, driver and options, as part of a key
   ProgramCache cache_;
   std::map<Program, cl::Program> built_;

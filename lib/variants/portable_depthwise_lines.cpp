@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/integers.h"
+#include "variants/common/dots.h"
 #include "variants/common/program.h"
 #include "variants/depthwise/line_tile.h"
 
@@ -77,10 +78,8 @@ class PortableDepthwiseLines : public depthwise::SizedVariant {
                     {"TILES_X", x.tiles(tile.columns)},
                     {"RUN", run},
                     {"SHARERS", sharers},
-                    {"DOTS", tile.dots},
                     {"SIGN_FLIP", sign_flip}});
-    const std::string dots = depthwise::line_dot_define(device);
-    if (tile.dots && !dots.empty()) program.define(dots, 1);
+    define_dots(program, tile.dots, device);
 
     Plan& plan = frame.plan();
     const Pass& pass = frame.passes().front();

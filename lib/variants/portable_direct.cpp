@@ -4,6 +4,7 @@
 
 #include "core/integers.h"
 #include "variants/common/cost.h"
+#include "variants/common/dots.h"
 #include "variants/common/program.h"
 #include "variants/common/register_tile.h"
 
@@ -18,6 +19,8 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
   ConvolutionFrame frame(layer, device);
   Program program = register_tile_program(frame, "portable/direct.cl", tuning);
   const View view = layer.input().view;
+  const bool dots = tuning.contains("dots");
+  define_dots(program, dots, device);
   program.define("DEPTHWISE", depthwise ? 1 : 0);
   program.define("ALIGNED", depthwise && conv.group_outputs() == 1 &&
                                     (conv.groups | view.pitch | view.offset) % lanes == 0
@@ -26,7 +29,8 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
 
   const int64_t groups = depthwise ? 1 : conv.groups;
   const std::vector<int64_t> order = blocked_order(groups, conv.output_channels / groups, block);
-  const PlacedEpilogue epilogue = frame.epilogue().place(frame.plan(), order);
+  PlacedEpilogue epilogue;
+  if (!dots) epilogue = frame.epilogue().place(frame.plan(), order);
   const BufferRef padding = frame.add_padding(conv.input_channels / groups);
   const DType weight_dtype = is_float(layer.input().dtype) ? DType::float32 : DType::int16;
   for (const Pass& pass : frame.passes()) {
@@ -34,8 +38,12 @@ Plan plan_direct(const Layer& layer, const DeviceInfo& device, const Tuning& tun
     geometry.groups = wrap32(groups);
     geometry.group_inputs = wrap32(conv.input_channels / groups);
     geometry.group_outputs = wrap32(conv.output_channels / groups);
+    geometry = in_terms(geometry, dots);
+    if (dots) epilogue = place_for_signed_bytes(frame, pass, order);
+    const int64_t terms = std::ssize(pass.taps) * geometry.group_inputs;
     const BufferRef weights =
-        frame.plan().add_constant(blocked_weights(frame, pass, order, block, weight_dtype));
+        frame.plan().add_constant(dots ? weights_in_terms(frame, pass, order, block, terms, dots)
+                                       : blocked_weights(frame, pass, order, block, weight_dtype));
     const int64_t items =
         ceil_div(geometry.pixels, tuning.at("pixels")) * std::ssize(order) / block;
     frame.plan().launches.push_back(
@@ -59,7 +67,8 @@ std::vector<Offer> offers_of(const Layer& layer, const DeviceInfo& device,
       start_cycles +
       std::hypot(products / products_per_cycle / static_cast<double>(device.compute_units),
                  cycles_per_load * static_cast<double>(conv.taps() * conv.group_inputs()));
-  return offers_alike(tiles, framed_us(layer, device, {}, 1, cycles_us(cycles, device)));
+  return offers_alike(
+      tiles, framed_us(layer, device, {}, std::ssize(passes_of(layer)), cycles_us(cycles, device)));
 }
 
 std::vector<Tuning> direct_tiles(const Convolution& conv, const DeviceInfo& device) {
@@ -83,8 +92,16 @@ class PortableDirect : public FramedVariant {
 
   [[nodiscard]] std::vector<Offer> offers(const Layer& layer,
                                           const DeviceInfo& device) const override {
-    const std::vector<Tuning> tiles = direct_tiles(*layer.convolution(), device);
-    return offers_of(layer, device, tiles, padded_products(layer, tiles[0].at("channels")));
+    std::vector<Tuning> tiles = direct_tiles(*layer.convolution(), device);
+    const double products = padded_products(layer, tiles[0].at("channels"));
+    std::vector<Offer> offers = offers_of(layer, device, tiles, products);
+    if (!suits_channel_dots(layer)) return offers;
+    for (Tuning& tile : tiles) tile["dots"] = 1;
+    const bool gains = has_dot_product(device);
+    const std::vector<Offer> with_dots =
+        offers_of(layer, device, tiles, gains ? products / 4 : products);
+    offers.insert(gains ? offers.begin() : offers.end(), with_dots.begin(), with_dots.end());
+    return offers;
   }
 
   [[nodiscard]] Plan plan(const Layer& layer, const DeviceInfo& device,

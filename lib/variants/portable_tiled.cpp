@@ -3,9 +3,9 @@
 
 #include "core/integers.h"
 #include "variants/common/cost.h"
+#include "variants/common/dots.h"
 #include "variants/common/gemm.h"
 #include "variants/common/program.h"
-#include "variants/common/tensor_cores.h"
 
 namespace convrun {
 namespace {
@@ -76,20 +76,6 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
   return kMeasuredShare * (turns * turn + split_cycles(pass.geometry, tile, device));
 }
 
-bool can_use_dots(const Layer& layer) {
-  return is_8bit(layer.input().dtype) && layer.convolution()->group_inputs() % 4 == 0 &&
-         weight_planes(layer) == 1;
-}
-
-// With dots, a term of K is four channels.
-Pass in_terms(Pass pass, bool dots) {
-  const int channels = dots ? 4 : 1;
-  pass.geometry.group_inputs /= channels;
-  pass.geometry.input_pitch /= channels;
-  pass.geometry.input_start /= channels;
-  return pass;
-}
-
 // Whether floats sum the packed weights' products exactly, whatever the input, if sums start anew
 // with each split and every `carry_steps`.
 bool sums_exactly(const Tensor& packed, const ItemTile& shape, int64_t splits,
@@ -120,23 +106,6 @@ void define_carry(Program& program, const Tensor& packed, const ItemTile& shape,
   program.define("CARRY_STEPS", steps);
 }
 
-Tensor pack_weights(const ConvolutionFrame& frame, const Pass& pass,
-                    const std::vector<int64_t>& order, int64_t block, int64_t terms, bool dots) {
-  const int64_t parts = dots ? 4 : 1;
-  Tensor packed(dots ? DType::int8 : DType::float32, {std::ssize(order), terms, parts});
-  for (int64_t column = 0; column < std::ssize(order); ++column) {
-    const int64_t first = column / block * block * terms + column % block;
-    int64_t k = 0;
-    for (const Tap& tap : pass.taps) {
-      for (int64_t input = 0; input < pass.geometry.group_inputs; ++input, ++k) {
-        packed.set((first + k / parts * block) * parts + k % parts,
-                   frame.weight(order[column], tap, input));
-      }
-    }
-  }
-  return packed;
-}
-
 class PortableTiled : public FramedVariant {
  public:
   [[nodiscard]] std::string_view name() const override { return "portable_tiled"; }
@@ -149,10 +118,12 @@ class PortableTiled : public FramedVariant {
     const std::vector<Pass> passes = passes_of(layer);
     std::vector<Offer> offers;
     for (const bool dots : {false, true}) {
-      if (dots && !can_use_dots(layer)) continue;
-      const Pass pass = in_terms(typical_pass(passes), dots);
-      constexpr double kEmulatedDotCost = 16;  // in multiply-adds, with its unpacking
-      const double slowdown = dots && dot_define(device).empty() ? kEmulatedDotCost : 1;
+      if (dots && !suits_channel_dots(layer)) continue;
+      Pass pass = typical_pass(passes);
+      pass.geometry = in_terms(pass.geometry, dots);
+      // In multiply-adds. A unit has half as many lanes for dots, and without them must unpack.
+      const double dot_cost = has_dot_product(device) ? 2 : 16;
+      const double slowdown = dots ? dot_cost : 1;
       for (const ItemTile& shape : kShapes) {
         if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
           continue;
@@ -192,26 +163,23 @@ class PortableTiled : public FramedVariant {
     program.define("ITEM_CHANNELS", shape.item_channels);
     program.define("STEP", shape.step);
     program.define("ALIGNED", piece == 4 ? 1 : 0);
-    program.define("DOTS", dots ? 1 : 0);
-    if (dots && !dot_define(device).empty()) program.define(dot_define(device), 1);
+    define_dots(program, dots, device);
 
     Plan& plan = frame.plan();
     const std::vector<int64_t> order =
         blocked_order(conv.groups, conv.group_outputs(), tile.channels);
     for (const Pass& whole : frame.passes()) {
-      const Pass pass = in_terms(whole, dots);
+      const Pass pass{in_terms(whole.geometry, dots), whole.taps};
       const int64_t steps = steps_of(pass, shape.step);
       const Tensor packed =
-          pack_weights(frame, whole, order, tile.channels, steps * shape.step, dots);
+          weights_in_terms(frame, whole, order, tile.channels, steps * shape.step, dots);
       Program own = program;
       if (!dots && is_8bit(layer.input().dtype)) define_carry(own, packed, shape, tile.splits);
       const BufferRef weights = plan.add_constant(packed);
       const BufferRef table =
           plan.add_constant(piece_table(pass.geometry, pass.taps, piece, shape.step / piece));
-      const auto corrections = frame.zero_point_corrections(
-          whole, order, layer.input().dtype == DType::uint8 ? -128 : 0);
       add_gemm(frame, device, pass.geometry, tile, weights,
-               frame.epilogue().place(plan, order, corrections),
+               place_for_signed_bytes(frame, whole, order),
                {own, "convolve_tiled", 0, shape.items(), {table, by_value(wrap32(steps))}});
     }
     return std::move(frame).finish();

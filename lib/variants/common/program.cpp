@@ -56,15 +56,6 @@ Centring centring_of(const TensorInfo& info) {
   return {flip, info.quantization.zero_point + flip};
 }
 
-std::string dot_define(const DeviceInfo& device) {
-  const auto lists = [&](const char* name) {
-    return device.extensions.find(name) != std::string::npos;
-  };
-  return lists("cl_khr_integer_dot_product")        ? "DOT_KHR"
-         : lists("cl_arm_integer_dot_product_int8") ? "DOT_ARM"
-                                                    : "";
-}
-
 int64_t plain_work_group_size(const DeviceInfo& device) {
   const int64_t wanted = device.type == DeviceType::cpu ? 32 : 128;
   return static_cast<int64_t>(std::bit_floor<uint64_t>(std::min(wanted, device.max_work_group)));

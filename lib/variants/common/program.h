@@ -24,9 +24,6 @@ struct Centring {
 };
 Centring centring_of(const TensorInfo& info);
 
-// The define that turns on the device's dot product of bytes, or nothing.
-std::string dot_define(const DeviceInfo& device);
-
 // For work-items that do not cooperate. The last work-group may have spare ones.
 Launch launch_items(Program program, std::string kernel, int64_t items, const DeviceInfo& device,
                     std::vector<Argument> arguments);

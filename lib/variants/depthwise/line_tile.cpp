@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/integers.h"
+#include "variants/common/dots.h"
 #include "variants/common/program.h"
 #include "variants/common/tensor_cores.h"
 
@@ -41,7 +42,7 @@ int64_t product_cycles(const Layer& layer, const LineTile& tile, const DeviceInf
   constexpr int64_t kForIntegers = 2;  // a unit has half as many lanes that multiply them
   constexpr int64_t kForEmulatedDots = 16;
   if (is_float(layer.input().dtype)) return 1;
-  return tile.dots && line_dot_define(device).empty() ? kForEmulatedDots : kForIntegers;
+  return tile.dots && !has_dot_product(device) ? kForEmulatedDots : kForIntegers;
 }
 
 // Its constants are fitted to times on an H100.
@@ -123,11 +124,6 @@ int64_t LineTile::weights_for(int64_t taps) const { return ceil_div(taps, dots ?
 int64_t LineTile::count(const Convolution& conv) const {
   return conv.batch * conv.axes[0].output * TiledAxis(conv.axes[1]).tiles(rows) *
          TiledAxis(conv.axes[2]).tiles(columns);
-}
-
-std::string line_dot_define(const DeviceInfo& device) {
-  constexpr int kFirstSmWithDots = 61;
-  return device.nvidia_sm >= kFirstSmWithDots ? "DOT_PTX" : dot_define(device);
 }
 
 Tuning tuning_of(const LineTile& tile) {

@@ -32,9 +32,6 @@ struct LineTile {
   [[nodiscard]] int64_t count(const Convolution& conv) const;
 };
 
-// The define that gives the device's dot product of bytes, or nothing.
-std::string line_dot_define(const DeviceInfo& device);
-
 Tuning tuning_of(const LineTile& tile);
 LineTile line_tile_of(const Tuning& tuning);
 
