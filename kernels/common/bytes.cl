@@ -34,7 +34,7 @@ INLINE int add_dot(int sum, int a, int b) {
 }
 
 // With DOTS, each lane of `values` and `weights` is such a word.
-INLINE sumv add_products(sumv sum, sumv values, sumv weights) {
+INLINE sumv add_lane_products(sumv sum, sumv values, sumv weights) {
 #if DOTS
   LANES_OF(intv, int) sums = {sum}, a = {values}, b = {weights};
   UNROLL for (int i = 0; i < LANES; ++i) sums.lane[i] = add_dot(sums.lane[i], a.lane[i], b.lane[i]);

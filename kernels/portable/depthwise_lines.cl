@@ -67,7 +67,8 @@ INLINE void add_patch(sumv sums[ROWS][COLUMNS], global const input_t* corner, bo
           const bool is_padding =
               KNOWS_PADDING && !DOTS && (uint)(cell * GAP_X - PAD_X) >= INPUT_WIDTH;
           if (i >= WEIGHTS_FOR(taps) || is_padding) continue;
-          sums[row][column] = add_products(sums[row][column], values[cell], w[below / STEP_Y][i]);
+          sums[row][column] =
+              add_lane_products(sums[row][column], values[cell], w[below / STEP_Y][i]);
         }
       }
     }

@@ -86,7 +86,7 @@ kernel void convolve_direct(global const element_t* restrict input,
             const sum_t x = widen_one(cells[p][i], g.input_flip, g.input_zero);
 #endif
             UNROLL for (int v = 0; v < VECTORS; ++v) {
-              sums[p][v] = add_products(sums[p][v], (sumv)x, convert_sumv(weights[v]));
+              sums[p][v] = add_lane_products(sums[p][v], (sumv)x, convert_sumv(weights[v]));
             }
           }
         }

@@ -79,7 +79,7 @@ INLINE termv terms_of(fetchedv stored, struct Geometry g) {
 #endif
 }
 
-INLINE termv add_terms(termv sums, term_t x, termv w) {
+INLINE termv add_products(termv sums, term_t x, termv w) {
 #if DOTS
   return (int4)(add_dot(sums.s0, x, w.s0), add_dot(sums.s1, x, w.s1), add_dot(sums.s2, x, w.s2),
                 add_dot(sums.s3, x, w.s3));
@@ -98,10 +98,10 @@ INLINE void multiply_step(local const termv* inputs, local const termv* weights,
     UNROLL for (int p = 0; p < ITEM_PIXELS; p += 4) {
       const termv x = inputs[k * INPUT_PITCH + p / 4 * ITEMS_DOWN];
       UNROLL for (int c = 0; c < ITEM_CHANNELS / 4; ++c) {
-        sums[p + 0][c] = add_terms(sums[p + 0][c], x.s0, w[c]);
-        sums[p + 1][c] = add_terms(sums[p + 1][c], x.s1, w[c]);
-        sums[p + 2][c] = add_terms(sums[p + 2][c], x.s2, w[c]);
-        sums[p + 3][c] = add_terms(sums[p + 3][c], x.s3, w[c]);
+        sums[p + 0][c] = add_products(sums[p + 0][c], x.s0, w[c]);
+        sums[p + 1][c] = add_products(sums[p + 1][c], x.s1, w[c]);
+        sums[p + 2][c] = add_products(sums[p + 2][c], x.s2, w[c]);
+        sums[p + 3][c] = add_products(sums[p + 3][c], x.s3, w[c]);
       }
     }
   }
