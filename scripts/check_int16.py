@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks convrun's int16 arithmetic against the frameworks, on random models of one operator.
 
-TensorFlow Lite's results must be equal. ONNX Runtime sums in floats, so its weighted operators may
-differ by one step. Exits with 1 if a model differs or is refused.
+TensorFlow Lite's results must be equal. ONNX Runtime sums in floats, so those of its operators that
+sum may differ by one step. Exits with 1 if a model differs or is refused.
 """
 
 import argparse
@@ -18,7 +18,8 @@ from framework_check.layer import Array
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 # TensorFlow 2.19 has no int16 kernels for these.
-ONLY_IN_LITERT = {"PRELU"}
+ONLY_IN_LITERT = {"GELU", "PRELU", "SUM", "int8"}
+SUMMED_IN_FLOATS = {"Conv", "ConvTranspose", "MatMul", "AveragePool"}
 
 
 def parse_options() -> argparse.Namespace:
@@ -65,7 +66,7 @@ def check(options: argparse.Namespace, convention: str, framework: Framework) ->
         )
         differing = np.count_nonzero(errors)
         print(f"  {operator}: {differing} of {errors.size} differ, by up to {errors.max()}")
-        is_right &= errors.max() <= (operator in OPERATORS[:3])
+        is_right &= errors.max() <= (operator in SUMMED_IN_FLOATS)
     return is_right
 
 

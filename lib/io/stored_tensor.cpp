@@ -33,7 +33,8 @@ uint64_t StoredTensor::byte_count(const TensorHint& hint) const {
 }
 
 Tensor StoredTensor::decoded(Bytes bytes, const TensorHint& hint) const {
-  const DType nearest = *dtype_for(code);
+  const bool keeps_int64 = code == "i8" && hint.raw_dtype == DType::int64;
+  const DType nearest = keeps_int64 ? DType::int64 : *dtype_for(code);
   if (hint.stored_code != nullptr) *hint.stored_code = code;
   const DType wanted = hint.dtype.value_or(nearest);
   if (traits_of(nearest).npy_code == code) {

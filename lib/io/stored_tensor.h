@@ -12,7 +12,7 @@ namespace convrun {
 // What is known of a tensor before its file is read.
 struct TensorHint {
   std::optional<DType> dtype;  // to convert to
-  // For raw and text files, which do not say.
+  // For raw and text files, which do not say. Only where it is int64 do int64 files stay so.
   DType raw_dtype = DType::float32;
   std::optional<Shape> raw_shape;
   int64_t most_elements = kMaxElements;

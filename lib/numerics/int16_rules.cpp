@@ -17,23 +17,22 @@ constexpr IntegerRange kShorts = range_of(DType::int16);
 using ShortFunction = std::function<int64_t(int64_t)>;
 
 // 512 straight pieces. Each knot takes on half the error in the middle of the piece after it.
-ShortFunction interpolated(Quantization input, Quantization output,
-                           const std::function<float(float)>& function) {
+// The precision `Real` decides some knots.
+template <typename Real, typename Curve>
+ShortFunction interpolated(Real input_scale, int64_t input_zero, Real output_scale,
+                           const Curve& function) {
   constexpr int kPieces = 512;
-  const auto real = [](Quantization of, int64_t stored) {
-    return of.scale * static_cast<float>(stored - of.zero_point);
-  };
-  const float first = real(input, kShorts.low);
-  const float last = real(input, kShorts.high);
-  const float width = (last - first) / kPieces;
-  const float gain = 65536 / (real(output, kShorts.high) - real(output, kShorts.low));
-  const auto stored = [](float steps) { return kShorts.clamp(round_to_integer(steps, false)); };
+  const Real first = input_scale * static_cast<Real>(kShorts.low - input_zero);
+  const Real last = input_scale * static_cast<Real>(kShorts.high - input_zero);
+  const Real width = (last - first) / kPieces;
+  const Real gain = 65536 / (output_scale * INT16_MAX - output_scale * INT16_MIN);
+  const auto stored = [](Real steps) { return kShorts.clamp(round_to_integer(steps, false)); };
   std::vector<int64_t> knots;
   for (int i = 0; i < kPieces; ++i) {
-    const float start = first + static_cast<float>(i) * width;
-    const float here = std::round(function(start) * gain);
-    const float next = function(first + static_cast<float>(i + 1) * width) * gain;
-    const float error =
+    const Real start = first + static_cast<Real>(i) * width;
+    const Real here = std::round(function(start) * gain);
+    const Real next = function(first + static_cast<Real>(i + 1) * width) * gain;
+    const Real error =
         std::round((next + here) / 2) - std::round(function(start + width / 2) * gain);
     knots.push_back(stored(std::isfinite(error) ? here - std::round(error / 2) : here));
   }
@@ -108,11 +107,13 @@ ShortFunction own_int16_rule(const MapStep& step) {
       if (!is_symmetric) break;
       const float at_zero =
           to.scale * static_cast<float>(function == Function::log ? kShorts.low : kShorts.high);
-      return interpolated(from, to, [=](float x) { return x <= 0 ? at_zero : real(x); });
+      return interpolated(from.scale, 0, to.scale,
+                          [=](float x) { return x <= 0 ? at_zero : real(x); });
     }
     case Function::exp:
     case Function::gelu:
-    case Function::gelu_tanh: return is_symmetric ? interpolated(from, to, real) : ShortFunction();
+    case Function::gelu_tanh:
+      return is_symmetric ? interpolated(from.scale, 0, to.scale, real) : ShortFunction();
     case Function::hard_swish:
       return [=](int64_t x) {
         return quantize_value(real(static_cast<float>(x - from.zero_point) * from.scale), to,
@@ -137,12 +138,14 @@ std::vector<int16_t> int16_table(const MapStep& step) {
 
 Int16Softmax::Int16Softmax(const Layer& layer) {
   constexpr double kStep = 10.0 / 65535;  // the exponential's table starts at -10
-  constexpr Quantization kFractions{static_cast<float>(2.0 / 65535), 0};
-  const ShortFunction power = interpolated({static_cast<float>(kStep), INT16_MAX}, kFractions,
-                                           [](float x) { return std::exp(x); });
-  const ShortFunction reciprocal = interpolated({static_cast<float>(1.0 / 65535), INT16_MIN},
-                                                kFractions, [](float x) { return 1 / (1 + x); });
-  const float step = layer.input().quantization.scale * layer.reduce()->as<Softmax>()->beta;
+  constexpr double kFraction = 2.0 / 65535;
+  const ShortFunction power =
+      interpolated(kStep, INT16_MAX, kFraction, [](double x) { return std::exp(x); });
+  const ShortFunction reciprocal =
+      interpolated(1.0 / 65535, INT16_MIN, kFraction, [](double x) { return 1 / (1 + x); });
+  const float unit = layer.input().quantization.scale;
+  const float beta = layer.reduce()->as<Softmax>()->beta;
+  const double step = layer.rounding == Rounding::litert ? double{unit} * beta : unit * beta;
   const FixedPoint scale = to_fixed_point(step / kStep);
   for (int64_t i = 0; i < 65536; ++i) {
     const int64_t place = kShorts.clamp(rescaled(-i, scale, layer.rounding) + kShorts.high);

@@ -56,7 +56,10 @@ class OnnxRuntime:
     description = f"ONNX Runtime {onnxruntime.__version__}"
 
     def run_model(self, model: bytes, values: Array) -> Array:
-        session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+        options = onnxruntime.SessionOptions()
+        # Otherwise it rounds the input of a MatMul with quantized weights to 8 bits.
+        options.add_session_config_entry("session.qdq_matmulnbits_accuracy_level", "1")
+        session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         return np.asarray(session.run(None, {INPUT_NAME: values})[0])
 
     def run(self, layer: Layer) -> Array:

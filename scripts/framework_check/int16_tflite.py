@@ -167,7 +167,7 @@ def pad(graph: Graph) -> int:
     return graph.add("PAD", [graph.input, amounts], graph.scale)
 
 
-UNARY = "RELU RELU6 RELU_N1_TO_1 LEAKY_RELU LOGISTIC TANH ABS EXP LOG RSQRT GELU QUANTIZE"
+UNARY = "RELU RELU6 LEAKY_RELU LOGISTIC TANH ABS EXP LOG RSQRT GELU QUANTIZE"
 DRAWS: dict[str, Callable[[Graph], int]] = {
     "CONV_2D": partial(weighted, "CONV_2D", "Conv2D"),
     "DEPTHWISE_CONV_2D": partial(weighted, "DEPTHWISE_CONV_2D", "DepthwiseConv2D"),

@@ -86,7 +86,8 @@ TEST_CASE("int16 pools, reductions and resizes follow zero points", "[variants][
         R"("op": "mean", "axes": [1, 2], "rounding": "onnx")",
         R"("op": "mean", "axes": [3], "rounding": "tflite_single")",
         R"("op": "softmax", "axis": 1)", R"("op": "reduce_min", "axes": [1])",
-        R"("op": "resize", "mode": "linear", "size": [8, 4])"}) {
+        R"("op": "resize", "mode": "linear", "size": [8, 4])",
+        R"("op": "resize", "mode": "nearest", "size": [8, 4])"}) {
     check_all_variants(json_trial(formatted(
         R"({{"input": {{"shape": [2, 5, 7, 9], "dtype": "int16", "scale": 0.0004, "zero_point": -900}}, {}}})",
         keys)));

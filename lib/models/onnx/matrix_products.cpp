@@ -104,6 +104,11 @@ Operand matmul(OnnxImporter& onnx) {
     return onnx.formulas().matrix_product(first, onnx.real(1));
   }
   if (is_batch) return batched_product(onnx, left, right);
+  if (weights.is_dequantized && !is_8bit(onnx.input(0).info.dtype)) {
+    onnx.builder().note(
+        "ONNX Runtime may run a MatMul with quantized weights as MatMulNBits, which rounds its "
+        "input to 8 bits. Make goldens with session.qdq_matmulnbits_accuracy_level=1.");
+  }
   const Weighted layer = rows_times(onnx, onnx.input(0), transposed_weights(weights));
   const Operand rows = add_weighted(onnx, layer);
   Shape shape = layer.data.shape();

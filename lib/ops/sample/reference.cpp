@@ -77,7 +77,7 @@ Tensor sampled(const Resize& resize, const Layer& layer, const Inputs& inputs) {
       if (!sum) return fill;
       return is_float(dtype) ? double{*sum} : std::trunc(double{*sum});
     }
-    if (is_float(dtype)) return exact();
+    if (is_float(dtype) || resize.interpolation == Interpolation::nearest) return exact();
     const int offset = dtype == DType::int8 ? 128 : 0;
     const std::optional<float> sum = blend<float>(inputs[0], resize, taps, place, offset);
     return sum ? std::clamp<double>(std::floor(*sum + 0.5F), 0, 255) - offset : fill;
