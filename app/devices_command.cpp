@@ -1,5 +1,6 @@
 #include "commands.h"
 #include "exit_status.h"
+#include "opencl/drivers.h"
 #include "report/formats.h"
 #include "report/terminal.h"
 #include "runtime/device_choice.h"
@@ -9,6 +10,7 @@ namespace convrun {
 int devices_command(bool json) {
   const std::vector<DeviceInfo> devices = list_devices();
   const size_t chosen = find_device(devices, "");
+  for (const std::string& failure : drivers_that_fail()) print_note("warning: " + failure);
   if (json) {
     print_line(devices_as_json(devices, chosen));
     return kExitOk;

@@ -7,6 +7,7 @@
 #include "exit_status.h"
 #include "parsed_flags.h"
 #include "report/terminal.h"
+#include "sudden_end.h"
 
 namespace convrun {
 namespace {
@@ -310,13 +311,14 @@ int dispatch(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A write past a size limit then fails like one to a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  convrun::catch_sudden_ends();
   try {
     const int status = convrun::dispatch(argc, argv);
     convrun::finish_output();
-    return status;
+    return convrun::settled(status);
   } catch (const std::exception&) {
     const convrun::Error error = convrun::current_error();
     convrun::print_error(error);
-    return convrun::exit_status(error);
+    return convrun::settled(convrun::exit_status(error));
   }
 }

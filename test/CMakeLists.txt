@@ -1,17 +1,24 @@
 find_package(Catch2 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/fuzz/main.cpp$")
+list(FILTER sources EXCLUDE REGEX "/fuzz/main.cpp$|/faulty_driver/")
 add_executable(convrun_tests ${sources})
 target_include_directories(convrun_tests PRIVATE .)
 target_include_directories(convrun_tests SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 # Tests are long and run once, so optimising them would only slow the build.
 target_compile_options(convrun_tests PRIVATE -O0)
 target_link_libraries(convrun_tests PRIVATE convrun_lib Catch2::Catch2)
-add_dependencies(convrun_tests convrun)
+add_dependencies(convrun_tests convrun faulty_driver)
 compile_in_units(convrun_tests)
 # It has Catch2 compile its own code.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+find_package(OpenCL REQUIRED)
+add_library(faulty_driver MODULE faulty_driver/faulty_driver.cpp)
+set_target_properties(faulty_driver PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}" UNITY_BUILD OFF)
+target_include_directories(faulty_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(faulty_driver PRIVATE ${CMAKE_DL_LIBS})
 
 # Always compiled, so that the compiler and the linter see it.
 add_library(convrun_fuzz_entry OBJECT fuzz/main.cpp)
@@ -96,7 +103,7 @@ else()
   add_skipped_group(oclgrind "oclgrind")
 endif()
 
-# A sanitized build cannot bear plain_build's limit on the address space, nor being packaged.
+# A sanitized build cannot bear plain_build's limits and preloaded library, nor being packaged.
 set(program_groups program property release onnx_backend locale)
 set_tests_properties(host ${program_groups} PROPERTIES LABELS sanitized)
 # OpenCL drivers keep their memory to the end.

@@ -33,6 +33,7 @@ typedef struct {
 
 // `channel` is a multiple of LANES.
 INLINE Channels load_channels(global const int* constants, struct Epilogue epilogue, int channel) {
+  KEEP_EARLIER_STORES;
   global const intv* row = (global const intv*)(constants + channel);
   const int pitch = epilogue.row_length / LANES;
   Channels channels = {{row[0], row[pitch], row[2 * pitch], row[3 * pitch]}};

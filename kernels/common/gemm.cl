@@ -22,7 +22,7 @@ INLINE int blocks_per_group(struct Geometry g) {
 // Neighbouring work-groups read the same pixels.
 INLINE Tile tile_of_work_group(struct Geometry g, int steps) {
   const uint blocks = g.groups * blocks_per_group(g);
-  const uint id = get_group_id(0);
+  const uint id = WORK_GROUP;
   Tile tile;
   tile.block = id % blocks;
   tile.split = id / blocks % SPLITS;

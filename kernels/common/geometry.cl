@@ -10,6 +10,7 @@ typedef struct {
 } Position;
 
 INLINE Position position_of(struct Geometry g, index_t pixel) {
+  KEEP_EARLIER_STORES;
   const index_t row = pixel / g.x.output;
   const index_t plane = row / g.y.output;
   const index_t image = plane / g.z.output;
@@ -54,6 +55,7 @@ typedef struct {
 } Ends;
 
 INLINE Ends ends_at(Ends ends, struct Geometry g, index_t pixel, int channel) {
+  KEEP_EARLIER_STORES;
   ends.output += pixel * g.output_pitch + (index_t)g.output_start + channel;
   ends.operand += pixel * g.operand_pitch + (index_t)g.operand_start + channel;
   return ends;

@@ -15,11 +15,13 @@ typedef struct {
 } Rescale;
 
 INLINE Rescale rescale_with(intv bias, intv multiplier, intv shift, intv extra) {
+  KEEP_EARLIER_STORES;
   const Rescale rescale = {bias, multiplier, shift, extra};
   return rescale;
 }
 
 INLINE struct Bounds bounds_of(int zero_point, int low, int high) {
+  KEEP_EARLIER_STORES;
   const struct Bounds bounds = {zero_point, low, high};
   return bounds;
 }

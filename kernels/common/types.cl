@@ -29,6 +29,23 @@
 // Oclgrind gets clamp wrong where a vector has scalar bounds.
 #define CLAMP(type, x, low, high) clamp(x, (type)(low), (type)(high))
 
+// A long launch may come in slices, whose offset get_group_id leaves out.
+#ifdef IN_SLICES
+#define WORK_GROUP ((uint)(get_global_offset(0) / get_local_size(0) + get_group_id(0)))
+#else
+#define WORK_GROUP ((uint)get_group_id(0))
+#endif
+
+// Where each turn of a loop fills a structure and then copies it, older Mesa unrolls the loop and
+// drops the earlier turns' stores, as if nothing had read them. It does not look across a branch,
+// so functions that fill a structure begin with one that is never taken.
+#ifdef DROPS_STORES
+#define KEEP_EARLIER_STORES \
+  if (get_work_dim() > 3) mem_fence(CLK_GLOBAL_MEM_FENCE)
+#else
+#define KEEP_EARLIER_STORES
+#endif
+
 typedef INDEX index_t;
 typedef VECTOR(float) floatv;
 typedef VECTOR(int) intv;

@@ -44,6 +44,7 @@ kernel void stage_input(global const input_t* restrict input, global float* rest
 
 // The next pixel of the pass, without position_of's divisions.
 INLINE Position after(struct Geometry g, Position p) {
+  KEEP_EARLIER_STORES;
   if (++p.x < g.x.output) return p;
   p.x = 0;
   if (++p.y < g.y.output) return p;

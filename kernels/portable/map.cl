@@ -84,7 +84,7 @@ kernel void map(OPERANDS(OPERAND_POINTER) RESULTS(RESULT_POINTER)
                     global const uchar* restrict tables,
                 struct Walk walk, struct Epilogue epilogue) {
   const index_t spacing = get_local_size(0) * LANES;
-  const index_t start = (index_t)get_group_id(0) * spacing * REPEATS;
+  const index_t start = (index_t)WORK_GROUP * spacing * REPEATS;
   const index_t size = walk.size;
   index_t first = start + get_local_id(0) * LANES;
   if (start + spacing * REPEATS <= size) {

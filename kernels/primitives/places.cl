@@ -49,7 +49,11 @@ INLINE void store_cell(global input_t* output, const struct Places* places, cons
   store_words(output + (place->to + row * step), words);
 }
 
-// A product that no compiler fuses with the sum after it.
+// A product that is not fused with the sum after it. OpenCL promises that for the pragma, which
+// holds for the rest of the program. The fma is for back ends that fuse whatever they can.
+#if INPUT == BYTE || ONNX_FLOATS
+#pragma OPENCL FP_CONTRACT OFF
+#endif
 INLINE floatv rounded_product(floatv a, float b) { return fma(a, (floatv)b, (floatv)0.0f); }
 
 // 2^23 plus a number below that, which spares a slow conversion.

@@ -88,7 +88,7 @@ TEAM_KERNEL void reduce(global const input_t* restrict input, volatile global ui
                         struct Levels levels) {
   local shared_t shared[SHARED_TOTALS];
   Member member;
-  join_team(&member, &slots, &teams, get_group_id(0));
+  join_team(&member, &slots, &teams, WORK_GROUP);
   Batch start = {0};
   load_batch(&start, input, member.first, &member, &slots);
   const Terms terms = {0};

@@ -40,7 +40,7 @@ INLINE void write_shares(global const input_t* input, const Batch* start, global
 #if !IN_PARTS
 
 TEAM_KERNEL void softmax(SOFTMAX_PARAMETERS) {
-  BEGIN(get_group_id(0));
+  BEGIN(WORK_GROUP);
   terms.pivot = convert_sumv(FOLD_OWN(FOLD_LARGEST_NUMBER, 0));
   const totalv sum = FOLD_OWN(FOLD_POWERS, 1);
   write_shares(input, &start, output, sum, &terms, softmax.gain, &levels, &member, &slots);
@@ -51,7 +51,7 @@ TEAM_KERNEL void softmax(SOFTMAX_PARAMETERS) {
 // Long slots are cut into parts, and each crossing that needs the other parts' results is a launch.
 // Launches take turns in direction, to start with what the cache still holds.
 #define PARTS_PARAMETERS SOFTMAX_PARAMETERS, global shared_t *largest, global shared_t *sums
-#define BACKWARDS (get_num_groups(0) - 1 - get_group_id(0))
+#define BACKWARDS ((index_t)teams.work_groups.value * teams.parts - 1 - WORK_GROUP)
 #define OF_PART(results, part) results[(part) * (index_t)slots.count + member.slot]
 #define FOR_PARTS(part) \
   for (index_t part = member.rank; !member.is_spare && part < teams.parts; part += member.size)
@@ -72,7 +72,7 @@ TEAM_KERNEL void softmax_largest(PARTS_PARAMETERS) {
 // A part of floats is summed against its own largest, which is finite even if all its members are
 // masked. The 8-bit rules need the slot's.
 TEAM_KERNEL void softmax_sums(PARTS_PARAMETERS) {
-  BEGIN(get_group_id(0));
+  BEGIN(WORK_GROUP);
 #if INPUT == BYTE
   FIND_PIVOT();
 #else

@@ -53,7 +53,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void transpose_squares
     struct Matrices matrices) {
   local uint square[SIDE][SIDE + 1];
   index_t left, top, from, to;
-  find_tile(get_group_id(0), &matrices, &left, &top, &from, &to);
+  find_tile(WORK_GROUP, &matrices, &left, &top, &from, &to);
   const index_t from_step = matrices.far.from_step;
   const index_t to_step = matrices.near.to_step;
   input += from + (top * from_step + left) * SIDE;

@@ -1,8 +1,10 @@
 #include "opencl/api.h"
 
+#include <csignal>
 #include <map>
 
 #include "core/error.h"
+#include "opencl/drivers.h"
 #include "opencl/pocl.h"
 
 namespace convrun {
@@ -11,6 +13,7 @@ namespace {
 // From cl_nv_device_attribute_query.
 constexpr cl_device_info kNvidiaMajor = 0x4000;
 constexpr cl_device_info kNvidiaMinor = 0x4001;
+constexpr cl_device_info kNvidiaTimeout = 0x4005;
 
 std::string trimmed(const std::string& text) {
   const size_t first = text.find_first_not_of(' ');
@@ -40,6 +43,18 @@ X86Dots x86_dots_of_host() {
   return X86Dots::none;
 }
 
+// PoCL starts LLVM, whose handler of SIGABRT would hide the program's own.
+class AbortHandlerKeeper {
+ public:
+  AbortHandlerKeeper() { ::sigaction(SIGABRT, nullptr, &kept_); }
+  ~AbortHandlerKeeper() { ::sigaction(SIGABRT, &kept_, nullptr); }
+  AbortHandlerKeeper(const AbortHandlerKeeper&) = delete;
+  AbortHandlerKeeper& operator=(const AbortHandlerKeeper&) = delete;
+
+ private:
+  struct sigaction kept_ {};
+};
+
 }  // namespace
 
 void check(cl_int status, std::string_view action) {
@@ -54,13 +69,21 @@ void check(cl_int status, std::string_view action) {
   const auto meaning = meanings.find(status);
   throw Error(formatted("the device failed to {}: OpenCL error {}{}", action, status,
                         meaning == meanings.end() ? "" : formatted(" ({})", meaning->second)),
-              "Try a smaller layer, another --kernel or another --device.", Fault::device);
+              driver_remedy("Try a smaller layer, another --kernel or another --device."),
+              Fault::device);
 }
 
 std::vector<cl::Device> opencl_devices() {
   configure_pocl();
+  drivers_are_loaded = true;
+  const AbortHandlerKeeper keeper;
   std::vector<cl::Platform> platforms;
   if (cl::Platform::get(&platforms) != CL_SUCCESS || platforms.empty()) {
+    if (const std::vector<std::string> failures = drivers_that_fail(); !failures.empty()) {
+      throw Error("there is no OpenCL device: " + join(failures, "; "),
+                  driver_remedy("Install it again, or what it lacks; or use --device reference."),
+                  Fault::device);
+    }
     throw Error("there is no OpenCL device, since no driver is installed",
                 "Install your GPU's OpenCL driver, or pocl-opencl-icd for the CPU; or use --device "
                 "reference.",
@@ -75,9 +98,11 @@ std::vector<cl::Device> opencl_devices() {
     devices.insert(devices.end(), own.begin(), own.end());
   }
   if (!devices.empty()) return devices;
-  throw Error(formatted("there is no OpenCL device: the drivers ({}) list none", join(drivers)),
-              "Check that this user, or this container, may use the GPU; or install "
-              "pocl-opencl-icd for the CPU; or use --device reference.",
+  std::vector<std::string> reasons = drivers_that_fail();
+  reasons.push_back(formatted("the drivers ({}) list none", join(drivers)));
+  throw Error("there is no OpenCL device: " + join(reasons, "; "),
+              driver_remedy("Check that this user, or this container, may use the GPU; or install "
+                            "pocl-opencl-icd for the CPU; or use --device reference."),
               Fault::device);
 }
 
@@ -111,6 +136,28 @@ DeviceInfo describe(const cl::Device& device) {
   // Only NVIDIA's own compiler takes inline PTX.
   if (info.platform.starts_with("NVIDIA")) info.nvidia_sm = nvidia_sm_of(device);
   return info;
+}
+
+void check_arithmetic(const cl::Device& device) {
+  const cl_device_fp_config floats = device.getInfo<CL_DEVICE_SINGLE_FP_CONFIG>();
+  std::vector<std::string> lacks;
+  if (trimmed(device.getInfo<CL_DEVICE_PROFILE>()) == "EMBEDDED_PROFILE" &&
+      device.getInfo<CL_DEVICE_EXTENSIONS>().find("cles_khr_int64") == std::string::npos) {
+    lacks.emplace_back("64-bit integers");
+  }
+  if ((floats & CL_FP_ROUND_TO_NEAREST) == 0) lacks.emplace_back("rounding to the nearest float");
+  if ((floats & CL_FP_INF_NAN) == 0) lacks.emplace_back("infinities and NaN");
+  if (lacks.empty()) return;
+  throw Error(formatted("{} lacks what every kernel needs: {}",
+                        trimmed(device.getInfo<CL_DEVICE_NAME>()), join(lacks)),
+              "Use another --device.", Fault::device);
+}
+
+// Only NVIDIA's driver tells.
+bool may_have_watchdog(const cl::Device& device, const DeviceInfo& info) {
+  cl_bool has_timeout = info.type == DeviceType::gpu ? CL_TRUE : CL_FALSE;
+  if (info.nvidia_sm > 0) device.getInfo(kNvidiaTimeout, &has_timeout);
+  return has_timeout == CL_TRUE;
 }
 
 }  // namespace convrun

@@ -20,4 +20,10 @@ std::vector<cl::Device> opencl_devices();
 
 DeviceInfo describe(const cl::Device& device);
 
+// Throws a device Error for one that lacks what OpenCL's embedded profile may leave out.
+void check_arithmetic(const cl::Device& device);
+
+// Whether a launch that takes long may get the device reset.
+bool may_have_watchdog(const cl::Device& device, const DeviceInfo& info);
+
 }  // namespace convrun

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "opencl/api.h"
 #include "opencl/programs.h"
+#include "opencl/train.h"
 
 namespace convrun {
 
@@ -12,11 +13,7 @@ struct DeviceMemory {
 };
 
 struct BoundLaunches {
-  struct Call {
-    cl::Kernel kernel;
-    cl::NDRange items, group;
-  };
-  std::vector<Call> calls;
+  std::vector<KernelCall> calls;
   // Kernels do not keep their arguments alive.
   std::map<BufferRef::Role, std::vector<Buffer>> buffers;
 };
@@ -24,14 +21,15 @@ struct BoundLaunches {
 namespace {
 
 cl::Context context_for(const cl::Device& device) {
+  check_arithmetic(device);
   cl_int status = CL_SUCCESS;
   cl::Context context(device, nullptr, nullptr, nullptr, &status);
   check(status, "open");
   return context;
 }
 
-BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program,
-                                const BoundLaunches& bound) {
+cl::Kernel bound_kernel(const Launch& launch, const cl::Program& program,
+                        const BoundLaunches& bound) {
   // Kernels and drivers count them in 32 bits.
   if (launch.work_groups > INT32_MAX) {
     throw Error(formatted("{} needs {} work-groups, and the limit is 2^31", launch.kernel,
@@ -51,8 +49,7 @@ BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program
     }
     check(status, "take an argument of " + launch.kernel);
   }
-  return {kernel, cl::NDRange(launch.work_groups * launch.work_group_size),
-          cl::NDRange(launch.work_group_size)};
+  return kernel;
 }
 
 }  // namespace
@@ -60,18 +57,23 @@ BoundLaunches::Call bind_launch(const Launch& launch, const cl::Program& program
 struct Device::State {
   State(const cl::Device& device, const Path& cache)
       : info(describe(device)),
+        cuts_launches(may_have_watchdog(device, info)),
         context(context_for(device)),
-        programs(context, device, info, cache) {
+        programs(context, device, info, cache, cuts_launches) {
     cl_int status = CL_SUCCESS;
     queue = cl::CommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
     check(status, "make a queue");
   }
 
-  void enqueue(const BoundLaunches::Call& call, cl::Event* event) const {
-    check(queue.enqueueNDRangeKernel(call.kernel, cl::NullRange, call.items, call.group, nullptr,
-                                     event),
-          "launch a kernel");
+  // NVIDIA's own kernels count on all their work-groups being in one launch.
+  KernelCall call_of(const Launch& launch, const BoundLaunches& bound) {
+    const bool is_whole = !cuts_launches || launch.program.file.starts_with("nvidia/");
+    return {bound_kernel(launch, programs.get(launch.program), bound), launch.work_groups,
+            launch.work_group_size, is_whole ? launch.work_groups : 0};
   }
+
+  // An event on every launch would slow NVIDIA's driver, where a fault fails all later commands.
+  [[nodiscard]] Train train() const { return {queue, info.nvidia_sm == 0 || cuts_launches}; }
 
   // NVIDIA's driver takes longer to accept a launch than a small layer takes to run. Behind a
   // kernel that waits meanwhile, the launches follow each other at the device's own pace.
@@ -84,11 +86,13 @@ struct Device::State {
                       1,
                       1,
                       {by_value((launches + 2) * kNanosecondsToQueue)}};
-    enqueue(bind_launch(wait, programs.get(wait.program), {}), nullptr);
+    check(queue.enqueueNDRangeKernel(call_of(wait, {}).kernel, cl::NullRange, 1, 1),
+          "launch a kernel");
     check(queue.flush(), "launch a kernel");
   }
 
   DeviceInfo info;
+  bool cuts_launches;
   cl::Context context;
   Programs programs;
   cl::CommandQueue queue;
@@ -134,8 +138,11 @@ Buffer Device::part_of(const Buffer& whole, int64_t offset, int64_t bytes) {
 }
 
 void Device::write(const Buffer& buffer, std::span<const std::byte> bytes) {
-  check(state_->queue.enqueueWriteBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
+  cl::Event done;
+  check(state_->queue.enqueueWriteBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data(),
+                                         nullptr, &done),
         "take a tensor");
+  check_event(done, "take a tensor");
 }
 
 Buffer Device::upload(std::span<const std::byte> bytes) {
@@ -147,14 +154,19 @@ Buffer Device::upload(std::span<const std::byte> bytes) {
 Buffer Device::duplicate(const Buffer& buffer) {
   const size_t bytes = buffer->buffer.getInfo<CL_MEM_SIZE>();
   Buffer copy = allocate(static_cast<int64_t>(bytes));
-  check(state_->queue.enqueueCopyBuffer(buffer->buffer, copy->buffer, 0, 0, bytes),
+  cl::Event done;
+  check(state_->queue.enqueueCopyBuffer(buffer->buffer, copy->buffer, 0, 0, bytes, nullptr, &done),
         "copy a tensor");
+  check(done.wait(), "copy a tensor");
   return copy;
 }
 
 void Device::download(const Buffer& buffer, std::span<std::byte> bytes) {
-  check(state_->queue.enqueueReadBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data()),
+  cl::Event done;
+  check(state_->queue.enqueueReadBuffer(buffer->buffer, CL_TRUE, 0, bytes.size(), bytes.data(),
+                                        nullptr, &done),
         "return a tensor");
+  check_event(done, "return a tensor");
 }
 
 void Device::compile(const Plan& plan) {
@@ -184,36 +196,23 @@ Executable Device::bind(const Plan& plan, const Bindings& bindings) {
     bound->buffers[Role::constant].push_back(upload(constant.bytes()));
   for (size_t i = bindings.scratch.size(); i < plan.scratch_bytes.size(); ++i)
     bound->buffers[Role::scratch].push_back(allocate(plan.scratch_bytes[i]));
-  for (const Launch& launch : plan.setup) {
-    state_->enqueue(bind_launch(launch, state_->programs.get(launch.program), *bound), nullptr);
-  }
-  check(state_->queue.finish(), "set a layer up");
-  for (const Launch& launch : plan.launches) {
-    bound->calls.push_back(bind_launch(launch, state_->programs.get(launch.program), *bound));
-  }
+  Train setup = state_->train();
+  for (const Launch& launch : plan.setup) setup.add(state_->call_of(launch, *bound), true);
+  setup.finish();
+  for (const Launch& launch : plan.launches)
+    bound->calls.push_back(state_->call_of(launch, *bound));
   return bound;
 }
 
 double Device::run(std::span<const Executable> executables, int64_t count, int64_t first,
                    Pace pace) {
-  // Only the two ends get an event: one on every launch would slow the launches.
-  cl::Event start;
-  cl::Event end;
   if (pace == Pace::device) state_->wait_for_host(count * launch_count(executables.front()));
+  Train train = state_->train();
   for (int64_t i = 0; i < count; ++i) {
     const auto& calls = executables[(first + i) % executables.size()]->calls;
-    for (const BoundLaunches::Call& call : calls) {
-      const bool is_last = i + 1 == count && &call == &calls.back();
-      state_->enqueue(call, start() == nullptr ? &start : is_last ? &end : nullptr);
-    }
+    for (const KernelCall& call : calls) train.add(call, i + 1 == count && &call == &calls.back());
   }
-  check(state_->queue.finish(), "run a kernel");
-  if (start() == nullptr) return 0;
-  if (end() == nullptr) end = start;
-  check(std::min(end.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(), CL_SUCCESS), "run a kernel");
-  const cl_ulong nanoseconds = end.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                               start.getProfilingInfo<CL_PROFILING_COMMAND_START>();
-  return static_cast<double>(nanoseconds) / 1000;
+  return train.finish();
 }
 
 }  // namespace convrun

@@ -6,6 +6,16 @@
 #include "io/cache_folder.h"
 
 namespace convrun {
+namespace {
+
+// Its compiler ends the process when a write fails.
+bool has_room(const Path& folder) {
+  constexpr uintmax_t kEnoughBytes = 32 << 20;
+  std::error_code code;
+  return std::filesystem::space(folder, code).available >= kEnoughBytes;
+}
+
+}  // namespace
 
 void configure_pocl() {
   // Otherwise each kernel is compiled twice: for its launch, and for the binary that is cached.
@@ -14,7 +24,8 @@ void configure_pocl() {
   // PoCL lists no device unless it can write to its cache. Without a home, it uses /tmp.
   const Path home = user_cache_folder();
   if (std::getenv("POCL_CACHE_DIR") != nullptr || home.empty()) return;
-  if (make_writable_folder(home / "pocl" / "kcache")) return;
+  const Path usual = home / "pocl" / "kcache";
+  if (make_writable_folder(usual) && has_room(usual)) return;
   std::error_code code;
   static std::string spare = std::filesystem::temp_directory_path(code) / "convrun-pocl-XXXXXX";
   if (code || ::mkdtemp(spare.data()) == nullptr) return;

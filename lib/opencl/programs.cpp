@@ -1,10 +1,23 @@
 #include "opencl/programs.h"
 
+#include <cstdlib>
+
 #include "core/error.h"
+#include "opencl/drivers.h"
 #include "plan/sm_90a.h"
 
 namespace convrun {
 namespace {
+
+std::string usual_options(const DeviceInfo& device, bool in_slices) {
+  std::string options = "-w";  // or PoCL prints a count of warnings to standard error
+  if (in_slices) options += " -DIN_SLICES";
+  constexpr int kFirstSoundMesa = 26;  // see kernels/common/types.cl
+  if (device.platform == "rusticl" &&
+      std::strtol(device.driver.c_str(), nullptr, 10) < kFirstSoundMesa)
+    options += " -DDROPS_STORES";
+  return options;
+}
 
 // The default is OpenCL C 1.2. With -cl-std, NVIDIA refuses variadic macros.
 std::string options_for(const std::string& source, const std::string& usual) {
@@ -12,10 +25,18 @@ std::string options_for(const std::string& source, const std::string& usual) {
   return source.find("#define DOT_KHR ") == std::string::npos ? usual : usual + " -cl-std=CL3.0";
 }
 
+// A compiler that runs out of memory throws through its driver, which keeps its locks. Any further
+// call would hang, even a release, so the process ends here.
+template <typename Call>
+auto in_compiler(const Call& call) noexcept {
+  return call();
+}
+
 // Empty where the driver gives none.
 std::string binary_of(const cl::Program& program) {
   cl_int status = CL_SUCCESS;
-  const cl::Program::Binaries binaries = program.getInfo<CL_PROGRAM_BINARIES>(&status);
+  const cl::Program::Binaries binaries =
+      in_compiler([&] { return program.getInfo<CL_PROGRAM_BINARIES>(&status); });
   if (status != CL_SUCCESS || binaries.empty()) return {};
   return {binaries.front().begin(), binaries.front().end()};
 }
@@ -24,11 +45,10 @@ std::string binary_of(const cl::Program& program) {
 
 // NVIDIA's driver has a cache of its own, and its binaries are only PTX.
 Programs::Programs(cl::Context context, cl::Device device, const DeviceInfo& info,
-                   const Path& cache)
+                   const Path& cache, bool in_slices)
     : context_(std::move(context)),
       device_(std::move(device)),
-      // Without -w, PoCL prints a count of warnings to standard error.
-      options_("-w"),
+      options_(usual_options(info, in_slices)),
       builder_(formatted("{}\n{}\n{}\n{}\n{}\n", info.name, device_.getInfo<CL_DEVICE_VERSION>(),
                          info.platform, info.driver, options_)),
       cache_(info.nvidia_sm > 0 ? Path() : cache) {}
@@ -51,15 +71,16 @@ std::optional<int64_t> Programs::work_group_limit(const Launch& launch) const {
 
 cl::Program Programs::built(cl::Program program, const std::string& file,
                             const std::string& options) const {
-  const cl_int status = program.build({device_}, options.c_str());
+  const cl_int status = in_compiler([&] { return program.build({device_}, options.c_str()); });
   if (status == CL_SUCCESS) return program;
   constexpr size_t kLongestLog = 2000;
   const std::string log =
       program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_).substr(0, kLongestLog);
-  throw Error(
-      formatted("the driver could not build {}: OpenCL error {}", file, status),
-      "Try another --kernel or --device, and report its log: " + join(split(log, '\n'), " | "),
-      Fault::device);
+  throw Error(formatted("the driver could not build {}: OpenCL error {}", file, status),
+              driver_remedy("See that the disk with its cache has room. Try another --kernel or "
+                            "--device, and report its log: ") +
+                  join(split(log, '\n'), " | "),
+              Fault::device);
 }
 
 cl::Program Programs::from_binary(const std::string& binary, const std::string& file) const {

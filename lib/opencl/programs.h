@@ -12,7 +12,9 @@ namespace convrun {
 // Builds each program once.
 class Programs {
  public:
-  Programs(cl::Context context, cl::Device device, const DeviceInfo& info, const Path& cache);
+  // `in_slices` is for launches that may have a global offset.
+  Programs(cl::Context context, cl::Device device, const DeviceInfo& info, const Path& cache,
+           bool in_slices);
 
   const cl::Program& get(const Program& program);
   // The largest work-group that a launch's kernel takes. Unknown unless its program is built.

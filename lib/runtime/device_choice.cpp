@@ -1,16 +1,28 @@
 #include "runtime/device_choice.h"
 
+#include <algorithm>
+#include <array>
 #include <optional>
 #include <tuple>
+
+#include "opencl/drivers.h"
 
 namespace convrun {
 namespace {
 
+// These imitate a GPU on the CPU, and may call themselves one.
+bool is_rasteriser(const DeviceInfo& device) {
+  constexpr std::array kNames{"llvmpipe", "softpipe", "swiftshader", "microsoft basic render"};
+  return std::ranges::any_of(kNames, [&](const char* name) {
+    return lowercase(device.name).find(name) != std::string::npos;
+  });
+}
+
 template <typename Predicate>
 std::optional<size_t> best_of(const std::vector<DeviceInfo>& devices, const Predicate& fits) {
   const auto rank = [](const DeviceInfo& device) {
-    return std::tuple(device.type == DeviceType::gpu, !device.shares_host_memory,
-                      device.compute_units);
+    return std::tuple(!is_rasteriser(device), device.type == DeviceType::gpu,
+                      !device.shares_host_memory, device.compute_units);
   };
   std::optional<size_t> best;
   for (size_t i = 0; i < devices.size(); ++i) {
@@ -39,8 +51,9 @@ size_t find_device(const std::vector<DeviceInfo>& devices, const std::string& re
   present.reserve(devices.size());
   for (const DeviceInfo& device : devices)
     present.push_back(formatted("{} ({})", present.size(), device.name));
-  throw Error("there is no such device", formatted("Use {}, or reference.", join(present)),
-              Fault::device)
+  std::vector<std::string> reasons = drivers_that_fail();
+  reasons.insert(reasons.begin(), "there is no such device");
+  throw Error(join(reasons, "; "), formatted("Use {}, or reference.", join(present)), Fault::device)
       .at("--device", request);
 }
 

@@ -48,6 +48,13 @@ std::string parts(const Batch& batch, const Selection& selection) {
 
 }  // namespace
 
+TEST_CASE("a software rasteriser is the default only where it is alone", "[harness]") {
+  const DeviceType type = GENERATE(DeviceType::cpu, DeviceType::gpu);
+  const DeviceInfo rasteriser = made_up("llvmpipe (LLVM 15.0.6, 256 bits)", type, 8);
+  CHECK(find_device({rasteriser, made_up("Small CPU", DeviceType::cpu, 2)}, "") == 1);
+  CHECK(find_device({rasteriser}, "") == 0);
+}
+
 TEST_CASE("a device is found by index, type or name, and the best GPU by default", "[harness]") {
   std::vector<DeviceInfo> devices{made_up("Many-core CPU", DeviceType::cpu, 256),
                                   made_up("Built-in Graphics", DeviceType::gpu, 192),
