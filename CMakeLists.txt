@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(convrun VERSION 0.1.0 LANGUAGES CXX
+project(convrun VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Runs convolution and activation layers on OpenCL devices")
 
 option(CONVRUN_TESTS "Build the tests" ON)

@@ -10,7 +10,7 @@ source scripts/setup.sh
 
 seconds=${1:-600}
 readers=("${@:2}")
-((${#readers[@]} > 0)) || readers=(config npy npz safetensors pb text image tflite onnx)
+((${#readers[@]} > 0)) || readers=(config npy npz safetensors pb text labels image tflite onnx)
 
 # Prints the files that a reader's corpus starts from.
 seeds() {
@@ -19,6 +19,7 @@ seeds() {
     npy) find test/goldens test/models/data -name '*.npy' -size -2 ;;
     npz | safetensors | pb) ls test/io/data/*."$1" ;;
     text) ls test/fuzz/seeds/*.csv ;;
+    labels) ls test/fuzz/seeds/*.txt ;;
     image) find test/io/data -name '*.jpg' -o -name '*.png' -o -name '*.bmp' -o -name '*.p[gp]m' ;;
     tflite | onnx) ls test/models/data/*."$1" ;;
     *) echo "There is no reader named $1." >&2 && return 2 ;;

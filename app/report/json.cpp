@@ -110,6 +110,7 @@ JsonObject json_of(const NetworkResult& result) {
   if (result.input) network["input"] = json_of(*result.input);
   if (result.output) network["output"] = json_of(*result.output);
   if (result.error) network["error"] = result.error->what();
+  if (result.status != Status::error) network["evidence"] = kEvidenceNames.of(result.evidence);
   if (result.timing.runs > 0) network["time_us"] = json_of(result.timing);
   if (result.baseline_us) network["baseline_us"] = *result.baseline_us;
   if (!result.notes.empty()) network["notes"] = result.notes;

@@ -93,12 +93,17 @@ std::string_view caveat_of(Evidence evidence) {
   return {};
 }
 
-std::string status_in_words(const LayerResult& result, bool tells_of_random_data) {
-  std::string words(kStatusNames.of(result.status()));
-  if (tells_of_random_data && !result.random_tensors.empty()) words += " (random data)";
-  if (result.status() == Status::ok && result.evidence() != Evidence::compared)
-    words += formatted(", {}", caveat_of(result.evidence()));
+std::string status_in_words(Status status, Evidence evidence, bool has_random_data) {
+  std::string words(kStatusNames.of(status));
+  if (has_random_data) words += " (random data)";
+  if (status == Status::ok && evidence != Evidence::compared)
+    words += formatted(", {}", caveat_of(evidence));
   return words;
+}
+
+std::string status_in_words(const LayerResult& result, bool tells_of_random_data) {
+  return status_in_words(result.status(), result.evidence(),
+                         tells_of_random_data && !result.random_tensors.empty());
 }
 
 std::vector<std::string> failure_lines(const LayerResult& result) {

@@ -27,6 +27,7 @@ std::string decibels(double sqnr_db);
 // Why an "ok" proves little: "not compared". Empty for a layer that was compared.
 std::string_view caveat_of(Evidence evidence);
 // "ok (random data), not compared"
+std::string status_in_words(Status status, Evidence evidence, bool has_random_data = false);
 std::string status_in_words(const LayerResult& result, bool tells_of_random_data = true);
 
 // Its error, or what its comparisons found, a line at a time.

@@ -14,6 +14,7 @@ namespace convrun {
 int Report::of(const ReportOptions& options, const std::function<void(Report&)>& work) {
   if (options.quiet) keep_quiet();
   Report report(options);
+  report.files_.withdraw_earlier();
   try {
     work(report);
     report.apply_strictness();

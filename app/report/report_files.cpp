@@ -34,8 +34,26 @@ bool holds_binary_data(const Path& path) {
 bool may_be_an_input(const ReportFiles::File& file) {
   constexpr size_t kFixedStart = 64;
   if (file.path == "-") return true;
-  return is_plain_file(file.path) &&
+  if (!is_plain_file(file.path)) return false;
+  // GitHub makes an empty file for a job's summary.
+  std::error_code code;
+  return !std::filesystem::is_empty(file.path, code) &&
          !start_of(file.path).starts_with(file.format({}).substr(0, kFixedStart));
+}
+
+void write_if_possible(const ReportFiles::File& file, const Record& record) {
+  try {
+    write_file(file.path, file.format(record));
+  } catch (const Error&) {
+    // That is for ReportFiles::write() to report.
+  }
+}
+
+Record unfinished_run() {
+  Record record;
+  record.errors.emplace_back("the run did not finish", "It was stopped, or is still going.",
+                             Fault::device);
+  return record;
 }
 
 }  // namespace
@@ -47,6 +65,13 @@ ReportFiles::ReportFiles(const ReportOptions& options)
              {"--markdown", options.markdown, as_markdown}},
       heat_map_(options.heat_map) {
   std::erase_if(files_, [](const File& file) { return file.path.empty(); });
+}
+
+void ReportFiles::withdraw_earlier() const {
+  for (const File& file : files_) {
+    if (is_plain_file(file.path) && !may_be_an_input(file))
+      write_if_possible(file, unfinished_run());
+  }
 }
 
 void ReportFiles::claim(FileClaims& claims, bool lists_all_inputs) {
@@ -64,20 +89,12 @@ void ReportFiles::claim(FileClaims& claims, bool lists_all_inputs) {
   });
   remove_heat_maps(heat_map_, claims, lists_all_inputs);
   if (refusal) throw Error(*refusal);
-
-  Record unfinished;
-  unfinished.errors.emplace_back("the run did not finish", "It was stopped, or is still going.",
-                                 Fault::device);
-  write_again(unfinished);
+  write_again(unfinished_run());
 }
 
 void ReportFiles::write_again(const Record& record) const {
   for (const File& file : files_) {
-    try {
-      if (is_plain_file(file.path)) write_file(file.path, file.format(record));
-    } catch (const Error&) {
-      // That is for write() to report.
-    }
+    if (is_plain_file(file.path) || !is_there(file.path)) write_if_possible(file, record);
   }
 }
 

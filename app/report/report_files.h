@@ -21,6 +21,8 @@ class ReportFiles {
  public:
   explicit ReportFiles(const ReportOptions& options);
 
+  // Before anything is read, since a large model may get the process killed.
+  void withdraw_earlier() const;
   // Takes the files that `claims` allows, and throws for any other. Until write(), they say that
   // the run has not finished. Without `lists_all_inputs`, any binary file may be an input.
   void claim(FileClaims& claims, bool lists_all_inputs);
@@ -30,7 +32,7 @@ class ReportFiles {
   std::vector<Error> write(const Record& record);
   // In place of all the above, for a command that is refused before it reads anything.
   void write_refusal(const Error& error);
-  // Only those that exist as files, and as far as that works.
+  // Not to pipes, and only as far as that works.
   void write_again(const Record& record) const;
 
   struct File {

@@ -26,7 +26,7 @@ inline const Names<Verdict> kVerdictNames{
     {"passed", Verdict::passed}, {"unchecked", Verdict::unchecked}, {"failed", Verdict::failed}};
 
 Verdict verdict_of(const Record& record);
-// "passed: 3 of 68 layers compared, and all match"
+// "passed: 3 of 68 layers compared, and none differs"
 std::string verdict_line(const Record& record);
 
 // The device and its driver. Empty without one.

@@ -88,8 +88,10 @@ void Table::print(const LayerResult& result) {
 }
 
 void Table::print_ending(const Record& record) const {
-  for (const NetworkResult& network : record.networks)
-    print_paragraph(formatted("{}  {}", line_for(network), kStatusNames.of(network.status)));
+  for (const NetworkResult& network : record.networks) {
+    print_paragraph(
+        formatted("{}  {}", line_for(network), status_in_words(network.status, network.evidence)));
+  }
   if (const Listing ranking = ranking_of(record); !ranking.rows.empty()) {
     print_line("");
     ranking.print();

@@ -11,6 +11,7 @@
 namespace convrun {
 namespace {
 
+constexpr int kLaunchesVersion = 1;
 constexpr uint64_t kMostSourceBytes = uint64_t{64} << 20U;
 constexpr const char* kDumpAgain = "Dump the kernels again, with the layer and flags of this run.";
 
@@ -100,6 +101,8 @@ void require_unedited(const Path& folder, const std::string& stem) {
 }
 
 Choice dumped_choice(const Field& record, const std::vector<Choice>& choices) {
+  if (record["format_version"].integer({1, INT32_MAX}) > kLaunchesVersion)
+    throw record["format_version"].error("is from a newer convrun", kDumpAgain);
   for (const Choice& choice : choices) {
     if (choice.variant->name() != record["kernel"].text()) continue;
     std::vector<Tuning> tunings{choice.tuning};
@@ -175,7 +178,8 @@ Path dump_kernels(const Path& folder, const std::string& stem, const Layer& laye
                         {"work_group_size", launch->work_group_size},
                         {"arguments", arguments}});
   }
-  const Json record{{"kernel", choice.variant->name()},
+  const Json record{{"format_version", kLaunchesVersion},
+                    {"kernel", choice.variant->name()},
                     {"tuning", to_string(choice.tuning)},
                     {"layer", assumptions_of(layer, plan)},
                     {"launches", launches},

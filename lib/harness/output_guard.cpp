@@ -3,11 +3,19 @@
 #include <algorithm>
 
 #include "compare/comparison.h"
+#include "io/files.h"
 
 namespace convrun {
 
 OutputGuard::OutputGuard(Device& device, Executor& executor, const Schedule& schedule, size_t step)
     : device_(device) {
+  for (const size_t index : schedule.steps[step].inputs) {
+    // It may read one part of a concatenation, and write another.
+    if (std::ranges::count(schedule.steps[step].outputs, index) > 0) continue;
+    Input& input = inputs_.emplace_back(
+        Input{executor.buffer(index), schedule.storages[index].info.byte_size()});
+    input.hash = hash_of(input);
+  }
   for (const size_t index : schedule.steps[step].outputs) {
     const Storage& storage = schedule.storages[index];
     Watched& output = watched_.emplace_back(
@@ -20,11 +28,20 @@ OutputGuard::OutputGuard(Device& device, Executor& executor, const Schedule& sch
   }
 }
 
+size_t OutputGuard::hash_of(const Input& input) {
+  Bytes bytes(input.bytes);
+  device_.download(input.buffer, bytes);
+  return std::hash<std::string_view>()(as_text(bytes));
+}
+
 void OutputGuard::remember_first_run() {
   for (Watched& output : watched_) device_.download(output.buffer, output.first.writable_bytes());
 }
 
 void OutputGuard::require_same_result() {
+  if (std::ranges::any_of(inputs_,
+                          [&](const Input& input) { return hash_of(input) != input.hash; }))
+    throw Error("the kernel changed its input", "It writes outside its output.", Fault::device);
   for (const auto& [buffer, first] : watched_) {
     Tensor last(first.dtype(), first.shape());
     device_.download(buffer, last.writable_bytes());

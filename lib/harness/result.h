@@ -111,6 +111,7 @@ struct Unpaired {
 struct NetworkResult {
   std::string name, source;
   Status status = Status::ok;               // the worst of its layers', or its own
+  Evidence evidence = Evidence::none;       // of the fused schedule's rows
   std::optional<Error> error;               // one that is no layer's
   std::optional<TensorInfo> input, output;  // its first layer's and its last's, if all have loaded
   int64_t layers = 0;

@@ -17,6 +17,7 @@ struct Gathering {
   std::deque<Member> members;
   NetworkInputs inputs;
   Status status = Status::ok;  // the worst of its rows
+  bool was_compared = false;   // one of its fused rows
 
   [[nodiscard]] std::vector<const Member*> pointers() const {
     std::vector<const Member*> all;
@@ -69,7 +70,10 @@ class Runner {
  private:
   void report(LayerResult row, bool is_selected, Gathering* network) {
     row.is_dry_run = options_.dry_run;
-    if (network != nullptr) network->status = std::max(network->status, row.status());
+    if (network != nullptr) {
+      network->status = std::max(network->status, row.status());
+      if (options_.fuse && row.evidence() == Evidence::compared) network->was_compared = true;
+    }
     if (goes_on_ && (is_selected || row.error)) goes_on_ = sinks_.layer(std::move(row));
   }
 
@@ -209,6 +213,8 @@ class Runner {
       result.output = row_for(network.members.back()).output;
     }
     result.status = network.status;
+    if (network.was_compared) result.evidence = Evidence::compared;
+    if (options_.dry_run) result.evidence = Evidence::dry_run;
     return result;
   }
 

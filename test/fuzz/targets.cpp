@@ -8,6 +8,7 @@
 #include "core/random.h"
 #include "io/exif.h"
 #include "io/image_format.h"
+#include "io/labels.h"
 #include "io/png_chunks.h"
 #include "io/pnm.h"
 #include "io/tensor_file.h"
@@ -97,6 +98,11 @@ void read_safetensors_file(std::string_view bytes) { read_tensors(".safetensors"
 void read_proto(std::string_view bytes) { read_tensors(".pb", bytes); }
 void read_text(std::string_view bytes) { read_tensors(".csv", bytes); }
 
+void read_label_list(std::string_view bytes) {
+  const std::vector<std::string> labels = parse_labels(bytes);
+  require(!labels.empty() && labels.size() <= 2 * bytes.size(), "labels in proportion to the file");
+}
+
 // All of an image but what stb_image decodes.
 void read_image(std::string_view bytes) {
   const ImageFormat format = image_format_of(bytes);
@@ -132,11 +138,11 @@ void read_onnx_model(std::string_view bytes) { import_layers(saved("model.onnx",
 
 const Names<FuzzTarget>& fuzz_targets() {
   static const Names<FuzzTarget> targets{
-      {"config", read_config},  {"npy", read_array},
-      {"npz", read_arrays},     {"safetensors", read_safetensors_file},
-      {"pb", read_proto},       {"text", read_text},
-      {"image", read_image},    {"tflite", read_tflite_model},
-      {"onnx", read_onnx_model}};
+      {"config", read_config},   {"npy", read_array},
+      {"npz", read_arrays},      {"safetensors", read_safetensors_file},
+      {"pb", read_proto},        {"text", read_text},
+      {"image", read_image},     {"tflite", read_tflite_model},
+      {"onnx", read_onnx_model}, {"labels", read_label_list}};
   return targets;
 }
 

@@ -82,6 +82,22 @@ TEST_CASE("a run that is killed leaves no green report", "[program][verdicts]") 
   CHECK(project.text("r.xml") == Containing{"the run did not finish"});
 }
 
+TEST_CASE("nor does one that is killed while it reads", "[program][verdicts]") {
+  const Project project;
+  REQUIRE(project.run("run relu.json --check" + kAllReports).status == 0);
+  (void)project.shell(formatted(
+      "mkfifo pipe; convrun run pipe {} & exec 3>pipe; kill -KILL $!; wait", kAllReports));
+  for (const char* report : {"r.xml", "r.csv", "r.html", "r.md"})
+    CHECK(project.text(report) == Containing{"the run did not finish"});
+}
+
+TEST_CASE("a refusal reaches the empty file of a job's summary", "[program][verdicts]") {
+  const Project project;
+  project.write("summary", "");
+  CHECK(project.run("run relu.json --jnuit --markdown summary").status == 2);
+  CHECK(project.text("summary") == Containing{"jnuit"});
+}
+
 TEST_CASE("a report that cannot be written shows in the others", "[program][verdicts]") {
   const Project project;
   CHECK(project.run("run relu.json --check --csv none/r.csv --junit r.xml").status == 2);

@@ -1,33 +1,11 @@
-// Dumping a kernel, editing it, and racing it. Faults are planted this way too.
+// Dumping a kernel, editing it, and racing it.
 
 #include <nlohmann/json.hpp>
 
-#include "support/catch.h"
-#include "support/project.h"
+#include "support/workshop.h"
 
 namespace convrun::test {
 namespace {
-
-// The kernel of relu.json in k/, and a way to put another body in its place.
-struct Workshop : Project {
-  Workshop() { REQUIRE(shell("convrun run relu.json --dry-run --dump-kernels k").status == 0); }
-
-  // `body` follows `out`, the output's floats, and runs in one work-item before the built-in code.
-  void plant(const std::string& body) const {
-    std::string source = text("k/relu.cl");
-    const size_t start = source.find('{', source.rfind("kernel void "));
-    write(
-        "k/relu.cl",
-        source.insert(
-            start + 1,
-            formatted(
-                "global float* out = (global float*)tensor1; if (get_global_id(0) > 0) return; {}",
-                body)));
-  }
-  [[nodiscard]] Outcome check(const std::string& flags = {}) const {
-    return shell("convrun run relu.json --kernels-from k --check " + flags);
-  }
-};
 
 std::string report_with(
     const std::vector<std::tuple<std::string, double, double, std::string>>& rows) {
@@ -54,7 +32,7 @@ TEST_CASE("dumped kernels run as they are, and as they are edited", "[program][k
   CHECK(same.out == Containing{"its kernel is k/relu.cl"});
   CHECK(workshop.shell("convrun run relu.json --dry-run --dump-kernels k").status == 0);
 
-  workshop.plant("out[0] = 0; out[1] = 2; out[2] = 5; return;");
+  workshop.plant("out[0] = 0; out[1] = 2; out[2] = 5;");
   CHECK(workshop.check().out == Containing{"at [2]: 5, expected 3"});
   const std::string edited = workshop.text("k/relu.cl");
   CHECK(workshop.shell("convrun run relu.json --dry-run --dump-kernels k").err ==
@@ -83,25 +61,6 @@ TEST_CASE("edited kernels are not passed over in silence", "[program][kernels]")
   workshop.write("k/relu.launches.json",
                  launches.insert(launches.find(R"("work_group_size": )") + 19, "99999"));
   CHECK(workshop.check().err == Containing{"the edited kernel failed"});
-}
-
-TEST_CASE("an element that a kernel never writes shows, whatever the memory held",
-          "[program][kernels][verdicts]") {
-  const Workshop workshop;
-  workshop.plant("out[1] = 2; out[2] = 3; return;");
-  const Outcome outcome = workshop.check();
-  CHECK(outcome.status == 1);
-  CHECK(outcome.out == Containing{"nan, expected 0"});
-}
-
-TEST_CASE("a kernel that is right only from its second run on fails",
-          "[program][kernels][verdicts]") {
-  const Workshop workshop;
-  workshop.plant("out[2] = out[1] + 1; out[1] = 2; out[0] = 0; return;");
-  const Outcome outcome =
-      workshop.shell("convrun bench relu.json --kernels-from k --check --time 1");
-  CHECK(outcome.status == 2);
-  CHECK(outcome.err == Containing{"first run and its last differ in 1 element"});
 }
 
 TEST_CASE("compare says who won each layer of two reports", "[program][kernels]") {

@@ -1,3 +1,5 @@
+#include <resolv.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -13,17 +15,9 @@ namespace convrun {
 namespace {
 
 std::string base64(std::string_view bytes) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 3) {
-    const std::string_view group = bytes.substr(at, 3);
-    uint32_t bits = 0;
-    for (size_t i = 0; i < 3; ++i)
-      bits = bits << 8U | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    for (size_t i = 0; i < 4; ++i)
-      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63U] : '=';
-  }
+  std::string text(4 * (bytes.size() / 3 + 2), '\0');
+  text.resize(b64_ntop(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+                       text.data(), text.size()));
   return text;
 }
 
