@@ -88,6 +88,7 @@ std::string_view caveat_of(Evidence evidence) {
     case Evidence::none: return "not compared";
     case Evidence::dry_run: return "in a dry run";
     case Evidence::after_skip: return "after a skip";
+    case Evidence::ranked: return "only ranked";
     case Evidence::compared: break;
   }
   return {};

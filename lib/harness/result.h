@@ -26,11 +26,12 @@ inline const Names<Status> kStatusNames{{"ok", Status::ok},
                                         {"error", Status::error}};
 
 // What an "ok" rests on.
-enum class Evidence { compared, none, dry_run, after_skip };
+enum class Evidence { compared, none, dry_run, after_skip, ranked };
 inline const Names<Evidence> kEvidenceNames{{"compared", Evidence::compared},
                                             {"not_compared", Evidence::none},
                                             {"dry_run", Evidence::dry_run},
-                                            {"after_skip", Evidence::after_skip}};
+                                            {"after_skip", Evidence::after_skip},
+                                            {"ranked", Evidence::ranked}};
 
 // A device's limits for a layer's kind of arithmetic.
 struct Roof {
@@ -92,7 +93,8 @@ struct LayerResult {
   [[nodiscard]] Evidence evidence() const {
     if (is_dry_run) return Evidence::dry_run;
     if (follows_skip) return Evidence::after_skip;
-    return was_judged() ? Evidence::compared : Evidence::none;
+    if (comparisons.empty()) return Evidence::none;
+    return was_judged() ? Evidence::compared : Evidence::ranked;
   }
   [[nodiscard]] double gflops() const {
     return timing.median > 0 ? operations / timing.median / 1e3 : 0;

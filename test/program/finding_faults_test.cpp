@@ -108,6 +108,7 @@ TEST_CASE("--against ranks a model's tensors by their error", "[program][faults]
   CHECK(report["unpaired"]["layers"].dump() == R"(["004_softmax"])");
 
   const std::string table = scratch.run("run q.onnx --input x.npy --against f.onnx").out;
+  CHECK(table == Containing{"5 layers: 5 ok; 1 not compared; 4 only ranked"});
   const std::string ranking = table.substr(table.find("worst first"));
   CHECK(ranking.find("001_quantize") < ranking.find("003_activation"));
   CHECK(ranking == Containing{"could not pair 004_softmax"});
