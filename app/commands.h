@@ -53,9 +53,10 @@ int inspect_layers(const RunArguments& arguments, bool json);
 int devices_command(bool json);
 int selftest_command(const BackendOptions& options, bool json);
 
-// The layers that the paths hold, with the command line's changes.
+// The layers that the paths hold, with the command line's changes. `open` is as in add_model().
 Batch load_batch(const RunArguments& arguments,
-                 const std::function<void(const std::string&)>& take_note);
+                 const std::function<void(const std::string&)>& take_note,
+                 OpenInput* open = nullptr);
 // What the flags leave open comes from the other side, or else from the file's length.
 TensorHint raw_hint(const RawFormat& raw, const Tensor& other_side, const Path& file = {});
 ModelOptions model_options(const RunArguments& arguments);

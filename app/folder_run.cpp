@@ -1,10 +1,10 @@
-// `--input DIR`: the layers run once for each file, on one backend, so they are compiled once.
+// `--input DIR`: the layers are loaded once, and run for each file.
 
 #include <algorithm>
 #include <set>
 
-#include "harness/file_row.h"
 #include "harness/goldens.h"
+#include "harness/loaded_network.h"
 #include "io/tensor_file.h"
 #include "report/terminal.h"
 #include "run_setup.h"
@@ -49,6 +49,9 @@ void refuse_other_flags(const RunArguments& arguments) {
          "--dump-kernels or --kernels-from", one_file);
   refuse(arguments.run.isolates, "--isolate", one_file);
   refuse(!arguments.baseline.empty(), "--baseline", one_file);
+  const OutputOptions& outputs = arguments.run.outputs;
+  refuse(outputs.update_golden && outputs.expect_dir.empty(), "--update-golden alone",
+         "Name the goldens' folder with --expect-dir.");
 }
 
 std::vector<Path> inputs_in(const Path& folder) {
@@ -90,18 +93,11 @@ class FolderRun {
     for (const Path& file : files) agenda.names.push_back(file.filename());
     report_.start(std::move(agenda));
     for (size_t index = 0; index < files.size(); ++index) {
-      LayerResult row = row_of(files[index], stems[index]);
-      // Most would be the same for every file.
-      std::erase_if(row.notes, [&](const std::string& note) {
-        return (index > 0 && !note.starts_with("warning")) || !said_.insert(note).second;
-      });
+      LayerResult row = row_of(files[index], stems[index], index == 0);
       const bool failed = row.status() != Status::ok;
       report_.add(std::move(row));
       if (failed && arguments_.fail_fast) break;
     }
-    if (outputs().update_golden && outputs().expect_dir.empty())
-      throw Error("no file has a golden", "Name their folder with --expect-dir.")
-          .at("--update-golden");
   }
 
  private:
@@ -124,9 +120,10 @@ class FolderRun {
     RunArguments own = arguments_;
     own.inputs[folder_.place] = folder_.prefix + file.string();
     own.run.outputs.output_dir = own.run.outputs.expect_dir = Path();
-    own.run.times_networks = false;
     // Each file would write over the last one's.
-    if (!is_model_file(own.paths.front())) own.settings.emplace_back("output.file=null");
+    if (is_model_file(own.paths.front())) return own;
+    own.settings.emplace_back("output.file=null");
+    if (outputs().update_golden) own.settings.emplace_back("expect=null");
     return own;
   }
 
@@ -142,6 +139,7 @@ class FolderRun {
       }
     }
     report_.claim_files(claims, lists_all_inputs(batch));
+    outputs_.emplace(first.run.outputs, claims, /*many_layers=*/true);
     for (const std::string& stem : stems) {
       const GivenFiles given = given_for(stem);
       for (const Path& output : given.outputs) claims.claim(output, "--output-dir");
@@ -152,44 +150,61 @@ class FolderRun {
     warn_of_unused_goldens(stems, arguments_, claims);
   }
 
-  LayerResult row_of(const Path& file, const std::string& stem) {
+  LayerResult row_of(const Path& file, const std::string& stem, bool is_first) {
     FileRow row(file);
     try {
-      run_file(file, stem, row);
+      std::vector<std::string> notes;
+      Tensor input = open_.read ? open_.read(file, notes) : Tensor();
+      if (!network_ || !network_->takes(input)) input = load(file, notes);
+      // The others would be the same for every file.
+      for (const std::string& note : notes) {
+        if (is_first || note.starts_with("warning")) row.note(note);
+      }
+      if (!outputs().output_dir.empty() && !arguments_.run.dry_run)
+        create_folder(outputs().output_dir);
+      outputs_->start_item(stem);
+      network_->run(input, given_for(stem), row);
       return std::move(row).finish(std::nullopt);
     } catch (const std::exception&) {
       return std::move(row).finish(current_error());
     }
   }
 
-  void run_file(const Path& file, const std::string& stem, FileRow& row) {
-    RunArguments own = arguments_for(file);
-    LayerResult loading;
-    Batch batch = load_batch(own, [&](const std::string& note) { loading.notes.push_back(note); });
-    row.add(std::move(loading), false);
-    const auto result = std::ranges::find_if(batch, &Entry::is_result);
-    if (result == batch.end())
-      throw Error("the model's first output was skipped", "Name another with --until.");
-    result->given = given_for(stem);
-    if (!outputs().output_dir.empty() && !own.run.dry_run) create_folder(outputs().output_dir);
+  // For inputs of this file's shape. Returns its tensor, unless the layers are good for it alone.
+  Tensor load(const Path& file, std::vector<std::string>& notes) {
+    network_.reset();
+    open_ = {};
+    std::vector<std::string> of_layers;
+    Batch batch = open_batch(file, of_layers);
+    Tensor input = open_.read ? open_.read(file, notes) : Tensor();
+    network_.emplace(std::move(batch), open_.readers, input, top_, *outputs_, *backend_,
+                     arguments_.run);
+    of_layers.insert(of_layers.end(), network_->notes().begin(), network_->notes().end());
+    std::ranges::copy_if(of_layers, std::back_inserter(notes),
+                         [&](const std::string& note) { return said_.insert(note).second; });
+    return input;
+  }
 
-    const std::vector<Part> parts(batch.size(), Part::selected);
-    const std::vector<std::string> stems = file_stems(batch);
-    own.run.outputs.item = stem;
-    watch_top_scores(top_, batch, parts, own.run.outputs);
-    FileClaims claims = inputs_of_run(batch, stems, own);
-    const auto take = [&row, name = result->name](LayerResult layer) {
-      const bool goes_on = !layer.error;
-      const bool is_result = layer.name == name || std::ranges::count(layer.fused, name) > 0;
-      row.add(std::move(layer), is_result);
-      return goes_on;
-    };
-    const auto take_network = [](const NetworkResult& network) {
-      if (network.error) throw Error(*network.error);
-      return true;
-    };
-    run_batch(std::move(batch), parts, stems, *backend_, own.run, std::move(claims),
-              {take, take_network});
+  Batch open_batch(const Path& file, std::vector<std::string>& notes) {
+    const auto take_note = [&](const std::string& note) { notes.push_back(note); };
+    RunArguments own = arguments_for(file);
+    if (!is_model_file(own.paths.front())) {
+      Batch batch = load_batch(own, take_note);
+      if (lists_all_inputs(batch))
+        open_ = {std::bind_front(&FolderRun::read_as_config_does, this), {{0, 0}}};
+      return batch;
+    }
+    // A setting may change the input, and a model may need its values, as weights or as a shape.
+    if (own.settings.empty()) own.model.open_file = file;
+    Batch batch = load_batch(own, take_note, &open_);
+    return lists_all_inputs(batch) ? batch : load_batch(arguments_for(file), take_note);
+  }
+
+  Tensor read_as_config_does(const Path& file, std::vector<std::string>& notes) const {
+    const Batch batch = load_batch(arguments_for(file), [](const std::string& /*note*/) {});
+    const LoadedLayer first = batch.front().load({});
+    notes.insert(notes.end(), first.notes.begin(), first.notes.end());
+    return first.operands.front()();
   }
 
   const RunArguments& arguments_;
@@ -197,6 +212,9 @@ class FolderRun {
   InputFolder folder_;
   TopRequest top_;
   std::unique_ptr<Backend> backend_;
+  std::optional<Outputs> outputs_;
+  OpenInput open_;
+  std::optional<LoadedNetwork> network_;
   std::set<std::string> said_;
 };
 

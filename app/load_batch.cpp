@@ -74,7 +74,7 @@ ModelOptions model_options(const RunArguments& arguments) {
 }
 
 Batch load_batch(const RunArguments& arguments,
-                 const std::function<void(const std::string&)>& take_note) {
+                 const std::function<void(const std::string&)>& take_note, OpenInput* open) {
   const ConfigChanges changes = changes_of(arguments);
   Batch batch;
   for (const std::string& path : arguments.paths) {
@@ -87,7 +87,8 @@ Batch load_batch(const RunArguments& arguments,
       }
       for (const Path& config : configs) add_config(batch, config, changes);
     } else if (is_model_file(path)) {
-      for (const std::string& note : add_model(batch, path, model_options(arguments), changes)) {
+      for (const std::string& note :
+           add_model(batch, path, model_options(arguments), changes, open)) {
         take_note(note);
       }
     } else {

@@ -50,6 +50,9 @@ class Session {
   // Records the step's kernel. Given what its output must be, it is also timed or tuned.
   virtual void run(size_t step, const std::function<Expectation()>& expect,
                    LayerResult& result) = 0;
+  // Once every step has run: gives an input other elements, and launches a step as it is bound.
+  virtual void feed(size_t storage, const Tensor& elements) = 0;
+  virtual void run_again(size_t step, LayerResult& result) = 0;
   // A storage's elements, until a later step reuses its bytes.
   virtual Tensor fetch(size_t storage, LayerResult& result) = 0;
 

@@ -153,6 +153,19 @@ void DeviceSession::run(size_t step, const std::function<Expectation()>& expect,
   if (expect && (purpose != Purpose::run || bench_.options.measures_roof)) rate(layer, result);
 }
 
+void DeviceSession::feed(size_t storage, const Tensor& elements) {
+  Resident& input = *residents_[storage];
+  input.host = elements;
+  if (input.device) device_.write(input.device, elements.bytes());
+}
+
+void DeviceSession::run_again(size_t step, LayerResult& result) {
+  place_tensors(step);
+  if (schedule_.steps[step].is_free) return;
+  const double microseconds = device_.run({&executor_->bound(step), 1});
+  result.timing = {1, microseconds, microseconds, microseconds};
+}
+
 Tensor DeviceSession::fetch(size_t storage, LayerResult& result) {
   const std::shared_ptr<Resident>& resident = residents_[storage];
   if (resident && !resident->host.empty()) return resident->host;

@@ -26,6 +26,8 @@ class DeviceSession : public Session {
 
   void choose(size_t step, LayerResult& result) override;
   void run(size_t step, const std::function<Expectation()>& expect, LayerResult& result) override;
+  void feed(size_t storage, const Tensor& elements) override;
+  void run_again(size_t step, LayerResult& result) override;
   Tensor fetch(size_t storage, LayerResult& result) override;
   void release() override { executor_.reset(); }
   void describe(NetworkResult& result) override;

@@ -19,7 +19,6 @@ FileRow::FileRow(const Path& file) {
 }
 
 void FileRow::add(LayerResult layer, bool is_result) {
-  if (!row_.error) row_.error = layer.error;
   if (row_.inputs.empty()) row_.inputs = layer.inputs;
   row_.is_dry_run = layer.is_dry_run;
   row_.operations += layer.operations;
@@ -27,7 +26,7 @@ void FileRow::add(LayerResult layer, bool is_result) {
   row_.compile_ms += layer.compile_ms;
   row_.transfer_ms += layer.transfer_ms;
   row_.timing = sum_of(row_.timing, layer.timing);
-  std::ranges::move(layer.notes, std::back_inserter(row_.notes));
+  for (const std::string& text : layer.notes) note(text);
   if (row_.heat_map_png.empty()) row_.heat_map_png = layer.heat_map_png;
   for (Comparison& comparison : layer.comparisons) {
     if (!is_result && comparison.passed()) continue;
@@ -43,8 +42,12 @@ void FileRow::add(LayerResult layer, bool is_result) {
   row_.top = layer.top;
 }
 
+void FileRow::note(const std::string& text) {
+  if (std::ranges::count(row_.notes, text) == 0) row_.notes.push_back(text);
+}
+
 LayerResult FileRow::finish(const std::optional<Error>& error) && {
-  if (!row_.error) row_.error = error;
+  row_.error = error;
   return std::move(row_);
 }
 

@@ -12,6 +12,7 @@ class FileRow {
   explicit FileRow(const Path& file);
 
   void add(LayerResult layer, bool is_result);
+  void note(const std::string& text);
   LayerResult finish(const std::optional<Error>& error) &&;
 
  private:

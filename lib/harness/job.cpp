@@ -10,7 +10,7 @@ namespace convrun {
 
 Job::Job(std::vector<const Member*> members, const EarlierOutputs& earlier, bool fuses,
          Backend& backend)
-    : members_(std::move(members)), fuses_(fuses) {
+    : members_(std::move(members)) {
   std::map<size_t, ValueId> by_place;
   std::map<const Resident*, ValueId> by_resident;
   const auto given = [&](const std::shared_ptr<Resident>& resident, const Tensor& constant) {
@@ -33,7 +33,7 @@ Job::Job(std::vector<const Member*> members, const EarlierOutputs& earlier, bool
     }
     const ValueId output =
         graph_.node(graph_.add_node(member->loaded.layer, inputs)).outputs.front();
-    graph_.value(output).is_kept = member->is_kept || !fuses;
+    graph_.value(output).is_kept = member->is_kept || (!fuses && members_.size() == 1);
     output_of_.push_back(by_place[member->place] = output);
   }
   if (fuses) optimise(graph_);
@@ -45,7 +45,7 @@ Job::Job(std::vector<const Member*> members, const EarlierOutputs& earlier, bool
         : constant.empty()            ? nullptr
                            : std::make_shared<Resident>(Resident{storage.info, constant, nullptr}));
   }
-  const bool is_network = members_.size() > 1;
+  const bool is_network = fuses && members_.size() > 1;
   session_ =
       backend.open(schedule_, residents_,
                    is_network ? scratch_allowance(graph_, schedule_, backend.device()) : INT64_MAX);
@@ -107,8 +107,12 @@ void Job::run(size_t step, LayerResult& result) {
                : expected;
   };
   session_->run(step, expect_as_stored, result);
-  // A lone layer's scratch makes room for its comparisons. A network runs again, as a whole.
-  if (!fuses_) session_->release();
+}
+
+void Job::feed(const std::shared_ptr<Resident>& input, const Tensor& elements) {
+  for (size_t storage = 0; storage < residents_.size(); ++storage) {
+    if (residents_[storage] == input) session_->feed(storage, elements);
+  }
 }
 
 void Job::deliver(size_t step, Outputs& outputs, LayerResult& result) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Layers that run as one graph: a layer alone, or under --fuse a whole network.
+// Layers that run as one graph: a layer alone, or a whole network.
 
 #include <map>
 #include <memory>
@@ -50,6 +50,8 @@ class Job {
   Session& session() { return *session_; }
 
   void run(size_t step, LayerResult& result);
+  // See Session::feed(). `input` is one of the members' operands.
+  void feed(const std::shared_ptr<Resident>& input, const Tensor& elements);
   // Right after the step has run: the tensors that it gives, to their files and comparisons.
   void deliver(size_t step, Outputs& outputs, LayerResult& result);
   // The output of a job's only member, once it has run.
@@ -67,7 +69,6 @@ class Job {
   std::vector<std::vector<ValueId>> inputs_of_;
   std::vector<ValueId> output_of_;
   std::map<ValueId, std::shared_ptr<Resident>> given_;
-  bool fuses_;
   Graph graph_;
   Schedule schedule_;
   Residents residents_;

@@ -68,8 +68,8 @@ FileClaims files_read_by(const Batch& batch, const std::vector<std::string>& ste
 Outputs::Outputs(OutputOptions options, FileClaims claims, bool many_layers)
     : options_(std::move(options)),
       claims_(std::move(claims)),
-      many_layers_(many_layers || !options_.item.empty()),
-      heat_maps_(options_.diff_image, options_.item) {}
+      many_layers_(many_layers),
+      heat_maps_(options_.diff_image) {}
 
 Destinations Outputs::claim(const Entry& entry, size_t place, const std::string& stem,
                             const LoadedLayer& loaded) {

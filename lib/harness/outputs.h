@@ -27,9 +27,8 @@ struct OutputOptions {
   bool check = false;
   bool update_golden = false;
   Path diff_image;
-  bool keeps_thumbnails = false;  // of the heat maps, in the results
-  std::string item;               // where the run is one of several, as in HeatMapFiles
-  bool input_replaced = false;    // by --input
+  bool keeps_thumbnails = false;                    // of the heat maps, in the results
+  bool input_replaced = false;                      // by --input
   std::map<size_t, std::vector<Watcher>> watchers;  // by place in the batch
 };
 
@@ -56,6 +55,9 @@ class Outputs {
  public:
   // With `many_layers`, only a failed comparison gets a heat map.
   Outputs(OutputOptions options, FileClaims claims, bool many_layers);
+
+  // Where the layers run on several items: what follows is of this one. See HeatMapFiles.
+  void start_item(const std::string& item) { heat_maps_ = HeatMapFiles(options_.diff_image, item); }
 
   // Refuses an output that would replace a file that the run reads or has written. `place` is the
   // entry's in the batch.

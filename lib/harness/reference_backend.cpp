@@ -35,6 +35,12 @@ class ReferenceSession : public Session {
         is_thorough ? time_thoroughly(train, options_.bench_ms) : Timing{1, first, first, first};
   }
 
+  void feed(size_t storage, const Tensor& elements) override {
+    residents_[storage]->host = elements;
+  }
+
+  void run_again(size_t step, LayerResult& result) override { run(step, nullptr, result); }
+
   Tensor fetch(size_t storage, LayerResult& /*result*/) override {
     return residents_[storage]->host;
   }

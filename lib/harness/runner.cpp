@@ -90,6 +90,8 @@ class Runner {
       try {
         culprit = last;
         options_.dry_run ? job.session().choose(step, row) : job.run(step, row);
+        // A lone layer's scratch makes room for its comparisons. A network runs again, as a whole.
+        if (!options_.fuse) job.session().release();
         culprit.reset();
         options_.dry_run ? outputs_.require_goldens(covered.back()->destinations)
                          : job.deliver(step, outputs_, row);

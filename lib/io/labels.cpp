@@ -82,6 +82,11 @@ void drop_wordnet_id(std::string& label) {
 Labels parse_labels(std::string_view text) {
   if (text.find('\0') != std::string_view::npos)
     throw Error("is UTF-16, or no text", "Save it as UTF-8, with a label on each line.");
+  try {
+    (void)nlohmann::json(text).dump();
+  } catch (const nlohmann::json::type_error&) {
+    throw Error("is not UTF-8", "Save it as UTF-8.");
+  }
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const auto document = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   const Labels lines = document.is_structured() ? json_as_lines(document) : label_lines(text);

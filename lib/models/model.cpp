@@ -47,6 +47,18 @@ void keep_constants(Entry& entry, const ModelLayer& layer) {
   };
 }
 
+OpenInput open_input_of(const Network& network, size_t first) {
+  OpenInput open{network.open->read, {}};
+  for (size_t layer = 0; layer < network.layers.size(); ++layer) {
+    const std::vector<Operand>& inputs = network.layers[layer].inputs;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (inputs[i].origin == Origin::random && inputs[i].index == network.open->index)
+        open.readers.push_back({first + layer, i});
+    }
+  }
+  return open;
+}
+
 }  // namespace
 
 bool is_model_file(const Path& path) {
@@ -62,7 +74,7 @@ Network read_model(const Path& path, const ModelOptions& options) {
 }
 
 std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOptions& options,
-                                   const ConfigChanges& changes) {
+                                   const ConfigChanges& changes, OpenInput* open) {
   Network network;
   try {
     network = read_model(path, options);
@@ -94,6 +106,7 @@ std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOp
     if (is_changed) keep_constants(entry, layer);
   }
   std::ranges::copy(network.files_read, std::back_inserter(batch[first].files.sources));
+  if (open != nullptr && network.open) *open = open_input_of(network, first);
   return network.notes;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/config_batch.h"
+#include "config/open_input.h"
 
 namespace convrun {
 
@@ -21,6 +22,9 @@ struct ModelOptions {
   bool skip_unsupported = false;
   Path stand_ins;                   // a folder whose goldens stand in for skipped operators
   std::vector<Tensor> real_inputs;  // in place of the files, and quantized where an input is
+  // One of the inputs' files. Only its shape is taken, and the input stays open. A model that needs
+  // its values is then refused.
+  Path open_file;
   // For looking at a model: one without layers is no error, and open sizes are this one.
   bool only_lists = false;
   int64_t open_size = 0;
@@ -34,7 +38,7 @@ bool is_model_file(const Path& path);
 
 // As add_config(). Returns what the user should know: what became of an image, what was skipped.
 std::vector<std::string> add_model(Batch& batch, const Path& path, const ModelOptions& options,
-                                   const ConfigChanges& changes);
+                                   const ConfigChanges& changes, OpenInput* open = nullptr);
 
 struct ImportSummary {
   int64_t layers = 0;

@@ -58,7 +58,12 @@ Tensor read_image(const Path& file, const DeclaredInput& input, ImageOptions& im
     throw Error(formatted("an image does not fit the shape {}", shape_text(input.info.shape)),
                 "Give an .npy file.");
   }
-  const Tensor pixels = read_image_file(file);
+  Tensor pixels;
+  try {
+    pixels = read_image_file(file);
+  } catch (const Error& error) {
+    throw error.in(file.string());
+  }
   image.dtype = input.info.dtype;
   image.quantization = input.info.quantization;
   image.channels = std::max<int64_t>(shape[channel_axis()], 0);
@@ -100,6 +105,13 @@ Tensor read_sound(const Path& file, const DeclaredInput& input, const ImageOptio
   } catch (const Error& error) {
     throw error.in(file.string());
   }
+}
+
+// An image completes its options.
+Tensor read_fed_file(const Path& file, const DeclaredInput& input, ImageOptions& image,
+                     std::vector<std::string>& notes) {
+  if (is_image_file(file)) return read_image(file, input, image, notes);
+  return is_sound_file(file) ? read_sound(file, input, image, notes) : read_array(file, input);
 }
 
 // They are another model's input, which may have its channels elsewhere.
@@ -190,12 +202,19 @@ FedInputs feed_inputs(std::vector<DeclaredInput> inputs, const ModelOptions& opt
         const bool is_image = is_image_file(file);
         has_image = has_image || is_image;
         ImageOptions used = image;
-        operand = Operand::of(is_image              ? read_image(file, input, used, fed.notes)
-                              : is_sound_file(file) ? read_sound(file, input, image, fed.notes)
-                                                    : read_array(file, input));
+        operand = Operand::of(read_fed_file(file, input, used, fed.notes));
         if (is_image && fed.operands.empty()) fed.picture = {file, used};
         operand.origin = Origin::given;
         fed.files.push_back(file);
+        if (file == options.open_file && std::ranges::count(files, file) == 1) {
+          fed.open = {fed.operands.size(),
+                      [input, image](const Path& other, std::vector<std::string>& notes) {
+                        ImageOptions own = image;
+                        return read_fed_file(other, input, own, notes);
+                      }};
+          operand.origin = Origin::random;
+          operand.data = {};
+        }
       }
     } catch (const Error& error) {
       throw error.in(formatted("input \"{}\"", input.name));

@@ -29,9 +29,16 @@ struct FedPicture {
   ImageOptions options;
 };
 
+// The input of ModelOptions::open_file.
+struct OpenOperand {
+  size_t index = 0;
+  decltype(OpenInput::read) read;
+};
+
 struct FedInputs {
   std::vector<Operand> operands;      // of those that are needed; random where no file was given
   std::optional<FedPicture> picture;  // of the first of them
+  std::optional<OpenOperand> open;
   std::vector<Path> files;
   std::vector<std::string> notes;
 };

@@ -38,6 +38,7 @@ struct SkippedOperator {
 struct Network {
   std::vector<ModelLayer> layers;
   std::optional<FedPicture> picture;  // if one feeds the first input
+  std::optional<OpenOperand> open;
   std::vector<DeclaredInput> declared_inputs;
   std::vector<Operand> inputs;  // as they are fed
   std::vector<SkippedOperator> unsupported;

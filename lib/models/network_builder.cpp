@@ -54,6 +54,7 @@ std::vector<Operand> NetworkBuilder::feed(const std::vector<DeclaredInput>& inpu
   network_.declared_inputs = inputs;
   network_.inputs = fed.operands;
   network_.picture = fed.picture;
+  network_.open = fed.open;
   next_seed_ = inputs.size();
   return fed.operands;
 }

@@ -19,6 +19,7 @@ class Executor {
 
   // A plan whose scratch is not what the map foresaw gets buffers of its own.
   const Executable& bind(size_t step, const Plan& plan);
+  [[nodiscard]] const Executable& bound(size_t step) const { return bound_[step]; }
 
   // All the bound steps, so many times over. Returns the microseconds, the host's launching
   // included.

@@ -24,6 +24,7 @@ TEST_CASE("numbers that are no indices stay in their labels", "[io]") {
     CHECK(join(parse_labels(text), "\n") == text);
   CHECK(join(parse_labels("0 person\n1 bicycle\n3 car"), "|") == "person|bicycle||car");
   CHECK(error_of([] { parse_labels(std::string("\xFF\xFEx\0", 4)); }) == Containing{"UTF-16"});
+  CHECK(error_of([] { parse_labels("avi\xF3n"); }) == Containing{"is not UTF-8"});
   CHECK(error_of([] { parse_labels("\n\n"); }) == Containing{"has no labels"});
 }
 

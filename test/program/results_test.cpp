@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/random.h"
+#include "io/image_file.h"
 #include "support/catch.h"
 #include "support/onnx_writer.h"
 #include "support/project.h"
@@ -74,6 +76,52 @@ TEST_CASE("a folder of inputs runs file by file, and a bad one fails alone", "[p
   for (const std::string flags : {"--output-dir in", "--csv in/a.npy", "-o y.npy"})
     CHECK(project.run(command + flags).status == 2);
   CHECK(project.numbers("in/a.npy") == Numbers{-1, 2, 3});
+}
+
+TEST_CASE("each file of a folder gets what it would get alone", "[program][results]") {
+  const Scratch scratch;
+  const std::string model = GENERATE("int8.tflite", "int8.tflite --fuse", "float.onnx --fuse");
+  const std::string command =
+      formatted(R"(convrun run "$REPOSITORY"/test/models/data/{} --device {} )", model,
+                GENERATE("reference", "cpu"));
+  CAPTURE(command);
+  for (const uint64_t seed : {1, 2, 3}) {
+    const std::string stem = std::to_string(seed);
+    create_folder(scratch / "in");
+    create_folder(scratch / "alone");
+    write_png(scratch / "in" / (stem + ".png"), random_tensor(DType::uint8, {4, 4, 3}, seed));
+    REQUIRE(
+        scratch.shell(formatted("{0} --input in/{1}.png -o alone/{1}.npy", command, stem)).status ==
+        0);
+  }
+  CHECK(scratch.text("alone/1.npy") != scratch.text("alone/3.npy"));
+  scratch.write("in/2b.png", "damaged");
+  const auto rows = nlohmann::json::parse(
+      scratch.shell(command + "--input in --expect-dir alone --check --json").out)["layers"];
+  CHECK(rows.at(2).value("error", "") == Containing{"in/2b.png: is not a readable image"});
+  for (const size_t row : {0, 1, 3}) CHECK(rows.at(row)["status"] == "ok");
+  CHECK(rows.at(3)["compile_ms"] == 0);
+}
+
+TEST_CASE("a folder's files may differ in shape, or be a model's weights", "[program][results]") {
+  const Project project;
+  project.write("m.onnx", abs_model({-1}));
+  for (const auto& [name, values] :
+       std::map<std::string, Numbers>{{"a", {-1}}, {"b", {-2, 3}}, {"c", {4, -5}}})
+    project.write("in/" + name + ".npy", floats(values));
+  REQUIRE(project.run("run m.onnx --input in --output-dir out").status == 0);
+  CHECK(project.numbers("out/a.npy") == Numbers{1});
+  CHECK(project.numbers("out/c.npy") == Numbers{4, 5});
+
+  OnnxWriter model;
+  model.input("x", {1, 1, 3}).input("w", {1, 1, 1}).node("Conv", "x w", "y");
+  project.write("m.onnx", model.output("y").bytes());
+  project.write("x.npy", tensor_of(DType::float32, {1, 1, 3}, {1, 2, 3}));
+  project.write("w/two.npy", tensor_of(DType::float32, {1, 1, 1}, {2}));
+  project.write("w/ten.npy", tensor_of(DType::float32, {1, 1, 1}, {10}));
+  REQUIRE(project.run("run m.onnx --input x.npy --input w=w --output-dir out").status == 0);
+  CHECK(project.numbers("out/ten.npy") == Numbers{10, 20, 30});
+  CHECK(project.numbers("out/two.npy") == Numbers{2, 4, 6});
 }
 
 TEST_CASE("a sound takes the input's layout", "[program][results]") {
