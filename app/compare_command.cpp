@@ -76,6 +76,8 @@ void name_the_rest(const FilePairs& pairs, bool is_strict) {
 void compare_tensors(const CompareArguments& arguments, Report& report) {
   const FilePairs pairs = pair_files(arguments.actual, arguments.expected);
   Agenda agenda;
+  agenda.subject =
+      formatted("{}, against {}", arguments.actual.string(), arguments.expected.string());
   agenda.columns = Columns::comparison;
   agenda.noun = "tensor";
   FileClaims claims;

@@ -4,6 +4,7 @@
 
 #include "harness/goldens.h"
 #include "io/labels.h"
+#include "report/phrases.h"
 #include "report/terminal.h"
 
 namespace convrun {
@@ -46,6 +47,9 @@ std::unique_ptr<Backend> open_backend_for(const RunArguments& arguments, Backend
 Agenda agenda_for(const RunArguments& arguments, const DeviceInfo& device) {
   const Purpose purpose = arguments.backend.purpose;
   Agenda agenda;
+  agenda.subject = some_of(arguments.paths);
+  if (!arguments.inputs.empty()) agenda.subject += " on " + some_of(arguments.inputs);
+  if (!arguments.against.empty()) agenda.subject += ", against " + arguments.against.string();
   agenda.columns = arguments.run.dry_run     ? Columns::plan
                    : purpose == Purpose::run ? Columns::timing
                                              : Columns::benchmark;

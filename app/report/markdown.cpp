@@ -74,10 +74,12 @@ std::string table_in_markdown(const Record& record) {
 
 std::string as_markdown(const Record& record) {
   std::string text = formatted("{}## convrun {}\n\n", kMarkdownStart, verdict_line(record));
+  if (!record.agenda.subject.empty()) text += item("of " + record.agenda.subject);
   if (record.agenda.device) text += item("on " + heading_of(record.agenda));
   for (const NetworkResult& network : record.networks) text += item(line_for(network));
   for (const std::string& line : summary_lines(record)) text += item(line);
   for (const std::string& line : unpaired_lines(record)) text += item(line);
+  for (const std::string& line : warning_lines(record)) text += item(line);
   if (!record.rerun.empty()) text += "\nTo run it alone:\n\n    " + printable(record.rerun) + "\n";
   text += failures_in_markdown(record);
   if (const Listing ranking = ranking_of(record); !ranking.rows.empty())

@@ -13,6 +13,7 @@ enum class Columns { timing, benchmark, plan, comparison };
 
 // What a run is about to do.
 struct Agenda {
+  std::string subject;  // the files that were named
   Columns columns = Columns::timing;
   std::optional<DeviceInfo> device;
   bool lacks_gpu = false;  // and so took this device

@@ -7,6 +7,8 @@
 namespace convrun {
 namespace {
 
+constexpr size_t kNamed = 3;  // layers in a line
+
 std::string count_line(const Record& record, Counts counts) {
   std::vector<std::string> statuses;
   for (const auto& [status, count] : counts.by_status)
@@ -22,7 +24,6 @@ std::string count_line(const Record& record, Counts counts) {
 }
 
 std::string slowest_line(const Record& record, double total_us) {
-  constexpr size_t kNamed = 3;
   std::vector<const LayerResult*> timed;
   for (const LayerResult& layer : record.layers) {
     if (layer.timing.runs > 0) timed.push_back(&layer);
@@ -36,6 +37,15 @@ std::string slowest_line(const Record& record, double total_us) {
                               100 * layer->timing.median / total_us));
   }
   return "slowest: " + join(items);
+}
+
+std::string least_accurate_line(const Record& record) {
+  std::vector<std::string> items;
+  const Listing ranking = ranking_of(record);
+  for (const std::vector<std::string>& row : ranking.rows) {
+    if (items.size() < kNamed) items.push_back(row[0] + " " + row[1]);
+  }
+  return items.empty() ? "" : "lowest SQNR: " + join(items);
 }
 
 // In a network, every layer after a wrong one is wrong too.
@@ -138,11 +148,28 @@ std::vector<std::string> unpaired_lines(const Record& record) {
   return lines;
 }
 
+std::vector<std::string> warning_lines(const Record& record) {
+  constexpr int64_t kMostWarnings = 10;
+  std::vector<std::string> lines;
+  int64_t count = 0;
+  const auto add = [&](const auto& result) {
+    for (const std::string& note : result.notes) {
+      if (note.starts_with("warning: ") && ++count <= kMostWarnings)
+        lines.push_back(formatted("{}: {}", result.name, note));
+    }
+  };
+  std::ranges::for_each(record.layers, add);
+  std::ranges::for_each(record.networks, add);
+  if (count > kMostWarnings)
+    lines.push_back("and " + counted(count - kMostWarnings, "more warning"));
+  return lines;
+}
+
 std::vector<std::string> summary_lines(const Record& record) {
   if (record.agenda.names.size() < 2) return {};
   const Counts counts = counts_of(record);
   std::vector<std::string> lines{count_line(record, counts), slowest_line(record, counts.total_us),
-                                 mismatch_line(record)};
+                                 least_accurate_line(record), mismatch_line(record)};
   std::erase(lines, "");
   return lines;
 }

@@ -37,7 +37,11 @@ std::string line_for(const NetworkResult& network);
 Listing ranking_of(const Record& record);
 std::vector<std::string> unpaired_lines(const Record& record);
 
-// The counts, the slowest layers and the first that differs. A run of one layer has none.
+// The first few of the layers' and the networks' warnings.
+std::vector<std::string> warning_lines(const Record& record);
+
+// The counts, the slowest layers, the least accurate and the first that differs. A run of one layer
+// has none.
 std::vector<std::string> summary_lines(const Record& record);
 
 }  // namespace convrun

@@ -267,6 +267,9 @@ TEST_CASE("comparisons that cannot fail say so", "[program][verdicts]") {
   project.write("nan.npy", floats({NAN, NAN}));
   CHECK(project.run("run relu.json --input nan.npy --expect nan.npy").err ==
         Containing{"every element is NaN"});
+  (void)project.run("compare nan.npy nan.npy" + kAllReports);
+  for (const char* report : {"r.html", "r.md"})
+    CHECK(project.text(report) == Containing{"nan: warning: every element is NaN"});
   CHECK(project.run("compare x.npy ./x.npy").err == Containing{"both sides are the same file"});
   CHECK(project.run("run relu.json --check").err == Containing{"the reference with itself"});
 }

@@ -111,6 +111,7 @@ TEST_CASE("--against ranks a model's tensors by their error", "[program][faults]
   CHECK(table == Containing{"5 layers: 5 ok; 1 not compared; 4 only ranked"});
   const std::string ranking = table.substr(table.find("worst first"));
   CHECK(ranking.find("001_quantize") < ranking.find("003_activation"));
+  CHECK(ranking == Containing{"\nlowest SQNR: 001_quantize 16.5 dB, "});
   CHECK(ranking == Containing{"could not pair 004_softmax"});
   CHECK(scratch.run("run q.onnx --against f.onnx --strict").status == 2);
   CHECK(scratch.run("run q.onnx --against f.onnx --csv f.onnx").status == 2);

@@ -26,7 +26,7 @@ header { background: var(--panel); border-left: 5px solid; padding: 12px 16px; }
 header p { color: var(--text); margin: 0; }
 header .device, figcaption, small { color: var(--faint); font-size: 13px; }
 .passed { color: var(--passed); }
-.unchecked { color: var(--unchecked); }
+.unchecked, header p.unchecked { color: var(--unchecked); }
 .failed { color: var(--failed); }
 pre { color: var(--text); font-size: 12.5px; margin: 6px 0; white-space: pre-wrap; }
 figure { margin: 0; }

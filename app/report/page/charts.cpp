@@ -19,6 +19,12 @@ Mark mark_for(const Record& record, size_t row, const std::string& what) {
   return {row, layer.status() == Status::ok ? "mark" : "mark failed", layer.name + ": " + what};
 }
 
+PlotAxis axis_of_rows(const Record& record) {
+  std::vector<std::string> names(record.layers.size());
+  std::ranges::transform(record.layers, names.begin(), &LayerResult::name);
+  return PlotAxis::ordinal(std::move(names));
+}
+
 std::string order_title(const Record& record) {
   return counted(std::ssize(record.layers), "row") + ", in the order that they ran";
 }
@@ -43,8 +49,7 @@ std::string time_chart(const Record& record) {
   if (longest == 0) return {};
   const bool in_ms = longest >= 2000;
   const double unit = in_ms ? 1000 : 1;
-  Plot plot(kFullWidth, 210, PlotAxis::ordinal(record.layers.size()),
-            PlotAxis::linear(0, longest / unit));
+  Plot plot(kFullWidth, 210, axis_of_rows(record), PlotAxis::linear(0, longest / unit));
   for (size_t row = 0; row < record.layers.size(); ++row) {
     const Timing& timing = record.layers[row].timing;
     if (timing.runs == 0) continue;
@@ -65,8 +70,7 @@ std::string accuracy_chart(const Record& record) {
   }
   if (std::ranges::none_of(record.layers, has_sqnr)) return {};
   // The top stays free for the exact ones.
-  Plot plot(kHalfWidth, 300, PlotAxis::ordinal(record.layers.size()),
-            PlotAxis::linear(levels.low, levels.high + 10));
+  Plot plot(kHalfWidth, 300, axis_of_rows(record), PlotAxis::linear(levels.low, levels.high + 10));
   std::vector<std::pair<double, double>> path;
   for (size_t row = 0; row < record.layers.size(); ++row) {
     if (has_sqnr(record.layers[row])) path.emplace_back(row, sqnr.value(record.layers[row]));

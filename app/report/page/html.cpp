@@ -23,8 +23,9 @@ std::string base64(std::string_view bytes) {
 
 std::string header_in_html(const Record& record) {
   std::string text = formatted(
-      "<header class=\"{}\"><h1>{}</h1>\n<p class=\"device\">convrun {}{}</p>\n",
-      kVerdictNames.of(verdict_of(record)), xml_text(verdict_line(record)), CONVRUN_VERSION,
+      "<header class=\"{}\"><h1>{}</h1>\n<p><b>{}</b></p><p class=\"device\">convrun {}{}</p>\n",
+      kVerdictNames.of(verdict_of(record)), xml_text(verdict_line(record)),
+      xml_text(record.agenda.subject), CONVRUN_VERSION,
       record.agenda.device ? " on " + xml_text(heading_of(record.agenda)) : "");
   for (const NetworkResult& network : record.networks)
     text += formatted("<p>{}</p>\n", xml_text(line_for(network)));
@@ -32,7 +33,10 @@ std::string header_in_html(const Record& record) {
     text += formatted("<p>{}</p>\n", xml_text(line));
   for (const std::string& line : unpaired_lines(record))
     text += formatted("<p>{}</p>\n", xml_text(line));
-  if (!record.rerun.empty()) text += formatted("<pre>{}</pre>\n", xml_text(record.rerun));
+  if (!record.rerun.empty())
+    text += formatted("<p>to run it alone:</p><pre>{}</pre>\n", xml_text(record.rerun));
+  for (const std::string& line : warning_lines(record))
+    text += formatted("<p class=\"unchecked\">{}</p>\n", xml_text(line));
   return text + "</header>\n";
 }
 

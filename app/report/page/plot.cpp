@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "report/markup.h"
+#include "report/text_width.h"
 
 namespace convrun {
 namespace {
@@ -13,6 +14,8 @@ constexpr double kLeftMargin = 62;
 constexpr double kRightMargin = 16;
 constexpr double kTopMargin = 10;
 constexpr double kBottomMargin = 40;
+constexpr size_t kNameLetters = 16;
+constexpr double kNameRoom = 112;
 
 std::string linked(const std::string& shape, const Mark& mark) {
   return formatted(R"(<a href="#row{}" tabindex="-1" class="{}"><title>{}</title>{}</a>)", mark.row,
@@ -46,10 +49,11 @@ PlotAxis PlotAxis::logarithmic(double low, double high) {
   return axis;
 }
 
-PlotAxis PlotAxis::ordinal(size_t count) {
+PlotAxis PlotAxis::ordinal(std::vector<std::string> names) {
   PlotAxis axis;
   axis.low_ = -0.5;
-  axis.high_ = static_cast<double>(count) - 0.5;
+  axis.high_ = static_cast<double>(names.size()) - 0.5;
+  axis.names_ = std::move(names);
   return axis;
 }
 
@@ -105,10 +109,19 @@ std::string Plot::figure(const std::string& title, const std::string& x_title,
     axes += formatted(R"(<path d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}">{4:g}</text>)",
                       left_of(tick), kTopMargin, bottom, bottom + 16, tick);
   }
+  double free_from = 0;
+  for (size_t place = 0; place < x_.names().size(); ++place) {
+    const double middle = left_of(static_cast<double>(place));
+    if (middle < std::max(free_from, kNameRoom / 2) || middle > width_ - kNameRoom / 2) continue;
+    axes += formatted(R"(<path d="M{0:.1f} {1}v4"/><text x="{0:.1f}" y="{2}">{3}</text>)", middle,
+                      bottom, bottom + 16,
+                      xml_text(shortened(printable(x_.names()[place]), kNameLetters)));
+    free_from = middle + kNameRoom;
+  }
   axes += formatted(R"svg(<text x="{}" y="{}">{}</text>)svg"
                     R"svg(<text transform="translate(12 {}) rotate(-90)">{}</text>)svg",
-                    (kLeftMargin + right) / 2, bottom + (x_.ticks().empty() ? 20 : 34),
-                    xml_text(x_title), (kTopMargin + bottom) / 2, xml_text(y_title));
+                    (kLeftMargin + right) / 2, bottom + 34, xml_text(x_title),
+                    (kTopMargin + bottom) / 2, xml_text(y_title));
   return formatted(
       "<figure><h2>{0}</h2><svg viewBox=\"0 0 {1} {2}\" role=\"img\" aria-label=\"{0}\">"
       "<g class=\"axes\">{3}</g>{4}</svg><figcaption>{5}</figcaption></figure>\n",

@@ -13,11 +13,12 @@ class PlotAxis {
   static PlotAxis linear(double low, double high);
   static PlotAxis logarithmic(double low, double high);
   // Places 0 to count - 1, without ticks.
-  static PlotAxis ordinal(size_t count);
+  static PlotAxis ordinal(std::vector<std::string> names);
 
   [[nodiscard]] double low() const { return low_; }
   [[nodiscard]] double high() const { return high_; }
   [[nodiscard]] const std::vector<double>& ticks() const { return ticks_; }
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   // From 0 to 1. Values beyond an end lie on it.
   [[nodiscard]] double share_of(double value) const;
 
@@ -25,6 +26,7 @@ class PlotAxis {
   double low_ = 0, high_ = 1;
   bool is_logarithmic_ = false;
   std::vector<double> ticks_;
+  std::vector<std::string> names_;
 };
 
 // A mark that stands for a row of the table, and links to it.
