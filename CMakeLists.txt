@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 project(convrun VERSION 0.2.0 LANGUAGES CXX
-  DESCRIPTION "Runs convolution and activation layers on OpenCL devices")
+  DESCRIPTION "Runs, checks and times neural networks on OpenCL devices")
 
 option(CONVRUN_TESTS "Build the tests" ON)
 option(CONVRUN_SKIP_NO_TESTS "Fail where a group of tests lacks its tools" OFF)

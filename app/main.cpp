@@ -187,7 +187,8 @@ std::string sample_path() {
 }
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("Runs convolution and activation layers on OpenCL devices.", "convrun");
+  CLI::App app("Runs, checks and times neural networks and their layers on OpenCL devices.",
+               "convrun");
   app.set_version_flag("--version", "convrun " CONVRUN_VERSION);
   app.require_subcommand(0, 1);
   app.footer([] { return "Example:\n  convrun run " + sample_path() + " -o maps.png"; });

@@ -76,7 +76,8 @@ void Report::print_rows() {
   for (const LayerResult& result : waiting) total_us += result.timing.median;
   if (is_model_file(waiting.front().source)) table_->show_shares(total_us);
   for (const LayerResult& result : waiting) {
-    if (!options_.quiet || result.status() != Status::ok) table_->print(result);
+    const bool is_the_answer = !result.top.empty() && record_.agenda.noun != "file";
+    if (!options_.quiet || result.status() != Status::ok || is_the_answer) table_->print(result);
   }
 }
 

@@ -71,6 +71,13 @@ const TensorFormat& format_of(const Path& path) {
   return found == kFormats.end() ? kFormats.front() : *found;
 }
 
+// Release 0.1.0 wrote .npy under every name but a raw file's.
+bool holds_npy(const Path& path) {
+  std::error_code code;
+  return !is_raw_file(path) && std::filesystem::is_regular_file(path, code) &&
+         as_text(InputFile(path).read(6)) == "\x93NUMPY";
+}
+
 }  // namespace
 
 bool is_raw_file(const Path& path) {
@@ -79,6 +86,7 @@ bool is_raw_file(const Path& path) {
 
 Tensor read_tensor_file(const Path& path, const TensorHint& hint) {
   try {
+    if (holds_npy(path)) return read_npy(path, hint);
     if (!is_image_file(path)) return format_of(path).read(path, hint);
     const Tensor pixels = read_image_file(path);
     Shape shape = pixels.shape();
@@ -96,7 +104,7 @@ bool may_hold_tensor(const Path& path) {
 }
 
 bool is_archive(const Path& path) {
-  return format_of(path).keys != nullptr && key_of(path).empty();
+  return format_of(path).keys != nullptr && key_of(path).empty() && !holds_npy(path);
 }
 
 std::vector<std::string> keys_in(const Path& archive) {

@@ -40,7 +40,7 @@ TEST_CASE("--top lists the largest real values, with their labels", "[program][r
                                R"({"index":3,"label":"dog","score":4.0},)"
                                R"({"index":2,"label":"cat","score":0.0}])");
   CHECK(layer["output"].dump() == R"({"dtype":"int8","scale":0.5,"shape":[1,4],"zero_point":1})");
-  CHECK(scratch.run("run scores.json --top 99").out == Containing{" -2  0\n"});
+  CHECK(scratch.run("run scores.json --top 99 --quiet").out == Containing{" -2  0\n"});
   CHECK(scratch.run("run scores.json --labels labels.txt --csv labels.txt").status == 2);
   CHECK(scratch.run("run scores.json --top 0").status == 2);
   scratch.write("labels.txt", "ant\nbee\n");

@@ -96,6 +96,15 @@ TEST_CASE("a model's --output-dir of 0.1.0 serves as its --expect-dir", "[progra
   }
 }
 
+TEST_CASE("a tensor that 0.1.0 wrote under another format's name opens", "[program][release]") {
+  const Scratch scratch;
+  const std::string name = GENERATE("y.csv", "y.txt", "y.pb", "y.safetensors");
+  scratch.write("y.npy", tensor_of(DType::float32, {2}, {0, 7}));
+  scratch.write(name, scratch.text("y.npy"));
+  scratch.write("relu.json", R"({"op": "activation", "activation": "relu", "input": "y.npy"})");
+  CHECK(scratch.run(formatted("run relu.json --input {0} --expect {0}", name)).status == 0);
+}
+
 TEST_CASE("each kernel of 0.1.0 serves the layers that it served", "[program][release]") {
   const Fixtures fixtures;
   const std::vector<std::string> kernels = fixtures.lines("kernels.txt");

@@ -12,7 +12,7 @@ class PlotAxis {
   // These widen the range to round numbers.
   static PlotAxis linear(double low, double high);
   static PlotAxis logarithmic(double low, double high);
-  // Places 0 to count - 1, without ticks.
+  // A place for each name, from 0 on.
   static PlotAxis ordinal(std::vector<std::string> names);
 
   [[nodiscard]] double low() const { return low_; }
