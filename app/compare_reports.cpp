@@ -97,6 +97,11 @@ std::vector<std::string> conclusions_of(const Races& races) {
     lines.push_back("timed only in B, with these shapes: " + some_of(races.only_b));
   if (!std::ranges::all_of(races.layers, &Race::knows_noise))
     lines.emplace_back("where a layer ran once its noise is unknown: use bench");
+  const auto is_unchecked = [](const Race& race) {
+    return race.a.is_unchecked_edit || race.b.is_unchecked_edit;
+  };
+  if (std::ranges::any_of(races.layers, is_unchecked))
+    lines.emplace_back("an edited kernel was not checked, and may be wrong: add --check");
   lines.push_back(formatted("{}: A wins {}, B wins {}, and neither {}",
                             counted(std::ssize(races.layers), "layer"), races.wins_of("A"),
                             races.wins_of("B"), races.wins_of("neither")));

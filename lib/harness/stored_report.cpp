@@ -30,6 +30,7 @@ StoredRow stored_row(const Field& row, size_t layers, const Field& input) {
   }
   const std::string status = row["status"] ? row["status"].text() : "ok";
   stored.is_right = status != "mismatch" && status != "error";
+  stored.is_unchecked_edit = row["edited_kernel"] && !row["comparisons"];
   return stored;
 }
 

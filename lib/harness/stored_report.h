@@ -15,7 +15,8 @@ struct StoredRow {
   // How many layers it covers, then its output and its first input: with their types, and without.
   std::string tensors, shapes;
   Timing timing;
-  bool is_right = true;  // it neither differed nor failed
+  bool is_right = true;            // it neither differed nor failed
+  bool is_unchecked_edit = false;  // its kernel was the user's, and its output was not compared
 };
 
 struct StoredReport {

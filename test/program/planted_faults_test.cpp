@@ -46,6 +46,8 @@ TEST_CASE("a wrong kernel's output and report fail in compare", "[program][verdi
   REQUIRE(workshop.shell(bench + "--output-dir wrong > wrong.json").status == 1);
   CHECK(workshop.run("compare wrong right").status == 1);
   CHECK(workshop.run("compare right.json wrong.json").out == Containing{"B is wrong"});
+  REQUIRE(workshop.shell("convrun run relu.json --kernels-from k --json > blind.json").status == 0);
+  CHECK(workshop.run("compare right.json blind.json").out == Containing{"was not checked"});
 }
 
 TEST_CASE("a wrong step fails its network", "[program][verdicts]") {
