@@ -18,7 +18,7 @@ constexpr const char* kStandIns = R"sh(
     cp samples/cat.png test/models/data/float.data .
     cp test/io/data/progressive.jpg cat.jpg; cp cat.jpg yours.jpg
     cp test/models/data/float32.tflite float.tflite; cp configs/conv2d.json layer.json
-    mkdir photos; cp cat.png cat.jpg photos; printf '%s\n' ant bee cat dog > labels.txt
+    mkdir photos; cp cat.png cat.jpg photos; printf '%s\n' ant bee cat dog eel fox gnu hen > labels.txt
     convrun run model.tflite --input cat.png --rounding litert --output-dir expected
     convrun import model.tflite --input cat.png -o .
     convrun run network.json --output-dir dumps --output-format raw
