@@ -62,7 +62,7 @@ class Session {
   // Records the launches and the memory that the steps take, or would take.
   virtual void describe(NetworkResult& result) = 0;
   // Once every step has run.
-  virtual Timing time_passes() = 0;
+  virtual void time_passes(NetworkResult& result) = 0;
 };
 
 // Where layers are computed: an OpenCL device, or the reference.

@@ -9,8 +9,11 @@
 #include "harness/output_guard.h"
 #include "harness/timing.h"
 #include "harness/tuner.h"
+#include "harness/whole_passes.h"
 #include "runtime/fallback.h"
+#include "runtime/linking.h"
 #include "variants/adapter.h"
+#include "variants/chain/plans.h"
 
 namespace convrun {
 namespace {
@@ -74,7 +77,9 @@ void DeviceSession::dump(const Layer& layer, const Choice& choice, const Plan& p
 void DeviceSession::choose(size_t step, LayerResult& result) {
   if (!schedule_.steps[step].is_free) {
     const Layer& layer = schedule_.steps[step].layer;
-    Planned planned{choices_for(layer), {}, {}};
+    if (steps_.empty()) choose_steps();
+    Planned planned = steps_[step];
+    if (planned.error) throw Error(*planned.error);
     take_edited_kernels(layer, planned, result);
     const Choice& first = planned.choices.front();
     if (!bench_.options.dump_kernels.empty())
@@ -85,15 +90,36 @@ void DeviceSession::choose(size_t step, LayerResult& result) {
   result.reason = "the output is complete where it lies";
 }
 
-MemoryMap DeviceSession::plan_steps() {
-  std::vector<std::vector<int64_t>> scratch;
-  for (const Step& step : schedule_.steps) {
-    Planned& planned = steps_.emplace_back();
+void DeviceSession::choose_steps() {
+  steps_.resize(schedule_.steps.size());
+  std::vector<std::vector<Choice>> choices(steps_.size());
+  for (size_t step = 0; step < steps_.size(); ++step) {
     try {
-      if (!step.is_free) planned.choices = choices_for(step.layer);
-      if (!step.is_free && bench_.options.purpose != Purpose::tune) {
+      if (!schedule_.steps[step].is_free) choices[step] = choices_for(schedule_.steps[step].layer);
+    } catch (const std::exception&) {
+      steps_[step].error = current_error();
+    }
+  }
+  // Links share their program, and a layer's kernel can be edited only where it is its own.
+  const bool may_link = bench_.options.dump_kernels.empty() && bench_.options.kernels_from.empty();
+  std::vector<std::optional<Plan>> links(steps_.size());
+  if (may_link) links = link_steps(schedule_, choices, planned_for_);
+  for (size_t step = 0; step < steps_.size(); ++step) {
+    steps_[step].choices = std::move(choices[step]);
+    steps_[step].first = std::move(links[step]);
+  }
+}
+
+MemoryMap DeviceSession::plan_steps() {
+  if (steps_.empty()) choose_steps();
+  std::vector<std::vector<int64_t>> scratch;
+  for (size_t step = 0; step < steps_.size(); ++step) {
+    Planned& planned = steps_[step];
+    try {
+      if (!planned.choices.empty() && !planned.first && bench_.options.purpose != Purpose::tune) {
         const Choice& first = planned.choices.front();
-        planned.first = adapted_plan(*first.variant, step.layer, planned_for_, first.tuning);
+        planned.first =
+            adapted_plan(*first.variant, schedule_.steps[step].layer, planned_for_, first.tuning);
       }
     } catch (const std::exception&) {
       planned.error = current_error();
@@ -133,7 +159,8 @@ void DeviceSession::run(size_t step, const std::function<Expectation()>& expect,
 
   const Layer& layer = schedule_.steps[step].layer;
   const Purpose purpose = bench_.options.purpose;
-  if (purpose == Purpose::tune) planned.choices = {tune(step, planned.choices, expect(), result)};
+  if (purpose == Purpose::tune && !planned.first)
+    planned.choices = {tune(step, planned.choices, expect(), result)};
   take_edited_kernels(layer, planned, result);
   if (bench_.options.strict) planned.choices.resize(1);
   const Attempts attempts{
@@ -183,14 +210,18 @@ void DeviceSession::describe(NetworkResult& result) {
   if (!map_) map_ = plan_steps();
   result.device_bytes = executor_ ? executor_->bytes() : map_->bytes;
   result.launches = executor_ ? executor_->launches() : 0;
-  for (size_t step = 0; !executor_ && step < steps_.size(); ++step)
-    result.launches += steps_[step].first ? std::ssize(steps_[step].first->launches) : 0;
+  bool follows_link = false;
+  for (size_t step = 0; !executor_ && step < steps_.size(); ++step) {
+    const std::optional<Plan>& plan = steps_[step].first;
+    if (!plan) continue;
+    const bool is_link = chain::is_link(*plan);
+    if (!std::exchange(follows_link, is_link) || !is_link)
+      result.launches += std::ssize(plan->launches);
+  }
 }
 
-Timing DeviceSession::time_passes() {
-  const Train train = [&](int64_t count) { return executor_->run_passes(count); };
-  return bench_.options.purpose == Purpose::run ? time_briefly(train, train(1))
-                                                : time_thoroughly(train, bench_.options.bench_ms);
+void DeviceSession::time_passes(NetworkResult& result) {
+  time_whole_passes(*executor_, device_, schedule_, bench_.options, result);
 }
 
 Choice DeviceSession::tune(size_t step, const std::vector<Choice>& choices,

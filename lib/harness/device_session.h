@@ -31,7 +31,7 @@ class DeviceSession : public Session {
   Tensor fetch(size_t storage, LayerResult& result) override;
   void release() override { executor_.reset(); }
   void describe(NetworkResult& result) override;
-  Timing time_passes() override;
+  void time_passes(NetworkResult& result) override;
 
  private:
   // The arena's size depends on every step's first plan, so all are made before one runs.
@@ -44,6 +44,8 @@ class DeviceSession : public Session {
   [[nodiscard]] std::vector<Choice> choices_for(const Layer& layer) const;
   void take_edited_kernels(const Layer& layer, Planned& planned, LayerResult& result) const;
   void dump(const Layer& layer, const Choice& choice, const Plan& plan, LayerResult& result) const;
+  // It plans the links of chains, which are never tuned.
+  void choose_steps();
   MemoryMap plan_steps();
   void place_tensors(size_t step);
   Choice tune(size_t step, const std::vector<Choice>& choices, const Expectation& expected,

@@ -49,10 +49,10 @@ class ReferenceSession : public Session {
     result.device_bytes = map_memory(schedule_, {}, host_).bytes;
   }
 
-  Timing time_passes() override {
+  void time_passes(NetworkResult& result) override {
     const Train train = train_of(0, schedule_.steps.size());
-    return options_.purpose == Purpose::bench ? time_thoroughly(train, options_.bench_ms)
-                                              : time_briefly(train, train(1));
+    result.timing = options_.purpose == Purpose::bench ? time_thoroughly(train, options_.bench_ms)
+                                                       : time_briefly(train, train(1));
   }
 
  private:

@@ -222,7 +222,7 @@ class Runner {
 
   void measure(Job& job, NetworkResult& result) const {
     job.session().describe(result);
-    if (!options_.dry_run && job.step_count() > 0) result.timing = job.session().time_passes();
+    if (!options_.dry_run && job.step_count() > 0) job.session().time_passes(result);
   }
 
   const std::vector<Part>& parts_;

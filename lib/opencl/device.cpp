@@ -100,6 +100,10 @@ struct Device::State {
 
 int64_t launch_count(const Executable& executable) { return std::ssize(executable->calls); }
 
+Buffer constant_of(const Executable& executable, size_t index) {
+  return executable->buffers.at(BufferRef::Role::constant).at(index);
+}
+
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> infos;
   for (const cl::Device& device : opencl_devices()) infos.push_back(describe(device));

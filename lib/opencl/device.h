@@ -32,6 +32,8 @@ enum class Pace {
 };
 
 int64_t launch_count(const Executable& executable);
+// Where one of its plan's constants lies. Its kernels may write there.
+Buffer constant_of(const Executable& executable, size_t index);
 
 // Throws a device Error where there is none.
 std::vector<DeviceInfo> list_devices();

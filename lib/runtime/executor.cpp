@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "variants/chain/plans.h"
+
 namespace convrun {
 namespace {
 
@@ -54,18 +56,66 @@ const Executable& Executor::bind(size_t step, const Plan& plan) {
     bindings.scratch.push_back(fits ? scratch_[block++] : device_.allocate(bytes));
     if (!fits) map_.bytes += bytes;
   }
+  links_.erase(step);
+  if (chain::is_link(plan)) links_[step] = plan.launches.front();
   return bound_[step] = device_.bind(plan, bindings);
 }
 
-double Executor::run_passes(int64_t count) {
+bool Executor::join_links() {
+  chains_.clear();
+  const Launch* previous = nullptr;
+  for (size_t step = 0; step < bound_.size(); ++step) {
+    if (!bound_[step]) continue;
+    const Launch* link = links_.contains(step) ? &links_[step] : nullptr;
+    if (link != nullptr) {
+      if (previous == nullptr || previous->program != link->program) chains_.emplace_back();
+      chains_.back().steps.push_back(step);
+    }
+    previous = link;
+  }
+  std::erase_if(chains_, [](const Chain& chain) { return chain.steps.size() < 2; });
+  for (auto& [steps, executable] : chains_) {
+    std::vector<Launch> launches;
+    Bindings bindings;
+    for (const size_t step : steps) {
+      launches.push_back(links_[step]);
+      bindings.inputs.push_back(constant_of(bound_[step], chain::kPlacedLink));
+    }
+    executable = device_.bind(chain::joining_plan(launches), bindings);
+  }
+  return !chains_.empty();
+}
+
+std::vector<Executable> Executor::pass() const {
   std::vector<Executable> pass = bound_;
+  for (const auto& [steps, executable] : chains_) {
+    for (const size_t step : steps) pass[step] = step == steps.front() ? executable : nullptr;
+  }
   std::erase(pass, nullptr);
-  return pass.empty() ? 0 : device_.run(pass, count * std::ssize(pass), 0, Pace::host);
+  return pass;
+}
+
+double Executor::run_passes(int64_t count) {
+  const auto run = [&] {
+    const std::vector<Executable> all = pass();
+    return all.empty() ? 0 : device_.run(all, count * std::ssize(all), 0, Pace::host);
+  };
+  const auto gave_up = [&](const Chain& chain) {
+    int32_t arrivals = 0;
+    device_.download(constant_of(chain.executable, chain::kArrivals),
+                     std::as_writable_bytes(std::span(&arrivals, 1)));
+    return chain::has_given_up(arrivals);
+  };
+  const double microseconds = run();
+  if (std::ranges::none_of(chains_, gave_up)) return microseconds;
+  has_given_up_ = true;
+  chains_.clear();
+  return run();
 }
 
 int64_t Executor::launches() const {
   int64_t count = 0;
-  for (const Executable& executable : bound_) count += executable ? launch_count(executable) : 0;
+  for (const Executable& executable : pass()) count += launch_count(executable);
   return count;
 }
 

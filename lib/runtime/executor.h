@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "opencl/device.h"
@@ -21,8 +22,14 @@ class Executor {
   const Executable& bind(size_t step, const Plan& plan);
   [[nodiscard]] const Executable& bound(size_t step) const { return bound_[step]; }
 
+  // In later passes, neighbouring steps that are links of one program share a launch. Returns
+  // whether there are any.
+  bool join_links();
+  // Whether such a launch has waited in vain for some of its work-groups. Steps run alone since.
+  [[nodiscard]] bool has_given_up() const { return has_given_up_; }
+
   // All the bound steps, so many times over. Returns the microseconds, the host's launching
-  // included.
+  // included. Passes that a launch has given up in are run again.
   double run_passes(int64_t count);
 
   // Of a pass.
@@ -30,11 +37,21 @@ class Executor {
   [[nodiscard]] int64_t bytes() const { return map_.bytes; }
 
  private:
+  struct Chain {
+    std::vector<size_t> steps;
+    Executable executable;
+  };
+
+  [[nodiscard]] std::vector<Executable> pass() const;
+
   Device& device_;
   const Schedule& schedule_;
   MemoryMap map_;
   std::vector<Buffer> buffers_, scratch_;
   std::vector<Executable> bound_;
+  std::map<size_t, Launch> links_;  // by step
+  std::vector<Chain> chains_;
+  bool has_given_up_ = false;
 };
 
 }  // namespace convrun

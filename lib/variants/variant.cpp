@@ -11,6 +11,7 @@ const Variant& nvidia_wgmma_thin_output();
 const Variant& nvidia_wgmma_thin_input();
 const Variant& nvidia_wgmma();
 const Variant& nvidia_mma();
+const Variant& nvidia_chain();
 const Variant& cpu_depthwise();
 const Variant& cpu_convolution();
 const Variant& portable_depthwise_window();
@@ -27,6 +28,7 @@ const std::vector<const Variant*>& all_variants() {
                                                     &nvidia_wgmma_thin_input(),
                                                     &nvidia_wgmma(),
                                                     &nvidia_mma(),
+                                                    &nvidia_chain(),
                                                     &cpu_depthwise(),
                                                     &cpu_convolution(),
                                                     &portable_depthwise_window(),

@@ -17,8 +17,10 @@ std::string environment(const char* name) {
 
 }  // namespace
 
+size_t chosen_device() { return find_device(list_devices(), environment("CONVRUN_DEVICE")); }
+
 Device& device() {
-  static Device instance(find_device(list_devices(), environment("CONVRUN_DEVICE")));
+  static Device instance(chosen_device());
   return instance;
 }
 

@@ -7,6 +7,7 @@
 namespace convrun::test {
 
 // CONVRUN_DEVICE, or else the default.
+size_t chosen_device();
 Device& device();
 
 // The variants that the device can run; the others are reported as skipped. Setting

@@ -83,6 +83,7 @@ TEST_CASE("NVIDIA's kernels assemble without spills or stalls", "[.assembly]") {
   for (const Variant* variant : all_variants()) {
     if (variant->is_portable() || variant->cannot_run_on(gpu)) continue;
     for (const DType dtype : {DType::float16, DType::bfloat16, DType::int8}) {
+      if (std::ranges::count(variant->types(), dtype) == 0) continue;
       const std::optional<Plan> plan = plan_for_large_layer(*variant, dtype, gpu);
       CAPTURE(variant->name(), name_of(dtype));
       CHECK(plan.has_value());

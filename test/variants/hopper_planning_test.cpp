@@ -40,9 +40,12 @@ TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
         formatted(R"("op": "conv2d", "pads": 1, "input": {{"dtype": "{}", {})", dtype, keys));
     return std::string(choose_kernels(loaded.layer, nvidia(sm), "").front().variant->name());
   };
-  const std::string dense = R"("shape": [2, 28, 28, 64]}, "weights": {"shape": [64, 3, 3, 64]})";
+  const std::string dense = R"("shape": [32, 28, 28, 64]}, "weights": {"shape": [64, 3, 3, 64]})";
   CHECK(kernel(90, "float16", dense) == "nvidia_wgmma");
   CHECK(kernel(86, "float16", dense) == "nvidia_mma");
+  CHECK(kernel(86, "float16",
+               R"("shape": [1, 7, 7, 256]}, "weights": {"shape": [256, 3, 3, 256]})") ==
+        "nvidia_chain");
   CHECK(kernel(75, "float16", dense) == "portable_tiled");
   CHECK(kernel(90, "float32", dense) == "nvidia_wgmma");
   CHECK(kernel(90, "float32", dense + R"(, "math": "fma")") == "portable_tiled");

@@ -2,30 +2,14 @@
 
 #include "graph/chains.h"
 #include "graph/passes.h"
+#include "ops/convolution/epilogue.h"
 
 namespace convrun {
 namespace {
 
-// A kernel holds a convolution's constants by channel.
-bool varies_only_by_channel(const Map& map, const Layer& conv) {
-  const auto fits = [&](const Tensor& tensor) {
-    if (tensor.empty() || tensor.size() == 1) return true;
-    return with_rank(tensor.shape(), conv.output.shape.size())[conv.channel_axis] == tensor.size();
-  };
-  return std::ranges::all_of(map.constants, fits) &&
-         std::ranges::all_of(map.steps, [&](const MapStep& step) {
-           if (step.as<Requantize>() != nullptr) return step.channel_axis == conv.channel_axis;
-           return step.as<Activation>() == nullptr || fits(step.as<Activation>()->slope);
-         });
-}
-
-// Beside the convolution's result, an epilogue reads at most one tensor, of the same shape.
 bool can_be_epilogue(const Layer& map, const Layer& conv) {
-  const auto is_whole = [&](const TensorInfo& input) { return input.shape == map.output.shape; };
   return conv.convolution() != nullptr && conv.convolution()->epilogue.steps.empty() &&
-         map.side_outputs.empty() && map.inputs.size() <= 2 &&
-         std::ranges::all_of(map.inputs, is_whole) && varies_only_by_channel(*map.map(), conv) &&
-         !hides_a_tie(*map.map(), is_float(conv.output.dtype));
+         fits_an_epilogue(map, conv) && !hides_a_tie(*map.map(), is_float(conv.output.dtype));
 }
 
 void make_epilogue(Graph& graph, NodeId id, NodeId producer) {
