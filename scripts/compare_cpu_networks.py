@@ -53,9 +53,11 @@ def main() -> None:
         for network in onnx_networks.NETWORKS:
             models = {dtype: folder / f"{network}_{dtype}.onnx" for dtype in peer.dtypes}
             onnx_networks.write_float32(network, models["float32"])
-            onnx_networks.write_8bit(models["float32"], models["int8"])
+            onnx_networks.write_8bit(models["float32"], models["int8"], onnx_networks.image())
             for dtype, model in models.items():
-                rows.append(results.Row(network, "", dtype, *measure(arguments, peer, model), dtype))
+                rows.append(
+                    results.Row(network, "", dtype, *measure(arguments, peer, model), dtype)
+                )
     print(f"{peer.name} {peer.version}\n\n{results.layer_table(rows, peer.name)}")
 
 

@@ -4,13 +4,17 @@ import copy
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+import onnxruntime
 import torch
 import torchvision
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.fx.experimental.optimization import fuse
 from torch.nn import Module
 
 from .cuda_timing import median_us
+from .onnx_networks import write_8bit
 
 SIDE = 224
 
@@ -31,7 +35,15 @@ def build(name: str, batch: int) -> tuple[Module, Tensor]:
 def export(model: Module, images: Tensor, dtype: torch.dtype, path: Path) -> None:
     """Traced on the GPU, since a CPU takes minutes over float16."""
     converted = copy.deepcopy(model).to("cuda", dtype)
-    torch.onnx.export(converted, (images.to("cuda", dtype),), path, opset_version=17, dynamo=False)
+    inputs = (images.to("cuda", dtype),)
+    torch.onnx.export(converted, inputs, path, input_names=["x"], opset_version=17, dynamo=False)
+
+
+def quantize(path: Path, images: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Rewrites a float32 file as QDQ, and gives ONNX Runtime's output of it."""
+    write_8bit(path, path, images)
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    return np.asarray(session.run(None, {"x": images})[0])
 
 
 def _with_fused_calls(model: Module, images: Tensor) -> Module:
@@ -64,4 +76,4 @@ def time_form(
         runnable = FORMS[form](converted, data)
         for _ in range(3):  # TorchScript optimises in its first runs
             output = runnable(data)
-        return median_us(lambda: runnable(data), budget_ms), output.float().cpu()
+        return median_us(lambda: runnable(data), budget_ms), output.double().cpu()

@@ -99,20 +99,20 @@ def write_float32(network: str, path: Path) -> None:
     onnx.save(helper.make_model(whole, opset_imports=opsets, ir_version=8), path)
 
 
-class _OneImage:
-    def __init__(self) -> None:
-        self.feeds = iter([{"x": image()}])
+class _OneBatch:
+    def __init__(self, images: NDArray[np.float32]) -> None:
+        self.feeds = iter([{"x": images}])
 
     def get_next(self) -> dict[str, NDArray[np.float32]] | None:
         return next(self.feeds, None)
 
 
-def write_8bit(float32_path: Path, path: Path) -> None:
+def write_8bit(float32_path: Path, path: Path, images: NDArray[np.float32]) -> None:
     """QDQ with uint8 activations and int8 weights, which is ONNX Runtime's fastest on x86-64."""
     quantization.quantize_static(
         float32_path,
         path,
-        _OneImage(),
+        _OneBatch(images),
         per_channel=True,
         reduce_range=True,  # or its sums saturate on AVX2, and the outputs cannot be compared
         activation_type=quantization.QuantType.QUInt8,
