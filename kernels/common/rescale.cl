@@ -28,6 +28,19 @@ INLINE struct Bounds bounds_of(int zero_point, int low, int high) {
 
 INLINE intv wrapping_add(intv a, intv b) { return as_intv(as_uintv(a) + as_uintv(b)); }
 
+// PoCL makes mul_hi of four products of 16 bits. x86 multiplies every other lane into 64.
+INLINE intv high_product(intv a, intv b) {
+#if defined(__x86_64__) && LANES >= 8
+  typedef long pairs __attribute__((ext_vector_type(LANES / 2)));
+  const pairs x = __builtin_astype(a, pairs), y = __builtin_astype(b, pairs);
+  intv high = as_intv((x >> 32) * (y >> 32));
+  high.even = as_intv((x << 32 >> 32) * (y << 32 >> 32)).odd;
+  return high;
+#else
+  return mul_hi(a, b);
+#endif
+}
+
 INLINE intv add_zero_point(intv steps, struct Bounds e) {
   return CLAMP(intv, steps, e.low - e.zero_point, e.high - e.zero_point) + e.zero_point;
 }
@@ -45,7 +58,8 @@ INLINE intv rescale_round_twice(intv sum, Rescale c, struct Bounds e) {
 #endif
   // (value * multiplier + 2^30) >> 31, from the product's halves: GPUs have no 64-bit multiplier.
   const uintv low = as_uintv(value) * as_uintv(c.multiplier);
-  const intv high = as_intv(2 * as_uintv(mul_hi(value, c.multiplier)) + ((low >> 30) + 1 >> 1));
+  const intv high =
+      as_intv(2 * as_uintv(high_product(value, c.multiplier)) + ((low >> 30) + 1 >> 1));
   const uintv right = as_uintv(c.shift);
   const intv magnitude = as_intv((abs(high) + ((uintv)1 << right >> 1)) >> right);
   return add_zero_point(high < 0 ? -magnitude : magnitude, e);
@@ -66,7 +80,7 @@ INLINE intv rescale_round_twice_bounded(intv sum, Rescale c, struct Bounds e) {
 #else
   const intv value = as_intv(as_uintv(sum) * 4 + as_uintv(c.bias));
   const intv away_from_zero = 2 * (value >> 31);
-  const intv result = (mul_hi(value, c.multiplier) + addend + away_from_zero) >> c.shift;
+  const intv result = (high_product(value, c.multiplier) + addend + away_from_zero) >> c.shift;
 #endif
 #ifdef STORE_SATURATES
   return result;

@@ -1,133 +1,161 @@
 // Convolution for CPUs. A tile of PIXELS pixels by VECTORS vectors of channels stays in registers.
 //
-// The input is float and holds its own padding, so the inner loop has no conversion and no bounds.
-// stage_input converts and pads any other input, one slab of rows at a time.
+// The input is in the cells of products.cl and holds its own padding, so the inner loop has no
+// conversion and no bounds. With FLIPS_INPUT, it is int8 that stands in for uint8.
 
-#include "cpu/vectors.cl"
+#include "cpu/arguments.h"
+#include "cpu/staging.cl"
 
-// Weights are floats, unless those would take too much memory. With NARROW_WEIGHTS they have the
+// The last pixels of a strip take smaller tiles, where that saves products.
+#define FEW_PIXELS 2
+
+// With NARROW_WEIGHTS, for those that would take too much memory as floats, weights have the
 // input's type, and each block starts with a row of their zero points.
 #if NARROW_WEIGHTS
 typedef inputv weightv;
 #define WEIGHTS_AT(at) load_floats((global const input_t*)(at), 0, 0)
 #else
-typedef floatv weightv;
+typedef termv weightv;
 #define WEIGHTS_AT(at) (*(at))
 #endif
 
-// A work-item fills one row of `staged`. `g` describes it as the output of a convolution of one
-// tap.
-kernel void stage_input(global const input_t* restrict input, global float* restrict staged,
-                        struct Geometry g, long first_row) {
-  const int channels = g.groups * g.group_inputs;
-  const int length = g.x.output * channels;
-  const Position p = window_of(g, (first_row + get_global_id(0)) * g.x.output);
-  staged += get_global_id(0) * length;
-  int done = 0;
-  if (is_inside(g, p.z, p.y, 0)) {
-    for (; done < g.x.pad * channels; ++done) staged[done] = 0;
-    // Pixels that touch are one run.
-    const int run = g.input_pitch == channels ? g.x.input : 1;
-    for (int x = 0; x < g.x.input; x += run) {
-      global const input_t* from = input + input_offset(g, p.image, p.z, p.y, x);
-      const int end = done + run * channels;
-      for (; done + LANES <= end; done += LANES, from += LANES) {
-        VECTOR(vstore)(load_floats(from, g.input_flip, g.input_zero), 0, staged + done);
-      }
-      ROLLED for (; done < end; ++done) {
-        staged[done] = widen_one(*from++, g.input_flip, g.input_zero);
-      }
-    }
-  }
-  for (; done < length; ++done) staged[done] = 0;
-}
+// Neighbouring terms of a window: their offset, their number, and whether float sums of bytes move
+// to the totals after them, before they might round.
+typedef int4 Run;
 
-// The next pixel of the pass, without position_of's divisions.
-INLINE Position after(struct Geometry g, Position p) {
+// A pixel of the pass, with the offsets of its window and its place among the output's pixels.
+typedef struct {
+  Position at;
+  index_t window, place;
+} Cursor;
+
+INLINE Cursor cursor_at(struct Geometry g, Position p) {
   KEEP_EARLIER_STORES;
-  if (++p.x < g.x.output) return p;
-  p.x = 0;
-  if (++p.y < g.y.output) return p;
-  p.y = 0;
-  if (++p.z < g.z.output) return p;
-  p.z = 0;
-  ++p.image;
-  return p;
+  const index_t plane = p.image * g.z.extent + g.z.first + p.z * g.z.step;
+  const Cursor cursor = {
+      p,
+      input_offset(g, p.image, p.z * g.z.stride - g.z.pad, p.y * g.y.stride - g.y.pad,
+                   p.x * g.x.stride - g.x.pad),
+      (plane * g.y.extent + g.y.first + p.y * g.y.step) * g.x.extent + g.x.first + p.x * g.x.step};
+  return cursor;
 }
 
-// A run is its offset in a window, its length, and whether the float sums are moved to the totals
-// after it. The last run does so, and with bytes so does any after which they might round.
-INLINE void sum_tile(global const float* windows[PIXELS], global const weightv* weights,
-                     global const int4* runs, int run_count, sumv totals[PIXELS][VECTORS]) {
-  floatv zeros[VECTORS];
-  UNROLL for (int v = 0; v < VECTORS; ++v) zeros[v] =
-      NARROW_WEIGHTS ? WEIGHTS_AT(weights++) : (floatv)0;
-  floatv sums[PIXELS][VECTORS];
-  UNROLL for (int p = 0; p < PIXELS; ++p) {
-    UNROLL for (int v = 0; v < VECTORS; ++v) {
-      sums[p][v] = 0;
-      totals[p][v] = 0;
-    }
+// To the next pixel, without position_of's divisions.
+INLINE void advance(struct Geometry g, Cursor* cursor) {
+  Position* p = &cursor->at;
+  if (++p->x < g.x.output) {
+    cursor->window += (index_t)g.x.stride * g.input_pitch;
+    cursor->place += g.x.step;
+    return;
   }
+  p->x = 0;
+  if (++p->y == g.y.output) p->y = 0, ++p->z;
+  if (p->z == g.z.output) p->z = 0, ++p->image;
+  *cursor = cursor_at(g, *p);
+}
+
+// Loops over a tile whose sizes are constants only once this is inlined.
+#define FOR_VECTORS UNROLL for (int v = 0; v < VECTORS; ++v) if (v < vectors)
+#define FOR_PIXELS UNROLL for (int p = 0; p < PIXELS; ++p) if (p < pixels)
+
+INLINE void sum_tile(int pixels, int vectors, global const cell_t* windows[PIXELS],
+                     global const weightv* weights, global const Run* runs, int run_count,
+                     sumv totals[VECTORS][PIXELS]) {
+  const bool carries = TERMS == ONE_FLOAT && INPUT == BYTE;
+  termv zeros[VECTORS];
+  FOR_VECTORS zeros[v] = NARROW_WEIGHTS ? WEIGHTS_AT(weights++) : (termv)0;
+  termv sums[VECTORS][PIXELS];
+  FOR_VECTORS FOR_PIXELS sums[v][p] = 0;
+  if (carries) FOR_VECTORS FOR_PIXELS totals[v][p] = 0;
   for (int r = 0; r < run_count; ++r) {
-    const int4 run = runs[r];
-    const ptrdiff_t end = run.s0 + run.s1;
-    for (ptrdiff_t i = run.s0; i < end; ++i, weights += VECTORS) {
-      floatv factors[VECTORS];
-      UNROLL for (int v = 0; v < VECTORS; ++v) factors[v] = WEIGHTS_AT(weights + v) - zeros[v];
-      UNROLL for (int p = 0; p < PIXELS; ++p) {
-        UNROLL for (int v = 0; v < VECTORS; ++v) sums[p][v] += windows[p][i] * factors[v];
+    const Run run = runs[r];
+    const ptrdiff_t end = run.s0 + run.s1 * TERM_CELLS;
+    ROLLED for (ptrdiff_t i = run.s0; i < end; i += TERM_CELLS, weights += vectors) {
+      termv factors[VECTORS];
+      FOR_VECTORS factors[v] = WEIGHTS_AT(weights + v) - zeros[v];
+      FOR_PIXELS {
+        termv x = ANYWHERE(term_t, windows[p] + i);
+#if FLIPS_INPUT
+        x ^= (int)0x80808080;
+#endif
+        FOR_VECTORS sums[v][p] = add_products(sums[v][p], x, factors[v]);
       }
     }
-    if (!run.s2) continue;
-    UNROLL for (int p = 0; p < PIXELS; ++p) {
-      UNROLL for (int v = 0; v < VECTORS; ++v) {
-        totals[p][v] += convert_sumv(sums[p][v]);
-        sums[p][v] = 0;
-      }
+    if (!carries || !run.s2) continue;
+    FOR_VECTORS FOR_PIXELS {
+      totals[v][p] += convert_sumv(sums[v][p]);
+      sums[v][p] = 0;
+    }
+  }
+  if (!carries) FOR_VECTORS FOR_PIXELS totals[v][p] = convert_sumv(sums[v][p]);
+}
+
+APART void sum_any_tile(bool is_few, int vectors, global const cell_t* windows[PIXELS],
+                        global const weightv* weights, global const Run* runs, int run_count,
+                        sumv totals[VECTORS][PIXELS]) {
+  UNROLL for (int v = 1; v <= VECTORS; ++v) {
+    if (v != vectors) continue;
+    if (is_few) {
+      sum_tile(FEW_PIXELS, v, windows, weights, runs, run_count, totals);
+    } else {
+      sum_tile(PIXELS, v, windows, weights, runs, run_count, totals);
     }
   }
 }
 
-// A work-item computes `strip` pixels of one block of channels, whose weights stay in its cache.
-// Its neighbours read the same pixels. weights: [group][block][run][element][BLOCK].
-// The launch has the pixels from `first_pixel` up to g.pixels, and `input` lacks the first
-// `skipped` elements of the staged tensor.
-kernel void convolve_strip(global const float* restrict input,
-                           global const weightv* restrict weights,
-                           global const int* restrict constants, global output_t* restrict output,
-                           global const operand_t* restrict operand, struct Geometry g,
-                           struct Epilogue epilogue, global const int4* restrict runs,
-                           int run_count, int depth, int strip, long first_pixel, long skipped) {
+// A group's last block has only the vectors that it needs. weights: [group][block][term][vector].
+APART void convolve_block(index_t strip, int block, global const cell_t* restrict input,
+                          global const weightv* restrict weights,
+                          global const int* restrict constants, Ends ends, struct Geometry g,
+                          struct Epilogue epilogue, global const Run* restrict runs,
+                          struct Strips strips) {
   const int group_blocks = (g.group_outputs + BLOCK - 1) / BLOCK;
-  const int block = get_global_id(0) % (g.groups * group_blocks);
   const int group = block / group_blocks;
   const int channel = block % group_blocks * BLOCK;
-  const index_t start = first_pixel + get_global_id(0) / (g.groups * group_blocks) * strip;
-  const index_t end = min(start + strip, (index_t)g.pixels);
-  weights += (size_t)block * (depth + NARROW_WEIGHTS) * VECTORS;
-  input += group * g.group_inputs;
+  const int vectors = min((g.group_outputs - channel + LANES - 1) / LANES, VECTORS);
+  const int column = group * ((g.group_outputs + LANES - 1) / LANES * LANES) + channel;
+  const index_t start = strips.first_pixel + strip * strips.pixels;
+  weights += (size_t)(column / LANES) * (strips.terms + NARROW_WEIGHTS);
+  input += group * g.group_inputs - strips.skipped;
 
-  const Ends ends = {output, operand};
-  Position at = position_of(g, start);
-  for (index_t first = start; first < end; first += PIXELS) {
-    // Pixels past the strip's end repeat its last.
-    global const float* windows[PIXELS];
-    UNROLL for (int p = 0; p < PIXELS; ++p) {
-      windows[p] = input + (input_offset(g, at.image, at.z * g.z.stride - g.z.pad,
-                                         at.y * g.y.stride - g.y.pad, at.x * g.x.stride - g.x.pad) -
-                            skipped);
-      if (first + p + 1 < end) at = after(g, at);
+  Cursor cursor = cursor_at(g, position_of(g, start));
+  for (int left = min((index_t)strips.pixels, (index_t)g.pixels - start); left > 0;) {
+    const bool is_few = left <= PIXELS - FEW_PIXELS;
+    const int pixels = min(left, is_few ? FEW_PIXELS : PIXELS);
+    left -= pixels;
+    global const cell_t* windows[PIXELS];
+    index_t places[PIXELS];
+    ROLLED for (int p = 0; p < pixels; ++p, advance(g, &cursor)) {
+      windows[p] = input + cursor.window;
+      places[p] = cursor.place;
+      prefetch_block(ends_at(ends, g, cursor.place, group * g.group_outputs + channel));
     }
-    sumv totals[PIXELS][VECTORS];
-    sum_tile(windows, weights, runs, run_count, totals);
+    ROLLED for (int p = pixels; p < PIXELS; ++p) windows[p] = windows[0];
 
-    ROLLED for (int v = 0; v < VECTORS; ++v) {
-      const Channels channels = load_channels(constants, epilogue, block * BLOCK + v * LANES);
-      ROLLED for (int p = 0; p < min(end - first, (index_t)PIXELS); ++p) {
-        store_channels(ends, g, first + p, group, channel + v * LANES, totals[p][v], channels,
-                       epilogue, constants);
+    sumv totals[VECTORS][PIXELS];
+    sum_any_tile(is_few, vectors, windows, weights, runs, strips.runs, totals);
+
+    ROLLED for (int v = 0; v < vectors; ++v) {
+      const Channels channels = load_channels(constants, epilogue, column + v * LANES);
+      const int own = channel + v * LANES;
+      ROLLED for (int p = 0; p < pixels; ++p) {
+        store_vector(ends_at(ends, g, places[p], group * g.group_outputs + own),
+                     g.group_outputs - own, totals[v][p], channels, epilogue, constants);
       }
     }
   }
+}
+
+// A work-item computes a strip of pixels for one block of channels, whose weights stay in its
+// cache. The launch's pixels end at g.pixels.
+kernel void convolve_strip(global const cell_t* input, global const weightv* weights,
+                           global const int* constants, global output_t* output,
+                           global const operand_t* operand, struct Geometry g,
+                           struct Epilogue epilogue, global const Run* runs, struct Strips strips) {
+  const int blocks = g.groups * ((g.group_outputs + BLOCK - 1) / BLOCK);
+  const index_t item = get_global_id(0);
+  const int block = strips.shares_weights ? item / (index_t)strips.count : item % blocks;
+  const index_t strip = strips.shares_weights ? item % (index_t)strips.count : item / blocks;
+  const Ends ends = {output, operand};
+  convolve_block(strip, block, input, weights, constants, ends, g, epilogue, runs, strips);
 }

@@ -1,5 +1,4 @@
-// What the CPU kernels share. They multiply in float whatever the type, since a fused multiply-add
-// is the one wide product that every CPU compiler finds. Sums of bytes are exact up to 2^24.
+// What the CPU kernels share.
 
 #pragma once
 
@@ -10,9 +9,16 @@
 // Epilogues are long, and unrolling them would only slow the compiler.
 #define ROLLED _Pragma("nounroll")
 
-// From any address. Bytes lose their zero point.
+// PoCL compiles three copies of a kernel's body, and one of a function that stays apart.
+#define APART static __attribute__((noinline))
+
+// At any address. PoCL's vloadn and vstoren would move narrow lanes one at a time.
+#define ANYWHERE(type, address) \
+  ((global struct __attribute__((packed)) { type value; }*)(address))->value
+
+// Bytes lose their zero point.
 INLINE floatv load_floats(global const input_t* from, int flip, int zero) {
-  const inputv stored = VECTOR(vload)(0, from);
+  const inputv stored = ANYWHERE(inputv, from);
 #if INPUT == BYTE
   // A byte in the low bits of 2^23 adds itself to it, which saves a conversion.
   return as_floatv(convert_intv(stored) ^ (as_int(0x1p23f) | flip)) - (0x1p23f + zero);
@@ -21,10 +27,31 @@ INLINE floatv load_floats(global const input_t* from, int flip, int zero) {
 #endif
 }
 
-// To any address. PoCL's vstoren would move narrow lanes one at a time.
-INLINE void store_results(global output_t* to, resultv result) {
-  typedef struct __attribute__((packed)) {
-    outputv lanes;
-  } Unaligned;
-  ((global Unaligned*)to)->lanes = narrow(result);
+// So that a tile's results need not wait for their cache lines. PoCL's prefetch() does nothing.
+INLINE void prefetch_block(Ends at) {
+#ifdef __x86_64__
+  const int line = 64;
+  UNROLL for (int i = 0; i < BLOCK; i += line / sizeof(output_t)) {
+    __builtin_prefetch((const void*)(size_t)(at.output + i));
+    if (READS_OPERAND) __builtin_prefetch((const void*)(size_t)(at.operand + i));
+  }
+#endif
+}
+
+// Finishes and stores the first `count` lanes.
+INLINE void store_vector(Ends at, int count, sumv sums, Channels channels, struct Epilogue epilogue,
+                         global const int* constants) {
+  LANES_OF(operandv, operand_t) operand = {0};
+  if (READS_OPERAND && count >= LANES) {
+    operand.all = ANYWHERE(operandv, at.operand);
+  } else if (READS_OPERAND) {
+    ROLLED for (int i = 0; i < count; ++i) operand.lane[i] = at.operand[i];
+  }
+  const outputv results = narrow(finish_with(operand.all, sums, channels, epilogue, constants));
+  if (count >= LANES) {
+    ANYWHERE(outputv, at.output) = results;
+  } else {
+    const LANES_OF(outputv, output_t) stored = {results};
+    ROLLED for (int i = 0; i < count; ++i) at.output[i] = stored.lane[i];
+  }
 }

@@ -37,10 +37,12 @@ class CpuDepthwise : public FramedVariant {
                                           const DeviceInfo& device) const override {
     std::vector<Tuning> tiles{register_tile(4, 2, 8), register_tile(2, 4, 8),
                               register_tile(4, 2, 16), register_tile(8, 1, 8)};
+    if (cpu_lanes(device) == 16)
+      tiles.insert(tiles.begin(), {register_tile(8, 2, 16), register_tile(8, 1, 16)});
     std::erase_if(tiles, [&](const Tuning& tile) {
       return tile.at("channels") > layer.convolution()->groups;
     });
-    constexpr double kProductsPerCycle = 6;  // each needs a load of its own
+    constexpr double kProductsPerCycle = 8;  // loads and short loops hold the units up
     const double cycles =
         padded_products(layer, 1) / kProductsPerCycle / static_cast<double>(device.compute_units);
     return offers_alike(tiles, framed_us(layer, device, {}, 1, cycles_us(cycles, device)));

@@ -4,7 +4,9 @@
 
 #include "core/random.h"
 #include "variants/common/program.h"
+#include "variants/common/register_tile.h"
 #include "variants/common/tensor_cores.h"
+#include "variants/cpu/terms.h"
 #include "variants/wgmma/launch.h"
 
 namespace convrun {
@@ -12,7 +14,9 @@ namespace {
 
 constexpr int64_t kChains = 10;
 
-int64_t lanes_of(const DeviceInfo& device) { return device.type == DeviceType::cpu ? 8 : 2; }
+int64_t lanes_of(const DeviceInfo& device) {
+  return device.type == DeviceType::cpu ? cpu_lanes(device) : 2;
+}
 
 Program portable_program(const DeviceInfo& device) {
   Program program{"portable/peaks.cl", {}, false};
@@ -29,6 +33,22 @@ Probe float32_probe(const DeviceInfo& device) {
   probe.plan.launches.push_back(
       launch_items(portable_program(device), "multiply_add", items, device,
                    {results, by_value(0.7F), by_value(0.3F), by_value(kRounds)}));
+  return probe;
+}
+
+Probe cpu_bytes_probe(const DeviceInfo& device) {
+  constexpr int32_t kRounds = 1 << 17;
+  const int64_t items = 32 * device.compute_units;
+  const int64_t lanes = cpu_lanes(device);
+  const Terms terms = byte_terms(device);
+  Program program = typed_program("cpu/peak.cl", DType::uint8, DType::uint8, lanes);
+  program.define("CHAINS", kChains);
+  define_terms(program, terms, device);
+  Probe probe{{},
+              static_cast<double>(2 * items * lanes * kChains * kRounds * cells_in_term(terms))};
+  const BufferRef results = probe.plan.add_scratch(items * lanes * 4);
+  probe.plan.launches.push_back(
+      {program, "multiply_terms", items, 1, {results, by_value(0x01020304), by_value(kRounds)}});
   return probe;
 }
 
@@ -69,6 +89,10 @@ Probe split_probe(const DeviceInfo& device) {
 }  // namespace
 
 Peak peak_for(const Layer& layer, const DeviceInfo& device) {
+  if (layer.convolution() != nullptr && !wastes_tensor_cores(layer) &&
+      terms_for(layer, device) != Terms::one_float) {
+    return Peak::cpu_8bit;
+  }
   if (device.nvidia_sm == 90 && layer.convolution() != nullptr && !wastes_tensor_cores(layer) &&
       layer.input().dtype == DType::float32 && math_of(layer) == Math::strict) {
     return Peak::tensor_float32;
@@ -87,6 +111,7 @@ Probe arithmetic_probe(Peak peak, const DeviceInfo& device) {
     case Peak::tensor_tf32: return tensor_core_probe(DType::float32, device);
     case Peak::tensor_float16: return tensor_core_probe(DType::float16, device);
     case Peak::tensor_8bit: return tensor_core_probe(DType::int8, device);
+    case Peak::cpu_8bit: return cpu_bytes_probe(device);
     case Peak::float32: break;
   }
   return float32_probe(device);

@@ -14,7 +14,7 @@ struct Probe {
 };
 
 // The device's fastest arithmetic that could compute a layer.
-enum class Peak { float32, tensor_float32, tensor_tf32, tensor_float16, tensor_8bit };
+enum class Peak { float32, cpu_8bit, tensor_float32, tensor_tf32, tensor_float16, tensor_8bit };
 
 Peak peak_for(const Layer& layer, const DeviceInfo& device);
 

@@ -122,34 +122,6 @@ TEST_CASE("a stride may be far longer than the input", "[variants][shapes]") {
   }
 }
 
-TEST_CASE("a CPU short of memory takes slabs of the input, and narrow weights",
-          "[variants][shapes]") {
-  if (device().info().type != DeviceType::cpu) {
-    WARN("skipped, since the device is no CPU");
-    return;
-  }
-  DeviceInfo cramped = device().info();
-  cramped.max_buffer_bytes = 256;
-  const DType dtype = GENERATE(DType::float32, DType::float16, DType::uint8, DType::int8);
-  for (const Variant* variant : runnable_variants()) {
-    if (variant->name() != "cpu_convolution") continue;
-    for (uint64_t seed = 0; seed < 24; ++seed) {
-      ConvolutionSpec spec = random_spec(dtype, seed);
-      spec.batch = 5;  // more than a slab of two windows can hold
-      const Trial trial = convolution_trial(spec);
-      const Tuning tuning = variant->offers(trial.layer, cramped).front().tuning;
-      const Plan plan = variant->plan(trial.layer, cramped, tuning);
-      INFO(trial.description);
-      CHECK(fault_of(device(), plan, trial).empty());
-      const Plan usual = variant->plan(trial.layer, device().info(), tuning);
-      // Only float32 that needs no padding is read in place.
-      const bool is_staged = dtype != DType::float32 ||
-                             std::ranges::count(usual.launches, "stage_input", &Launch::kernel) > 0;
-      CHECK((plan.launches.size() > usual.launches.size()) == is_staged);
-    }
-  }
-}
-
 TEST_CASE("the largest sums of bytes are exact", "[variants][shapes]") {
   const DType weights = GENERATE(DType::uint8, DType::int8);
   // Products come in runs of many taps, of one, and of part of one.

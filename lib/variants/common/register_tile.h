@@ -22,6 +22,9 @@ Program register_tile_program(const ConvolutionFrame& frame, const std::string& 
 Tensor blocked_weights(const ConvolutionFrame& frame, const Pass& pass,
                        const std::vector<int64_t>& order, int64_t block, DType dtype);
 
+// Of the vectors that a CPU's kernels take by default.
+inline int64_t cpu_lanes(const DeviceInfo& device) { return device.float_lanes >= 16 ? 16 : 8; }
+
 Objection needs_cpu(const DeviceInfo& device);
 
 }  // namespace convrun

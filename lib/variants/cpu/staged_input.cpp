@@ -53,7 +53,7 @@ StagedSize staged_size(const Layer& layer) {
               static_cast<double>(span_of(conv.axes[1])) * row};
 }
 
-StagedInput::StagedInput(ConvolutionFrame& frame, Program program, int64_t most_floats)
+StagedInput::StagedInput(ConvolutionFrame& frame, Program program, Terms terms, int64_t most_bytes)
     : frame_(frame),
       program_(std::move(program)),
       geometry_(staging_geometry(frame.passes())),
@@ -63,18 +63,25 @@ StagedInput::StagedInput(ConvolutionFrame& frame, Program program, int64_t most_
       buffer_(frame.input()) {
   const TensorInfo& input = frame.layer().input();
   if (rows_ * row_length_ >= 1 << 30) program_.define("INDEX", "long");
-  is_whole_in_buffer_ =
-      input.dtype == DType::float32 && rows_ * row_length_ == input.size() && !input.is_view();
-  if (is_whole_in_buffer_) return;
-  int64_t wanted = most_floats / row_length_;
+  // A term that reaches past its run could leave the tensor.
+  const bool holds_terms =
+      terms == Terms::four_bytes ? geometry_.group_inputs % 4 == 0 : input.dtype == DType::float32;
+  const bool has_short_offsets = !input.is_view() || input.reach() < 1 << 30;
+  is_in_place_ = holds_terms && has_short_offsets && rows_ * row_length_ == input.size();
+  is_whole_in_buffer_ = is_in_place_;
+  program_.define("FLIPS_INPUT", is_in_place_ && input.dtype == DType::int8 ? 1 : 0);
+  if (is_in_place_) return;
+  const int64_t row_bytes = row_length_ * size_of(cell_type(terms));
+  int64_t wanted = most_bytes / row_bytes;
   for (const Pass& pass : frame.passes())
     wanted = std::max(wanted, 2 * rows_spanned(seen_by(pass)));
   most_rows_ = std::min(wanted, rows_);
-  buffer_ = frame.plan().add_scratch(most_rows_ * row_length_ * size_of(DType::float32));
+  buffer_ = frame.plan().add_scratch(most_rows_ * row_bytes + (terms == Terms::one_float ? 0 : 4));
 }
 
 Geometry StagedInput::seen_by(const Pass& pass) const {
   Geometry seen = pass.geometry;
+  if (is_in_place_) return seen;
   seen.input_pitch = seen.groups * seen.group_inputs;
   seen.input_start = 0;
   for (const auto axis : kAxes) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "variants/common/convolution_frame.h"
+#include "variants/cpu/terms.h"
 
 namespace convrun {
 
@@ -12,12 +12,12 @@ struct Slab {
   int64_t first_row, end_row;
 };
 
-// A convolution's input as floats, with the padding that any of its passes reads. Rows are counted
-// through the whole batch.
+// A convolution's input as the cells of its terms, with the padding that any of its passes reads.
+// Rows are counted through the whole batch.
 class StagedInput {
  public:
-  // A slab has up to `most_floats`, or twice the rows that a window spans if that is more.
-  StagedInput(ConvolutionFrame& frame, Program program, int64_t most_floats);
+  // A slab has up to `most_bytes`, or twice the rows that a window spans if that is more.
+  StagedInput(ConvolutionFrame& frame, Program program, Terms terms, int64_t most_bytes);
 
   // The pass's geometry on the staged tensor.
   [[nodiscard]] Geometry seen_by(const Pass& pass) const;
@@ -36,6 +36,7 @@ class StagedInput {
   int64_t rows_, row_length_;
   int64_t most_rows_;
   BufferRef buffer_;
+  bool is_in_place_ = false;
   bool is_whole_in_buffer_ = false;
 };
 
