@@ -99,13 +99,21 @@ INLINE intv nearest_or_listed(floatv steps, struct Bounds bounds, global const u
 // OpenCL's division is approximate. Two corrections with a correctly rounded reciprocal give the
 // correctly rounded quotient (Markstein); XNNPACK makes none. The prescale brings the divisor into
 // [1, 2), and with the clamp keeps every step clear of overflow.
-INLINE intv quantize(floatv x, float prescale, float scale, float reciprocal, int corrections,
-                     bool ties_to_even, struct Bounds bounds) {
+INLINE floatv steps_of(floatv x, float prescale, float scale, float reciprocal, int corrections) {
   const floatv dividend = CLAMP(floatv, isnan(x) ? (floatv)0.0f : x * prescale, -0x1p18f, 0x1p18f);
   floatv quotient = dividend * reciprocal;
   UNROLL for (int i = 0; i < corrections; ++i) {
     const floatv remainder = fma(quotient, (floatv)-scale, dividend);
     quotient = fma(remainder, (floatv)reciprocal, quotient);
   }
-  return add_zero_point(convert_intv(ties_to_even ? rint(quotient) : round(quotient)), bounds);
+  return quotient;
+}
+
+INLINE floatv as_float16_steps(floatv steps) {
+  const floatv stored = AS_STORED(ushort, steps);
+  return CLAMP(floatv, stored, -0x1p18f, 0x1p18f);
+}
+
+INLINE intv quantize(floatv steps, bool ties_to_even, struct Bounds bounds) {
+  return add_zero_point(convert_intv(ties_to_even ? rint(steps) : round(steps)), bounds);
 }

@@ -85,6 +85,15 @@ INLINE intv average_levels(thresholdv sums, float count, const struct Levels* le
   const floatv near = convert_floatv(sums) * (levels->factor / count) + levels->output_zero;
   const LANES_OF(thresholdv, threshold_t) sum = {sums};
   LANES_OF(intv, int) level = {convert_intv(fmin(fmax(near, levels->low), levels->high))};
+#if AVERAGE_STRAYS  // from those two
+  for (int i = 0; i < LANES; ++i) {
+    int found = 0;
+    for (int step = 128; step > 0; step /= 2)
+      found += sum.lane[i] >= thresholds[found + step - 1] ? step : 0;
+    level.lane[i] = found;
+  }
+#else
   UNROLL for (int i = 0; i < LANES; ++i) level.lane[i] += sum.lane[i] >= thresholds[level.lane[i]];
+#endif
   return level.all;
 }

@@ -49,6 +49,16 @@ Cause remaining_cause(const Mismatch& mismatch, const Provenance& provenance) {
   return {};
 }
 
+// Its changes to a model reach a layer from those before it, so no other rounding shows them.
+Cause onnx_defaults(const Provenance& provenance) {
+  const Layer* layer = provenance.layer;
+  if (!provenance.recompute || !is_onnx(layer->rounding) || layer->input().dtype != DType::int8)
+    return {};
+  return "if ONNX Runtime made the golden with its default options on x86-64, it moved int8 "
+         "activations to uint8, and may have run layers in floats or saturated their sums. Make it "
+         "with session.qdqisint8allowed=1, and run with --rounding onnx";
+}
+
 }  // namespace
 
 size_t likely_channel_axis(const Shape& shape) {
@@ -81,8 +91,11 @@ std::vector<std::string> diagnose(const Tensor& actual, const Tensor& expected, 
   }
   if (const Cause cause = constant_offset(mismatch)) return {*cause};
   if (auto causes = partial_causes(mismatch, provenance); !causes.empty()) return causes;
-  if (const Cause cause = remaining_cause(mismatch, provenance)) return {*cause};
-  return {};
+  std::vector<std::string> causes;
+  for (const Cause& cause : {remaining_cause(mismatch, provenance), onnx_defaults(provenance)}) {
+    if (cause) causes.push_back(*cause);
+  }
+  return causes;
 }
 
 }  // namespace convrun

@@ -85,7 +85,9 @@ Cause other_rounding(const Mismatch& mismatch, const Layer& layer,
   const bool off_by_one = is_off_by_one(mismatch);
   if (!off_by_one && conv != nullptr && conv->activation.is_clamp()) return {};
   std::vector<std::string_view> names;
-  for (const Rounding rounding : kRoundings) {
+  std::vector<Rounding> roundings(kRoundings.begin(), kRoundings.end());
+  if (layer.rounding == Rounding::onnx) roundings.push_back(Rounding::onnx_uint8);
+  for (const Rounding rounding : roundings) {
     if (rounding != layer.rounding &&
         equal_in_order(recompute(rounding), mismatch.expected(), {})) {
       names.push_back(kRoundingNames.of(rounding));

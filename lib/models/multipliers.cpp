@@ -49,7 +49,8 @@ std::vector<Term> terms_of(const Layer& layer) {
       SoftmaxRule(layer).is_fixed_point()) {
     return {{"input0", SoftmaxRule(layer).multiplier()}};
   }
-  if (step != nullptr && step->as<Quantize>() != nullptr && !ties_to_even(layer.rounding)) {
+  if (step != nullptr && step->as<Quantize>() != nullptr && !ties_to_even(layer.rounding) &&
+      layer.rounding != Rounding::acl) {
     const double ratio = double{layer.input().quantization.scale} / layer.output.quantization.scale;
     return {{"output", to_fixed_point(ratio)}};
   }

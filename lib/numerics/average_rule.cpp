@@ -22,17 +22,20 @@ AverageRule::AverageRule(const Layer& layer)
       output_(layer.output.quantization),
       bounds_(
           clamp_bounds(layer, layer.window() != nullptr ? layer.window()->clamp : Activation())) {
+  shift_ = stored_shift(rounding_, layer.output.dtype);
   const Reduce* mean = layer.reduce();
   const bool is_int16 = layer.output.dtype == DType::int16;
   if (is_int16 && mean == nullptr) {
     method_ = Method::quotient;
-  } else if (rounding_ == Rounding::onnx) {
+  } else if (is_onnx(rounding_)) {
     method_ = mean != nullptr || covers_all(*layer.window()) ? Method::product : Method::reals;
   } else if (mean != nullptr) {
     // TensorFlow Lite's 32-bit sum holds no more cells than this.
     const bool is_long = mean->groups.members() > (is_int16 ? 1 << 16 : INT32_MAX / 255);
     if (is_long && is_int16) rounding_ = Rounding::onnx;  // kernels round floats to even
     method_ = rounding_ == Rounding::xnnpack || is_long ? Method::product : Method::fixed_point;
+  } else if (rounding_ == Rounding::acl) {
+    method_ = Method::two_roundings;
   } else if (input_ == output_) {
     method_ = Method::quotient;
   }
@@ -62,10 +65,17 @@ int64_t AverageRule::operator()(double sum, int64_t count) const {
       const float steps = static_cast<float>(sum) * (input_.scale / (output_.scale * cells));
       return bounds_.clamp(zero_point + round_to_integer(steps, ties_to_even(rounding_)));
     }
+    case Method::two_roundings: {
+      const auto stored = static_cast<float>(sum + static_cast<double>(count * input_.zero_point));
+      const auto v = static_cast<float>(round_to_integer(stored / cells, true) - input_.zero_point);
+      const float steps = input_ == output_ ? v : v * input_.scale / output_.scale;
+      return bounds_.clamp(round_to_integer(steps + static_cast<float>(zero_point), true));
+    }
     case Method::reals: break;
   }
   const float steps = static_cast<float>(sum) / cells / output_.scale;
-  return bounds_.clamp(round_to_integer(steps + static_cast<float>(zero_point), true));
+  return bounds_.clamp(round_to_integer(steps + static_cast<float>(zero_point + shift_), true) -
+                       shift_);
 }
 
 }  // namespace convrun

@@ -22,7 +22,8 @@ BinaryRule::BinaryRule(const MapStep& step)
       second_(step.inputs[1].quantization),
       output_(step.output.quantization),
       bounds_(clamp_bounds(step, step.as<Binary>()->clamp)),
-      headroom_(headroom_of(arithmetic_, step.output.dtype)) {
+      headroom_(headroom_of(arithmetic_, step.output.dtype)),
+      shift_(stored_shift(rounding_, step.output.dtype)) {
   const bool is_sum = arithmetic_ == Arithmetic::add || arithmetic_ == Arithmetic::sub;
   const bool is_square = arithmetic_ == Arithmetic::squared_difference;
   // It drops a clamp that the output's range makes idle, and fuses across no other.
@@ -30,7 +31,7 @@ BinaryRule::BinaryRule(const MapStep& step)
   is_xnnpack_sum_ = rounding_ == Rounding::xnnpack && is_sum &&
                     fits_xnnpack_sum(first_.scale / output_.scale) &&
                     fits_xnnpack_sum(second_.scale / output_.scale);
-  if (ties_to_even(rounding_)) return;
+  if (ties_to_even(rounding_) || rounding_ == Rounding::acl) return;
   if (arithmetic_ == Arithmetic::mul) {
     multipliers_ = {to_fixed_point(rounding_ == Rounding::litert
                                        ? double{first_.scale} * second_.scale / output_.scale
@@ -74,24 +75,27 @@ int64_t BinaryRule::xnnpack_steps(int64_t first, int64_t second) const {
 
 int64_t BinaryRule::float_steps(int64_t first, int64_t second) const {
   const auto real = [](int64_t value) { return static_cast<float>(value); };
-  const float zero_point = real(output_.zero_point);
-  if (rounding_ == Rounding::onnx && arithmetic_ == Arithmetic::add && is_fused_) {
+  const auto zero_of = [&](Quantization of) { return real(of.zero_point + shift_); };
+  const auto from_stored = [&](float stored) {
+    return round_to_integer(stored, true) - output_.zero_point - shift_;
+  };
+  if (is_onnx(rounding_) && arithmetic_ == Arithmetic::add && is_fused_) {
     // ONNX Runtime's AVX2 kernel works on stored values, with fused multiply-adds.
     const float a = first_.scale / output_.scale;
     const float b = second_.scale / output_.scale;
-    const float offset =
-        zero_point - std::fma(a, real(first_.zero_point), b * real(second_.zero_point));
-    const float sum = std::fma(real(first + first_.zero_point), a,
-                               std::fma(real(second + second_.zero_point), b, offset));
-    return round_to_integer(sum, true) - output_.zero_point;
+    const float offset = zero_of(output_) - std::fma(a, zero_of(first_), b * zero_of(second_));
+    return from_stored(std::fma(real(first) + zero_of(first_), a,
+                                std::fma(real(second) + zero_of(second_), b, offset)));
   }
-  if (arithmetic_ == Arithmetic::mul && (is_fused_ || rounding_ != Rounding::onnx)) {
+  if (arithmetic_ == Arithmetic::mul && rounding_ != Rounding::acl) {
     const float product = real(first * second) * (first_.scale * second_.scale / output_.scale);
-    if (rounding_ != Rounding::onnx) return round_to_integer(product, true);
-    return round_to_integer(product + zero_point, true) - output_.zero_point;
+    if (!is_onnx(rounding_)) return round_to_integer(product, true);
+    if (is_fused_) return from_stored(product + zero_of(output_));
   }
-  const float result = apply(arithmetic_, real(first) * first_.scale, real(second) * second_.scale);
-  return round_to_integer(result / output_.scale, ties_to_even(rounding_));
+  const float steps =
+      apply(arithmetic_, real(first) * first_.scale, real(second) * second_.scale) / output_.scale;
+  if (rounding_ == Rounding::acl) return from_stored(steps + zero_of(output_));
+  return round_to_integer(steps, ties_to_even(rounding_));
 }
 
 }  // namespace convrun

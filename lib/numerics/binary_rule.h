@@ -46,6 +46,7 @@ class BinaryRule {
   Quantization first_, second_, output_;
   IntegerRange bounds_;
   int headroom_;
+  int32_t shift_;  // of the stored values
   std::vector<FixedPoint> multipliers_;
   bool is_xnnpack_sum_ = false;
   bool is_fused_ = true;  // by ONNX Runtime, into one 8-bit operator

@@ -62,7 +62,7 @@ int64_t ByteMapping::operator()(int64_t stored, double slope) const {
     steps = acl(v);
   } else if (rounding_ == Rounding::xnnpack) {
     steps = xnnpack(v, slope);
-  } else if (rounding_ != Rounding::onnx) {
+  } else if (!is_onnx(rounding_)) {
     steps = tflite(v, slope);
   }
   if (!steps)
@@ -182,6 +182,13 @@ std::optional<int64_t> ByteMapping::xnnpack(int64_t v, double slope) const {
 std::optional<int64_t> ByteMapping::acl(int64_t v) const {
   const float from = in_.quantization.scale;
   const Quantization to = out_.quantization;
+  if (is_quantize_) {
+    const int32_t zero = in_.quantization.zero_point;
+    const float offset =
+        static_cast<float>(to.zero_point) - static_cast<float>(zero) * from / to.scale;
+    return round_to_integer(static_cast<float>(v + zero) / (to.scale / from) + offset, true) -
+           to.zero_point;
+  }
   if (activation_.function == Function::hard_swish) {
     const float x = static_cast<float>(v) * from;
     return round_to_integer(x * std::clamp(x + 3, 0.0F, 6.0F) * 0.166666667F / to.scale, false);

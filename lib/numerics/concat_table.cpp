@@ -11,7 +11,7 @@ ByteTable concat_table(const Layer& layer, size_t input) {
   const IntegerRange range = range_of(layer.output.dtype);
   const auto steps = [&](int64_t stored) {
     if (from == to) return stored - to.zero_point;
-    if (layer.rounding == Rounding::onnx) {
+    if (is_onnx(layer.rounding)) {
       const float real = static_cast<float>(stored - from.zero_point) * from.scale;
       return round_to_integer(real / to.scale, true);
     }

@@ -9,6 +9,7 @@ namespace {
 RescaleMethod method_of(const Layer& layer) {
   switch (layer.rounding) {
     case Rounding::onnx:
+    case Rounding::onnx_uint8:
     case Rounding::xnnpack: return RescaleMethod::float32;
     case Rounding::tflite_single: return RescaleMethod::round_once;
     case Rounding::litert:
@@ -53,6 +54,20 @@ int64_t quantize_value(float real, Quantization quantization, DType dtype, Round
       rounding == Rounding::xnnpack ? real * (1 / quantization.scale) : real / quantization.scale;
   return range_of(dtype).clamp(quantization.zero_point +
                                round_to_integer(steps, ties_to_even(rounding)));
+}
+
+Quantizer::Quantizer(const MapStep& step) : output(step.output), rounding(step.rounding) {
+  if (rounding != Rounding::acl) return;
+  rounding = Rounding::onnx;
+  const float narrowed = half_to_float(half_from_double(output.quantization.scale));
+  in_float16 = step.input().dtype == DType::float16 && std::isnormal(narrowed);
+  if (in_float16) output.quantization.scale = narrowed;
+}
+
+int64_t Quantizer::operator()(float real) const {
+  if (!in_float16) return quantize_value(real, output.quantization, output.dtype, rounding);
+  const float steps = half_to_float(half_from_double(real / output.quantization.scale));
+  return quantize_value(steps, {1, output.quantization.zero_point}, output.dtype, rounding);
 }
 
 Rescale rescale_of(const Layer& layer) {

@@ -12,7 +12,7 @@ namespace convrun {
 
 // Whether a float halfway between two integers goes to the even one, or away from zero.
 constexpr bool ties_to_even(Rounding rounding) {
-  return rounding == Rounding::onnx || rounding == Rounding::xnnpack;
+  return is_onnx(rounding) || rounding == Rounding::xnnpack;
 }
 
 // Rounds to an integer well inside int64. NaN gives 0.
@@ -20,6 +20,22 @@ int64_t round_to_integer(double value, bool to_even);
 
 // As `quantize` does it: zero_point + round(f32(real / scale)), saturated.
 int64_t quantize_value(float real, Quantization quantization, DType dtype, Rounding rounding);
+
+// What a `quantize` step divides a float by, and whether it rounds the quotient to float16 first.
+// The Arm Compute Library divides in the input's type.
+struct Quantizer {
+  explicit Quantizer(const MapStep& step);
+  [[nodiscard]] int64_t operator()(float real) const;
+
+  TensorInfo output;
+  Rounding rounding;
+  bool in_float16 = false;
+};
+
+// What the convention adds to stored values and zero points before it computes with them in floats.
+constexpr int32_t stored_shift(Rounding rounding, DType dtype) {
+  return rounding == Rounding::onnx_uint8 && dtype == DType::int8 ? 128 : 0;
+}
 
 // By a fixed-point multiplier, with as many roundings as the convention has.
 inline int64_t rescaled(int64_t value, FixedPoint scale, Rounding rounding) {

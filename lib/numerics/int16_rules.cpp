@@ -84,7 +84,7 @@ ShortFunction own_int16_rule(const MapStep& step) {
   const auto* activation = step.as<Activation>();
   const Quantization from = step.input().quantization;
   const Quantization to = step.output.quantization;
-  if (activation == nullptr || step.rounding == Rounding::onnx) return {};
+  if (activation == nullptr || is_onnx(step.rounding)) return {};
   const Function function = activation->function;
   const auto real = [=](float x) { return evaluate(function, x, activation->a, activation->b); };
   const bool is_symmetric = from.zero_point == 0 && to.zero_point == 0;

@@ -7,14 +7,14 @@ namespace convrun {
 namespace {
 
 // In float32 and in each framework's order, which decides the cell that a tie falls in.
-double float_position(Coordinates coordinates, const ResizeAxis& axis, bool is_onnx, int64_t cell) {
+double float_position(Coordinates coordinates, const ResizeAxis& axis, bool divides, int64_t cell) {
   const auto x = static_cast<float>(cell);
   const auto input = static_cast<float>(axis.input);
   const auto output = static_cast<float>(axis.output);
   const float scale = axis.scale != 0 ? axis.scale : output / input;
   const float length = axis.scale != 0 ? input * axis.scale : output;
   const auto shrunk = [&](float value) {
-    return is_onnx || axis.scale != 0 ? value / scale : value * (input / output);
+    return divides || axis.scale != 0 ? value / scale : value * (input / output);
   };
   switch (coordinates) {
     case Coordinates::half_pixel: return shrunk(x + 0.5F) - 0.5F;
@@ -26,7 +26,7 @@ double float_position(Coordinates coordinates, const ResizeAxis& axis, bool is_o
       return axis.output > 1 ? (x + 0.5F) * ((input - 1) / (length - 1)) : shrunk(x + 0.5F);
     case Coordinates::align_corners:
       if (axis.output == 1) return 0;
-      return is_onnx ? x * (input - 1) / (length - 1) : x * ((input - 1) / (length - 1));
+      return divides ? x * (input - 1) / (length - 1) : x * ((input - 1) / (length - 1));
     case Coordinates::crop: break;
   }
   if (axis.output == 1) return (axis.start + axis.end) / 2 * (input - 1);
@@ -54,8 +54,7 @@ double position_of(const Layer& layer, const Resize& resize, const ResizeAxis& a
   switch (resize_rule(layer)) {
     case ResizeRule::exact_ties_away: return integer_position(resize.coordinates, axis, cell);
     case ResizeRule::exact_ties_up: return xnnpack_position(resize.coordinates, axis, cell);
-    default:
-      return float_position(resize.coordinates, axis, layer.rounding == Rounding::onnx, cell);
+    default: return float_position(resize.coordinates, axis, is_onnx(layer.rounding), cell);
   }
 }
 
@@ -118,7 +117,7 @@ ResizeRule resize_rule(const Layer& layer) {
   const Resize& resize = *layer.sample()->as<Resize>();
   const DType dtype = layer.output.dtype;
   if (resize.interpolation != Interpolation::linear) return ResizeRule::rounded_floats;
-  if (layer.rounding == Rounding::onnx && (is_8bit(dtype) || dtype == DType::float32))
+  if (is_onnx(layer.rounding) && (is_8bit(dtype) || dtype == DType::float32))
     return ResizeRule::onnx_floats;
   const bool is_tflite_form = resize.coordinates == Coordinates::half_pixel ||
                               resize.coordinates == Coordinates::align_corners ||

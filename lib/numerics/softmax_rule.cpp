@@ -38,7 +38,7 @@ int64_t fixed_point_reciprocal(int64_t x) {
 // ONNX Runtime cuts the output's steps down to a whole number.
 int64_t softmax_gain(const Layer& layer) {
   const float steps = 1 / layer.output.quantization.scale;
-  const double kept = layer.rounding == Rounding::onnx ? std::floor(steps) : steps;
+  const double kept = is_onnx(layer.rounding) ? std::floor(steps) : steps;
   return std::llround(std::clamp(0x1p12 * kept, 1.0, 0x1p31));
 }
 
@@ -46,7 +46,7 @@ int64_t softmax_gain(const Layer& layer) {
 
 SoftmaxRule::SoftmaxRule(const Layer& layer)
     : output_(layer.output),
-      is_fixed_point_(layer.rounding != Rounding::onnx &&
+      is_fixed_point_(!is_onnx(layer.rounding) &&
                       output_.quantization.zero_point == range_of(output_.dtype).low &&
                       std::abs(output_.quantization.scale * 256 - 1) < 1e-3F),
       gain_(softmax_gain(layer)) {

@@ -17,6 +17,8 @@ const Copy* Layer::copy() const { return std::get_if<Copy>(&operation); }
 const Window* Layer::window() const { return std::get_if<Window>(&operation); }
 const Reduce* Layer::reduce() const { return std::get_if<Reduce>(&operation); }
 const Sample* Layer::sample() const { return std::get_if<Sample>(&operation); }
+const Product* Layer::product() const { return std::get_if<Product>(&operation); }
+const Lookup* Layer::lookup() const { return std::get_if<Lookup>(&operation); }
 
 const MapStep* Layer::only_step() const {
   return map() != nullptr && map()->steps.size() == 1 ? map()->steps.data() : nullptr;
@@ -79,7 +81,9 @@ Math math_of(const Layer& layer) {
 
 double operation_count(const Layer& layer) {
   const Convolution* conv = layer.convolution();
-  if (conv == nullptr) return static_cast<double>(layer.output.size());
+  const auto outputs = static_cast<double>(layer.output.size());
+  if (layer.product() != nullptr) return 2 * outputs * static_cast<double>(layer.product()->terms);
+  if (conv == nullptr) return outputs;
   const int64_t pixels =
       conv->kind == ConvolutionKind::transposed ? conv->input_pixels() : conv->output_pixels();
   return 2 * static_cast<double>(conv->batch * pixels) * static_cast<double>(conv->weights.size());

@@ -6,7 +6,9 @@
 
 #include "ops/convolution/convolution.h"
 #include "ops/copy/copy.h"
+#include "ops/lookup/lookup.h"
 #include "ops/map/map.h"
+#include "ops/product/product.h"
 #include "ops/reduce/reduce.h"
 #include "ops/sample/sample.h"
 #include "ops/signature.h"
@@ -14,7 +16,7 @@
 
 namespace convrun {
 
-using Operation = std::variant<Convolution, Map, Copy, Window, Reduce, Sample>;
+using Operation = std::variant<Convolution, Map, Copy, Window, Reduce, Sample, Product, Lookup>;
 
 // A validated layer: all that a kernel or the reference needs, apart from the inputs' elements.
 struct Layer : Signature {
@@ -37,6 +39,8 @@ struct Layer : Signature {
   [[nodiscard]] const Window* window() const;
   [[nodiscard]] const Reduce* reduce() const;
   [[nodiscard]] const Sample* sample() const;
+  [[nodiscard]] const Product* product() const;
+  [[nodiscard]] const Lookup* lookup() const;
   // Null unless it is a map of one step.
   [[nodiscard]] const MapStep* only_step() const;
 };

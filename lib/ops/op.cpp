@@ -8,10 +8,12 @@
 #include "ops/copy/slice.h"
 #include "ops/copy/tile.h"
 #include "ops/copy/transpose.h"
+#include "ops/lookup/take.h"
 #include "ops/map/binary.h"
 #include "ops/map/cast.h"
 #include "ops/map/condition.h"
 #include "ops/map/keys.h"
+#include "ops/product/matmul.h"
 #include "ops/reduce/mean.h"
 #include "ops/reduce/softmax.h"
 #include "ops/reduce/total.h"
@@ -72,6 +74,8 @@ const Names<OpReader>& op_readers() {
       {"space_to_depth", read_space_to_depth},
       {"slice", read_slice},
       {"gather", read_gather},
+      {"take", read_take},
+      {"matmul", read_matmul},
       {"tile", read_tile},
       {"resize", read_resize}};
   return readers;

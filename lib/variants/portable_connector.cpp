@@ -15,6 +15,8 @@ auto with_primitive(const Layer& layer, const Action& action) {
   if (layer.copy() != nullptr) return action(*layer.copy());
   if (layer.window() != nullptr) return action(*layer.window());
   if (layer.reduce() != nullptr) return action(*layer.reduce());
+  if (layer.product() != nullptr) return action(*layer.product());
+  if (layer.lookup() != nullptr) return action(*layer.lookup());
   return action(*layer.sample());
 }
 

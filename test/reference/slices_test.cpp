@@ -34,6 +34,23 @@ TEST_CASE("gather and tile repeat cells", "[reference]") {
   CHECK(numbers_of(tiled) == Numbers{1, 1, 2, 2, 1, 1, 2, 2});
 }
 
+TEST_CASE("take's indices count from either end, and stop at the ends", "[reference]") {
+  const Tensor taken = compute(R"("op": "take", "inputs": [{"values": [[1, 2, 3], [4, 5, 6]]},
+      {"values": [[2, -3], [9, -9]], "dtype": "int32"}])");
+  CHECK(taken.shape() == Shape{2, 2, 2});
+  CHECK(numbers_of(taken) == Numbers{3, 1, 3, 1, 6, 4, 6, 4});
+}
+
+TEST_CASE("matmul takes one matrix for a whole batch", "[reference]") {
+  const Tensor product = compute(R"("op": "matmul",
+      "inputs": [{"values": [[[1, 2]], [[3, 4]]]}, {"values": [[1, 0, 10], [0, 1, 100]]}])");
+  CHECK(product.shape() == Shape{2, 1, 3});
+  CHECK(numbers_of(product) == Numbers{1, 2, 210, 3, 4, 430});
+  CHECK(error_of([] {
+          compute(R"("op": "matmul", "inputs": [{"shape": [2, 1, 1, 1]}, {"shape": [3, 1, 1]}])");
+        }) == Containing{"have no product"});
+}
+
 TEST_CASE("space_to_depth orders a block's cells as either framework does", "[reference]") {
   const std::string layer = R"("op": "space_to_depth", "block_size": 2,
       "input": {"values": [[[1, 10], [2, 20]], [[3, 30], [4, 40]]]})";

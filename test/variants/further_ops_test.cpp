@@ -23,6 +23,37 @@ TEST_CASE("slices, gathers and tiles are right on the device", "[variants][furth
   }
 }
 
+TEST_CASE("computed indices take cells on the device", "[variants][further]") {
+  for (const char* dtype : {"float32", "float16", "int8"}) {
+    check_keys(formatted(R"("op": "take", "axis": 1, "inputs": [
+        {{"shape": [3, 7, 5], "dtype": "{}"}},
+        {{"values": [[6, 0, -1], [-7, 2147483647, -2147483648]], "dtype": "int32"}}])",
+                         dtype));
+  }
+}
+
+TEST_CASE("products of matrices are right on the device", "[variants][further]") {
+  for (const char* inputs :
+       {R"({"shape": [2, 3, 9, 33]}, {"shape": [2, 3, 33, 19]})",
+        R"({"shape": [1, 5]}, {"shape": [3, 5, 1]})",
+        R"({"shape": [2, 4, 7], "dtype": "float16"}, {"shape": [7, 16], "dtype": "float16"})",
+        R"({"shape": [5, 90], "dtype": "int32"}, {"shape": [90, 11], "dtype": "int32"})"}) {
+    check_keys(formatted(R"("op": "matmul", "inputs": [{}])", inputs));
+  }
+}
+
+TEST_CASE("the Arm Compute Library's two roundings are right on the device",
+          "[variants][further]") {
+  for (const char* kernel : {"2", "[5, 6]"}) {
+    check_keys(formatted(R"("op": "average_pool", "rounding": "acl", "kernel": {},
+        "input": {{"shape": [2, 5, 6, 40], "dtype": "int8", "scale": 0.1, "zero_point": 3}},
+        "output": {{"scale": 0.017}})",
+                         kernel));
+  }
+  check_keys(R"("op": "quantize", "rounding": "acl", "output": {"scale": 0.0077, "zero_point": 127},
+      "input": {"shape": [4000], "dtype": "float16"})");
+}
+
 TEST_CASE("totals are right on the device", "[variants][further]") {
   const std::string floats = R"("input": {"shape": [3, 9, 20]}, "axes": [1])";
   const std::string bytes = R"("input": {"shape": [2, 9], "dtype": "int8"}, "axes": [1])";

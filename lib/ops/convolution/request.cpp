@@ -181,7 +181,7 @@ void set_integer_arithmetic(const Request& request, const ConvolutionRequest& gi
   set_weight_quantization(given, conv);
   // In TensorFlow Lite, an int32 bias asks for 32-bit sums.
   const bool asks_for_32_bits =
-      !given.bias.empty() && given.bias.dtype() == DType::int32 && layer.rounding != Rounding::onnx;
+      !given.bias.empty() && given.bias.dtype() == DType::int32 && !is_onnx(layer.rounding);
   const bool is_wide = layer.input().dtype == DType::int16 && !asks_for_32_bits;
   conv.bias = checked_bias(given.bias, is_wide ? DType::int64 : DType::int32, conv.output_channels);
   if (layer.output.dtype == DType::int32) {

@@ -71,10 +71,8 @@ Tensor compute_step(const Requantize& requantize, const MapStep& step, const Inp
 
 Tensor compute_step(const Quantize& /*quantize*/, const MapStep& step, const Inputs& inputs) {
   if (is_quantized(step.input().dtype)) return look_up(step, inputs[0]);
-  return generate(step, [&](int64_t i) {
-    return quantize_value(static_cast<float>(inputs[0].at(i)), step.output.quantization,
-                          step.output.dtype, step.rounding);
-  });
+  const Quantizer quantizer(step);
+  return generate(step, [&](int64_t i) { return quantizer(static_cast<float>(inputs[0].at(i))); });
 }
 
 Tensor compute_step(const Dequantize& /*dequantize*/, const MapStep& step, const Inputs& inputs) {

@@ -59,7 +59,7 @@ Layer make_pooling(const Request& request, const PoolingRequest& pooling) {
   set_volume<PoolAxis>(request, operation, layer, [&](size_t i, int64_t input) {
     PoolAxis axis = make_pool_axis(pooling, i, input);
     // ONNX Runtime's 8-bit kernel counts even the cells past the padding.
-    if (pooling.count_pads && request.rounding == Rounding::onnx && is_8bit(layer.output.dtype)) {
+    if (pooling.count_pads && is_onnx(request.rounding) && is_8bit(layer.output.dtype)) {
       axis.counted.high = std::max(axis.counted.high, span_of(axis, axis.output) - axis.pad - 1);
     }
     return axis;

@@ -52,13 +52,16 @@ std::string StepCalls::dequantized(const std::string& stored, const TensorInfo& 
 
 std::string StepCalls::quantized(const std::string& real_value, const MapStep& step,
                                  IntegerRange range) {
-  const auto [scale, zero_point] = step.output.quantization;
+  const Quantizer quantizer(step);
+  const auto [scale, zero_point] = quantizer.output.quantization;
   const int exponent = std::ilogb(scale);
   const float divisor = std::ldexp(scale, -exponent);
-  return call("quantize",
-              {real_value, real(std::ldexp(1.0F, -exponent)), real(divisor), real(1 / divisor),
-               step.rounding == Rounding::xnnpack ? "0" : "2",
-               ties_to_even(step.rounding) ? "true" : "false", bounds(zero_point, range)});
+  std::string steps =
+      call("steps_of", {real_value, real(std::ldexp(1.0F, -exponent)), real(divisor),
+                        real(1 / divisor), step.rounding == Rounding::xnnpack ? "0" : "2"});
+  if (quantizer.in_float16) steps = call("as_float16_steps", {steps});
+  return call("quantize", {steps, ties_to_even(quantizer.rounding) ? "true" : "false",
+                           bounds(zero_point, range)});
 }
 
 std::string StepCalls::rescaled(const std::string& steps, FixedPoint scale, Rounding rounding,
@@ -102,7 +105,7 @@ std::string StepCalls::int16_prelu(const MapStep& step, const std::string& x,
   const Activation& prelu = *step.as<Activation>();
   const Quantization slopes = prelu.slope_quantization;
   const IntegerRange range = range_of(DType::int16);
-  if (step.rounding == Rounding::onnx || !slopes.has_scale()) {
+  if (is_onnx(step.rounding) || !slopes.has_scale()) {
     const std::string factor =
         slopes.has_scale() ? dequantized(slope, {DType::int32, {}, slopes}) : slope;
     return quantized(call("activate_prelu", {dequantized(x, step.input()), "0", "0", factor}), step,

@@ -1,5 +1,6 @@
 #include "variants/primitives/reduce.h"
 
+#include "numerics/average_rule.h"
 #include "variants/primitives/levels.h"
 #include "variants/primitives/primitives.h"
 #include "variants/primitives/teams.h"
@@ -38,6 +39,7 @@ Plan plan_folding(const Folding& folding, const Groups& groups, const Activation
   program.define("FOLD", std::string(folding.fold));
   program.define("FINISH", std::string(folding.finish));
   program.define("LONG_SUMS", long_sums ? 1 : 0);
+  if (averages_bytes && AverageRule(layer).strays()) program.define("AVERAGE_STRAYS", 1);
 
   // The input stands in for a buffer that the kernel leaves alone.
   Plan plan;

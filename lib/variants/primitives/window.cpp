@@ -119,6 +119,7 @@ Plan plan_of(const Window& window, const Layer& layer, const DeviceInfo& device)
   work.program.define(
       {{"SUMS_REALS", sums_reals}, {"LONG_SUMS", long_sums}, {"SHORT_SUMS", short_sums}});
   if (averages_bytes) {
+    if (AverageRule(layer).strays()) work.program.define("AVERAGE_STRAYS", 1);
     const std::vector<int64_t> counts = counts_of(window);
     arguments.emplace_back(plan.add_constant(counts));
     arguments.emplace_back(plan.add_constant(average_thresholds(layer, counts, long_sums)));
