@@ -13,9 +13,10 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from framework_check.acl import ArmComputeLibrary
 from framework_check.cases import golden_cases, random_cases
 from framework_check.comparison import ConvrunError, compare
-from framework_check.config_writer import DATA_FOLDER, write_config
+from framework_check.config_writer import write_config
 from framework_check.coverage import KIND_NAMES, kinds_of
 from framework_check.frameworks import Framework, FrameworkError, available_frameworks
 
@@ -39,7 +40,7 @@ def parse_options() -> argparse.Namespace:
     add(
         "--op",
         action="append",
-        choices=KIND_NAMES["onnx"],
+        choices=sorted({*KIND_NAMES["onnx"], *KIND_NAMES["acl"]}),
         metavar="OP",
         help="only this one; repeatable: %(choices)s",
     )
@@ -50,22 +51,26 @@ def parse_options() -> argparse.Namespace:
         metavar="PYTHON",
         help="a Python that has TensorFlow 2.19, to check the tflite convention too",
     )
-    add("--write-goldens", action="store_true", help="replace test/goldens/, and check nothing")
+    add("--acl", type=Path, metavar="FILE", help="what scripts/acl/build.sh makes, to check acl too")
+    add("--write-goldens", action="store_true", help="replace those in test/goldens/, and check nothing")
     options = parser.parse_args()
     if options.count < 1 or options.seed < 0:
         parser.error("--count must be positive, and --seed must not be negative")
-    needs_tensorflow = options.write_goldens or "tflite" in (options.convention or [])
-    if needs_tensorflow and options.tensorflow_python is None:
-        parser.error("the tflite convention, which the goldens have, needs --tensorflow-python")
+    if "tflite" in (options.convention or []) and options.tensorflow_python is None:
+        parser.error("the tflite convention needs --tensorflow-python")
+    if "acl" in (options.convention or []) and options.acl is None:
+        parser.error("the acl convention needs --acl")
     if not options.write_goldens and shutil.which(options.convrun.absolute()) is None:
         parser.error(f"no program at {options.convrun}: build it, or give --convrun")
     return options
 
 
-def write_goldens(frameworks: Mapping[str, Framework], seed: int) -> None:
-    cases = list(golden_cases(frameworks, seed))
-    for stale in [*GOLDENS.glob("*.json"), *GOLDENS.glob(f"{DATA_FOLDER}/*.npy")]:
-        stale.unlink()
+def write_goldens(frameworks: Mapping[str, Framework], options: argparse.Namespace) -> None:
+    conventions = options.convention or list(frameworks)
+    cases = list(golden_cases(frameworks, conventions, options.seed))
+    for convention in conventions:
+        for stale in list(GOLDENS.rglob(f"{convention}_*")):
+            stale.unlink()
     for case in cases:
         write_config(GOLDENS, case)
     print(f"wrote {len(cases)} layers to {GOLDENS}")
@@ -95,11 +100,13 @@ def check(frameworks: Mapping[str, Framework], options: argparse.Namespace, fold
 def main() -> int:
     options = parse_options()
     try:
-        frameworks = available_frameworks(options.tensorflow_python)
+        frameworks: dict[str, Framework] = {**available_frameworks(options.tensorflow_python)}
+        if options.acl is not None:
+            frameworks["acl"] = ArmComputeLibrary(options.acl)
         for convention, framework in frameworks.items():
             print(f"{convention}: {framework.description}")
         if options.write_goldens:
-            write_goldens(frameworks, options.seed)
+            write_goldens(frameworks, options)
             return 0
         with tempfile.TemporaryDirectory() as scratch:
             return 0 if check(frameworks, options, options.keep or Path(scratch) / "cases") else 1

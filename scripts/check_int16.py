@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from framework_check.frameworks import Convrun, Framework, LiteRt, OnnxRuntime, TensorFlowLite
+from framework_check.frameworks import Convrun, ModelFramework, LiteRt, OnnxRuntime, TensorFlowLite
 from framework_check.int16_onnx import OPERATORS, qdq_model
 from framework_check.int16_tflite import DRAWS, Graph
 from framework_check.layer import Array
@@ -50,7 +50,7 @@ def models_of(convention: str, operator: str, count: int) -> Iterator[tuple[byte
         yield graph.builder.serialize(graph.input), graph.values
 
 
-def check(options: argparse.Namespace, convention: str, framework: Framework) -> bool:
+def check(options: argparse.Namespace, convention: str, framework: ModelFramework) -> bool:
     print(f"{convention}: {framework.description}")
     ours = Convrun(options.convrun, options.device, convention)
     is_right = True
@@ -70,7 +70,7 @@ def check(options: argparse.Namespace, convention: str, framework: Framework) ->
     return is_right
 
 
-def write_goldens(convention: str, framework: Framework) -> None:
+def write_goldens(convention: str, framework: ModelFramework) -> None:
     graph = Graph(5, (1, 5, 6, 8), has_round_scales=False)
     graph.joined([DRAWS[operator](graph) for operator in operators_of(convention)])
     model = graph.builder.serialize(graph.input)
@@ -82,7 +82,7 @@ def write_goldens(convention: str, framework: Framework) -> None:
 
 def main() -> int:
     options = parse_options()
-    frameworks: dict[str, Framework] = {"litert": LiteRt(use_xnnpack=False)}
+    frameworks: dict[str, ModelFramework] = {"litert": LiteRt(use_xnnpack=False)}
     if options.tensorflow_python:
         frameworks["tflite"] = TensorFlowLite(options.tensorflow_python)
     if options.write_goldens:

@@ -1,13 +1,14 @@
 """Chooses the layers of a run or of the stored goldens, and gets the frameworks' answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 import numpy as np
 
-from .coverage import Kind, has_exact_answer, kinds_of
+from .coverage import ARITHMETIC, POOLS, Kind, has_exact_answer, kinds_of
 from .dice import Dice
+from .draw_between import draw_arithmetic, draw_pool
 from .draw_elementwise import draw_elementwise
 from .draw_weighted import Limits, draw_weighted
 from .frameworks import Framework
@@ -31,9 +32,12 @@ class Case:
 
 def draw_layer(dice: Dice, kind: Kind, limits: Limits) -> Layer:
     while True:
-        layer = (
-            draw_weighted(dice, kind, limits) if kind.is_weighted else draw_elementwise(dice, kind)
-        )
+        if kind.is_weighted:
+            layer = draw_weighted(dice, kind, limits)
+        elif kind.name in ARITHMETIC + POOLS:
+            layer = (draw_pool if kind.name in POOLS else draw_arithmetic)(dice, kind)
+        else:
+            layer = draw_elementwise(dice, kind)
         if has_exact_answer(kind.convention, layer):
             return layer
 
@@ -55,11 +59,11 @@ def random_cases(
 
 
 def conventions_that_differ(case: Case, frameworks: Mapping[str, Framework]) -> list[str]:
-    """Among those that run the same model file, which leaves out ONNX Runtime."""
+    """Among those that run the same model file, which leaves out ONNX Runtime and ACL."""
     return [
         rival
         for rival, framework in frameworks.items()
-        if "onnx" not in (rival, case.kind.convention)
+        if {"onnx", "acl"}.isdisjoint([rival, case.kind.convention])
         and replace(case.kind, convention=rival) in kinds_of(rival)
         and has_exact_answer(rival, case.layer)
         and not np.array_equal(framework.run(case.layer), case.answer)
@@ -70,9 +74,10 @@ def most_telling_case(frameworks: Mapping[str, Framework], kind: Kind, seed: int
     """Of several random layers, the one that most conventions differ on, then the most varied."""
     name = f"{kind.convention}_{kind.name}_{kind.dtype}"
     dice = Dice(seed, name)
+    # ACL compiles a program for each layer.
     candidates = [
         answered(name, kind, draw_layer(dice, kind, GOLDEN_LIMITS), frameworks[kind.convention])
-        for _ in range(GOLDEN_CANDIDATES)
+        for _ in range(1 if kind.convention == "acl" else GOLDEN_CANDIDATES)
     ]
     best = max(
         candidates,
@@ -86,13 +91,14 @@ def most_telling_case(frameworks: Mapping[str, Framework], kind: Kind, seed: int
     return best
 
 
-def golden_cases(frameworks: Mapping[str, Framework], seed: int) -> Iterator[Case]:
-    """Every weighted op in both types, and everything else in one."""
-    for convention in frameworks:
+def golden_cases(frameworks: Mapping[str, Framework], conventions: Iterable[str], seed: int) -> Iterator[Case]:
+    """Every weighted op, sum and pool in both types, and everything else in one."""
+    for convention in conventions:
         dice = Dice(seed, convention)
         by_name: dict[str, list[Kind]] = {}
         for kind in kinds_of(convention):
             by_name.setdefault(kind.name, []).append(kind)
         for kinds in by_name.values():
-            for kind in kinds if kinds[0].is_weighted else [dice.pick(kinds)]:
+            in_both = kinds[0].is_weighted or kinds[0].name in ARITHMETIC + POOLS
+            for kind in kinds if in_both else [dice.pick(kinds)]:
                 yield most_telling_case(frameworks, kind, seed)

@@ -33,6 +33,8 @@ def geometry_keys(geometry: Geometry, op: str, channels_first: bool) -> Json:
     }
     if geometry.groups > 1 and op != "depthwise_conv2d":
         keys["groups"] = geometry.groups
+    if geometry.kernel:
+        keys["kernel"] = geometry.kernel
     if geometry.output_padding:
         keys["output_padding"] = geometry.output_padding
     return keys
@@ -71,6 +73,8 @@ class ConfigWriter:
         if layer.geometry is not None:
             keys |= geometry_keys(layer.geometry, layer.op, layer.channels_first)
         keys["input"] = self.tensor("input", layer.input)
+        if layer.partner is not None:
+            keys["inputs"] = [keys.pop("input"), self.tensor("partner", layer.partner)]
         if layer.weights is not None:
             keys["weights"] = self.tensor("weights", layer.weights)
         if layer.bias is not None:

@@ -15,6 +15,9 @@ TFLITE_ACTIVATIONS = (
 )
 LITERT_ACTIVATIONS = (*TFLITE_ACTIVATIONS, "elu", "sqrt")
 ONNX_ACTIVATIONS = (*LITERT_ACTIVATIONS, "hard_sigmoid", "softplus", "mish")
+ACL_ACTIVATIONS = ("relu", "relu6", "clip", "leaky_relu", "hard_swish", "logistic", "tanh")
+ARITHMETIC = ("add", "sub", "mul")
+POOLS = ("max_pool", "average_pool")
 INT8_ONLY_IN_TFLITE = ("abs", "elu", "sqrt")
 
 KIND_NAMES = {
@@ -22,6 +25,7 @@ KIND_NAMES = {
     "litert": TFLITE_WEIGHTED + LITERT_ACTIVATIONS + CONVERSIONS,
     "xnnpack": TFLITE_WEIGHTED + LITERT_ACTIVATIONS + CONVERSIONS,
     "onnx": ONNX_WEIGHTED + ONNX_ACTIVATIONS + CONVERSIONS,
+    "acl": TFLITE_WEIGHTED[:2] + ACL_ACTIVATIONS + CONVERSIONS + ARITHMETIC + POOLS,
 }
 
 

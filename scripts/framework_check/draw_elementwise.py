@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .coverage import Kind
-from .dice import Dice, float32
+from .dice import Dice, float32, middle_of
 from .layer import FLOAT32, Activation, Encoding, Layer, Tensor
 
 # Output scales at these multiples of the input's put many results on ties or next to them.
@@ -33,6 +33,8 @@ def draw_input_encoding(dice: Dice, kind: Kind) -> Encoding:
 def draw_output_encoding(dice: Dice, kind: Kind, input_scale: float) -> Encoding:
     if kind.name == "logistic" and not kind.is_onnx:
         return Encoding(kind.dtype, (1 / 256,), lowest_of(kind.dtype))  # TFLite takes no other.
+    if kind.name == "tanh" and kind.convention == "acl":
+        return Encoding(kind.dtype, (1 / 128,), middle_of(kind.dtype))
     if kind.name in UNIT_RANGE_FUNCTIONS:
         return dice.encoding(kind.dtype, dice.log_uniform(0.006, 0.02))
     ratio = dice.pick(TIE_RATIOS) if dice.chance(0.6) else dice.log_uniform(0.3, 3)

@@ -38,7 +38,8 @@ def draw_fully_connected_shapes(dice: Dice, limits: Limits) -> Shapes:
 def draw_geometry(dice: Dice, kind: Kind, taps: list[int], groups: int) -> Geometry:
     transposed = kind.name.startswith("transpose_")
     strides = tuple(dice.pick((1, 1, 2, 2, 3)) for _ in taps)
-    can_dilate = kind.is_onnx or not transposed
+    is_direct = kind.convention == "acl" and kind.name == "conv2d"
+    can_dilate = kind.is_onnx or not (transposed or is_direct)
     dilations = tuple(dice.pick((1, 1, 2)) if can_dilate else 1 for _ in taps)
     if not kind.is_onnx:
         return Geometry(strides, dilations, dice.pick(("same", "valid")), groups)
@@ -55,7 +56,8 @@ def draw_convolution_shapes(dice: Dice, kind: Kind, limits: Limits) -> Shapes:
         groups = dice.integer(2, limits.channels)
         group_inputs, group_outputs = 1, dice.pick((1, 1, 2, 3))
     else:
-        groups = dice.pick((1, 1, 1, 2, 3)) if kind.is_onnx or not transposed else 1
+        has_groups = kind.is_onnx or not (transposed or kind.convention == "acl")
+        groups = dice.pick((1, 1, 1, 2, 3)) if has_groups else 1
         most = max(2, limits.channels // groups)
         group_inputs, group_outputs = dice.integer(1, most), dice.integer(2, most)
     inputs, outputs = groups * group_inputs, groups * group_outputs
@@ -86,6 +88,8 @@ def draw_weights(dice: Dice, kind: Kind, shapes: Shapes, scale: float) -> Tensor
     # ONNX has no per-channel axis for the weights of a grouped transposed convolution.
     onnx_transposed = kind.is_onnx and kind.name.startswith("transpose_")
     has_channel_axis = not onnx_transposed or shapes.weights[1] == shapes.output_channels
+    if kind.convention == "acl" and kind.name == "conv2d":
+        has_channel_axis = False  # its direct convolution has one scale
     if has_channel_axis and (kind.is_onnx or dtype == "int8") and dice.chance(0.5):
         scales += [dice.log_uniform(scale / 2, scale * 2) for _ in range(1, shapes.output_channels)]
     zero_point = middle_of(dtype) + (dice.integer(-20, 20) if dtype == "uint8" else 0)

@@ -25,6 +25,8 @@ class Framework(Protocol):
 
     def run(self, layer: Layer) -> Array: ...
 
+
+class ModelFramework(Framework, Protocol):
     def run_model(self, model: bytes, values: Array) -> Array: ...
 
 
@@ -124,9 +126,9 @@ class Convrun:
             return np.asarray(np.load(y))
 
 
-def available_frameworks(tensorflow_python: Path | None) -> dict[str, Framework]:
+def available_frameworks(tensorflow_python: Path | None) -> dict[str, ModelFramework]:
     """The frameworks, by the name of their convention."""
-    frameworks: dict[str, Framework] = {
+    frameworks: dict[str, ModelFramework] = {
         "litert": LiteRt(use_xnnpack=False),
         "xnnpack": LiteRt(use_xnnpack=True),
         "onnx": OnnxRuntime(),

@@ -52,6 +52,7 @@ class Geometry:
     pads: str | tuple[int, ...]
     groups: int = 1
     output_padding: tuple[int, ...] = ()
+    kernel: tuple[int, ...] = ()  # of a pool
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Layer:
     geometry: Geometry | None = None
     activation: Activation | None = None
     channels_first: bool = False
+    partner: Tensor | None = None  # the second input
 
     @property
     def is_transposed(self) -> bool:
