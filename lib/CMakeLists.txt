@@ -22,7 +22,7 @@ find_package(Protobuf REQUIRED)
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_custom_command(
   OUTPUT "${generated}/tflite_generated.h"
-  COMMAND "${FLATC}" --cpp --scoped-enums -o "${generated}" models/tflite/tflite.fbs
+  COMMAND "${FLATC}" --cpp --scoped-enums --reflect-types -o "${generated}" models/tflite/tflite.fbs
   DEPENDS models/tflite/tflite.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   VERBATIM)

@@ -56,23 +56,6 @@ Tensor along_axis(const Tensor& vector, size_t axis, size_t rank) {
   return vector.reshaped(shape);
 }
 
-Tensor taken(const Tensor& tensor, size_t axis, const std::vector<int64_t>& cells) {
-  Shape shape = tensor.shape();
-  const int64_t size = shape[axis];
-  const int64_t run = strides_of(shape)[axis];
-  const int64_t count = std::ssize(cells);
-  shape[axis] = count;
-  Tensor result(tensor.dtype(), shape);
-  for (int64_t i = 0; i < result.size(); ++i) {
-    const int64_t cell = cells[i / run % count];
-    if (cell < -size || cell >= size) {
-      throw damaged(formatted("an axis of {} has no cell {}", size, cell));
-    }
-    result.set(i, tensor.at((i / run / count * size + (cell + size) % size) * run + i % run));
-  }
-  return result;
-}
-
 Shape unsqueezed(const Shape& shape, const std::vector<int64_t>& axes) {
   Shape result;
   auto next = shape.begin();

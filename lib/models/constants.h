@@ -30,9 +30,6 @@ Tensor combined(const Tensor& first, const Tensor& second,
 // A vector, shaped to broadcast along one axis of a tensor of this rank.
 Tensor along_axis(const Tensor& vector, size_t axis, size_t rank);
 
-// These cells of one axis. A negative one counts from the end.
-Tensor taken(const Tensor& tensor, size_t axis, const std::vector<int64_t>& cells);
-
 // With axes of size 1 added at these places of the result, or removed. Squeezing no axis in
 // particular removes them all.
 Shape unsqueezed(const Shape& shape, const std::vector<int64_t>& axes);

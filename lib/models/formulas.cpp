@@ -48,8 +48,24 @@ Operand Formulas::select(const Operand& condition, const Operand& x, const Opera
   return cast(chosen, x.info.dtype);
 }
 
+Operand Formulas::rounded_away(const Operand& x) {
+  const Operand raised = apply(Arithmetic::add, apply(Function::abs, x), 0.5);
+  const Operand magnitude = apply(Function::floor, raised);
+  return apply(Arithmetic::mul, magnitude, apply(Function::sign, x));
+}
+
 Operand Formulas::power(const Operand& x, const Operand& exponent) {
-  if (!is_float(x.info.dtype)) throw Unsupported("on computed integers");
+  if (!is_float(x.info.dtype)) {
+    const double times = exponent.is_constant() ? exponent.data.at(0) : -1;
+    if (exponent.info.size() != 1 || exponent.rank() > x.rank() || times != std::floor(times) ||
+        times < 1 || times > 31) {
+      throw Unsupported("of computed integers, but to one constant from 1 to 31");
+    }
+    Operand result = x;
+    for (int i = 1; i < static_cast<int>(times); ++i)
+      result = on_integers(Arithmetic::mul, result, x);
+    return result;
+  }
   if (exponent.is_constant() && exponent.info.size() == 1 && exponent.rank() <= x.rank()) {
     if (exponent.data.at(0) == 2) return apply(Function::square, x);
     if (exponent.data.at(0) == 0.5) return apply(Function::sqrt, x);
@@ -59,6 +75,21 @@ Operand Formulas::power(const Operand& x, const Operand& exponent) {
 
 Operand scalar_of(DType dtype, double value) {
   return Operand::of(vector_of(dtype, std::array{value}).reshaped({}));
+}
+
+std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
+  if (operand.channels.empty()) {
+    const auto [scale, zero_point] = operand.info.quantization;
+    return {scalar_of(DType::float32, scale).data, scalar_of(DType::float32, zero_point).data};
+  }
+  std::vector<float> scales;
+  std::vector<int32_t> zero_points;
+  for (const Quantization& channel : operand.channels) {
+    scales.push_back(channel.scale);
+    zero_points.push_back(channel.zero_point);
+  }
+  return {along_axis(vector_of(DType::float32, scales), operand.channel_axis, operand.rank()),
+          along_axis(vector_of(DType::float32, zero_points), operand.channel_axis, operand.rank())};
 }
 
 std::vector<int64_t> axes_from(size_t first, const Operand& operand) {

@@ -149,8 +149,13 @@ std::string NetworkBuilder::next_name(const std::string& op) {
 }
 
 Operand NetworkBuilder::add(Op op, const std::vector<Operand>& inputs, Request request) {
+  return add_rounded(std::move(op), inputs, std::move(request), rounding_);
+}
+
+Operand NetworkBuilder::add_rounded(Op op, const std::vector<Operand>& inputs, Request request,
+                                    Rounding rounding) {
   if (inputs.empty()) throw damaged("an operator has no input");
-  request.rounding = rounding_;
+  request.rounding = rounding;
   ModelLayer layer{next_name(op.name), std::move(op), request, inputs};
   std::vector<Tensor> constants;
   for (const Operand& input : inputs) {
@@ -169,6 +174,9 @@ Operand NetworkBuilder::add(Op op, const std::vector<Operand>& inputs, Request r
     int64_t elements = 0;
     for (const Tensor& constant : constants) elements += constant.size();
     allow_constant(output.info.shape, elements);
+    constexpr double kMostOperations = 0x1p31;
+    if (validated.product() != nullptr && operation_count(validated) > kMostOperations)
+      throw Unsupported("of two constants, with over 2^30 products");
     output.data = run_reference(validated, constants);
   } else {
     output.origin = Origin::layer;
@@ -195,8 +203,9 @@ Operand NetworkBuilder::broadcast(Op op, std::vector<Operand> inputs, Request re
   return result;
 }
 
-Operand NetworkBuilder::moved(Op op, const Operand& input) {
-  Operand output = add(std::move(op), {input});
+Operand NetworkBuilder::moved(Op op, const Operand& input, std::vector<Operand> partners) {
+  partners.insert(partners.begin(), input);
+  Operand output = add(std::move(op), partners);
   output.is_dequantized = input.is_dequantized;
   output.real_dtype = input.real_dtype;
   output.is_lowered = input.is_lowered;

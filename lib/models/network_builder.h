@@ -23,6 +23,8 @@ class NetworkBuilder {
   // An operand for each one that is needed.
   std::vector<Operand> feed(const std::vector<DeclaredInput>& inputs, bool channels_first);
   void note(const std::string& text);
+  [[nodiscard]] Rounding rounding() const { return rounding_; }
+  [[nodiscard]] bool is_rounding_given() const { return options_.rounding.has_value(); }
 
   // Runs an operator's conversion, and says whether it worked. One that is unsupported, or that
   // fails on a guessed input, is only recorded: the caller gives it stand-in outputs.
@@ -45,10 +47,13 @@ class NetworkBuilder {
   // A layer on the inputs as they are stored, or its result if they are all constants. An output
   // of the first input's rank has that input's order.
   Operand add(Op op, const std::vector<Operand>& inputs, Request request = {});
+  // The same, in another convention than the network's.
+  Operand add_rounded(Op op, const std::vector<Operand>& inputs, Request request,
+                      Rounding rounding);
   // A layer whose inputs broadcast. They may be stored in any order.
   Operand broadcast(Op op, std::vector<Operand> inputs, Request request = {});
   // A layer that gives the same whether it comes before or after dequantizing.
-  Operand moved(Op op, const Operand& input);
+  Operand moved(Op op, const Operand& input, std::vector<Operand> partners = {});
   // Stored in this order, by a transpose if need be.
   Operand arranged(const Operand& operand, const Order& order);
   // Both shapes are the model's.

@@ -4,32 +4,22 @@
 
 #include "models/constants.h"
 #include "models/formulas.h"
-#include "numerics/binary_rule.h"
+#include "models/slicing.h"
+#include "ops/copy/tile.h"
 #include "ops/map/binary.h"
-#include "ops/reduce/axes.h"
+#include "ops/product/matmul.h"
 #include "ops/reduce/mean.h"
 #include "ops/reduce/total.h"
 #include "ops/validation.h"
 
 namespace convrun {
-namespace {
-
-// As models do on shapes.
-Operand total_of_integers(Total total, const Operand& x, const Shape& shape) {
-  if (!x.is_constant() || element_count(shape) != 1) throw Unsupported("on computed integers");
-  double result = x.data.at(0);
-  for (int64_t i = 1; i < x.data.size(); ++i)
-    result = apply(arithmetic_of(total), result, x.data.at(i));
-  return Operand::of(scalar_of(x.info.dtype, result).data.reshaped(shape));
-}
-
-}  // namespace
 
 Operand Formulas::total(Total total, const Operand& x, const std::vector<int64_t>& axes,
                         bool keep_axes) {
-  if (!is_float_or_8bit(x.info.dtype) && !x.info.quantization.has_scale()) {
-    return total_of_integers(total, x, reduced_shape(x.shape(), axes, keep_axes));
-  }
+  const bool is_extreme = total == Total::max || total == Total::min;
+  const bool has_layer = is_8bit(x.info.dtype) || x.info.quantization.has_scale();
+  if (!is_float(x.info.dtype) && !(is_extreme && has_layer))
+    return total_of_integers(total, x, axes, keep_axes);
   const std::vector<int64_t> places = x.places_of(axes);
   Operand result = builder_.add(total_op(total, places, keep_axes), {x});
   if (!keep_axes) result.order = order_without(x.order, places);
@@ -69,8 +59,6 @@ Operand Formulas::place_of(Total extreme, const Operand& x, int64_t axis, bool k
   const size_t along = checked_axis(axis, x.rank());
   const auto size = static_cast<double>(x.shape()[along]);
   if (size > 0x1p24) throw Unsupported("along over 2^24 cells");
-  if (!is_float_or_8bit(x.info.dtype) && !x.info.quantization.has_scale())
-    throw Unsupported("on computed integers");
   const auto number = [](double value) { return scalar_of(DType::float32, value); };
   const Tensor places =
       counted_range(builder_, number(0).data, number(size).data, number(1).data).data;
@@ -81,24 +69,32 @@ Operand Formulas::place_of(Total extreme, const Operand& x, int64_t axis, bool k
               DType::int32);
 }
 
-// Every product is stored before it is summed, so this is for small ones, such as attention's.
 Operand Formulas::matrix_product(const Operand& x, const Operand& y) {
   if (x.rank() == 0 || y.rank() == 0) throw damaged("an operand is no matrix");
-  if (!is_float(x.info.dtype)) throw Unsupported("on computed integers");
-  const int64_t axis = y.rank() == 1 ? -1 : -2;
-  if (x.shape().back() != y.shape()[checked_axis(axis, y.rank())]) {
-    throw damaged(
-        formatted("{} and {} have no product", to_string(x.shape()), to_string(y.shape())));
+  std::array sides{x, y};
+  if (x.rank() == 1) sides[0] = builder_.reshaped(x, {1, -1});
+  if (y.rank() == 1) sides[1] = builder_.reshaped(y, {-1, 1});
+  const auto batch_of = [](const Operand& side) {
+    Shape shape = side.shape();
+    shape.resize(shape.size() - 2);
+    return shape;
+  };
+  const Shape batch = broadcast_shape(batch_of(sides[0]), batch_of(sides[1]));
+  for (Operand& side : sides) {
+    if (!is_float(side.info.dtype)) side = stored(side);
+    side = builder_.arranged(side, plain_order(side.rank()));
+    const int64_t count = element_count(batch_of(side));
+    if (count == 1 || count == element_count(batch)) continue;
+    Shape repeats = repeats_to_broadcast(batch_of(side), batch);
+    repeats.insert(repeats.end(), {1, 1});
+    side = tiled(builder_, side, repeats);
   }
-  const Shape rows = y.rank() == 1 ? x.shape() : unsqueezed(x.shape(), {-1});
-  const Shape columns = std::min(x.rank(), y.rank()) == 1 ? y.shape() : unsqueezed(y.shape(), {-3});
-  constexpr int64_t kMostProducts = int64_t{1} << 27;
-  if (element_count(broadcast_shape(rows, columns)) > kMostProducts) {
-    throw Unsupported("of computed tensors, with over 2^27 products");
-  }
-  const Operand left = cast(builder_.reshaped(x, rows), DType::float32);
-  const Operand right = cast(builder_.reshaped(y, columns), DType::float32);
-  return cast(total(Total::sum, apply(Arithmetic::mul, left, right), {axis}, false), x.info.dtype);
+  Operand product = builder_.add(matmul_op(), {sides[0], sides[1]});
+  Shape shape = batch;
+  if (x.rank() > 1) shape.push_back(x.shape().end()[-2]);
+  if (y.rank() > 1) shape.push_back(y.shape().back());
+  if (shape != product.shape()) product = builder_.reshaped(product, shape);
+  return cast(product, x.info.dtype);
 }
 
 Formulas::Quantized Formulas::quantize_over_range(const Operand& x,

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/constants.h"
-#include "ops/copy/gather.h"
 #include "ops/copy/tile.h"
 
 namespace convrun {
@@ -45,35 +43,6 @@ std::vector<Operand> split_along(NetworkBuilder& builder, const Operand& input, 
     cells[axis].first += part;
   }
   return parts;
-}
-
-Operand gathered(NetworkBuilder& builder, const Operand& input, size_t axis,
-                 const Operand& indices) {
-  if (!indices.is_known() && indices.origin == Origin::layer) {
-    throw Unsupported("with computed indices");
-  }
-  const std::vector<int64_t> list = indices.integers();
-  Shape shape = input.shape();
-  const int64_t size = shape[axis];
-  const Shape inner = indices.shape();
-  shape.insert(shape.erase(shape.begin() + static_cast<int64_t>(axis)), inner.begin(), inner.end());
-  if (input.is_constant() && input.channels.empty()) {
-    builder.allow_constant(shape, input.info.size());
-    Operand output = Operand::of(taken(input.values(), axis, list).reshaped(shape));
-    output.info.quantization = input.info.quantization;
-    output.is_dequantized = input.is_dequantized;
-    return output;
-  }
-  const std::vector<Cells> runs = runs_of(list, size);
-  if (runs.size() > kMostGatheredRuns) throw Unsupported("with so many scattered indices");
-  if (inner.empty()) {
-    std::vector<Cells> cells = all_cells(input.shape());
-    cells[axis] = runs.front();
-    return sliced(builder, input, cells, {axis});
-  }
-  const Operand output =
-      builder.moved(gather_op(input.place_of(static_cast<int64_t>(axis)), list), input);
-  return inner.size() == 1 ? output : builder.reshaped(output, shape);
 }
 
 Operand tiled(NetworkBuilder& builder, const Operand& input, const Shape& repeats) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What both formats' slices, splits and gathers come to. Axes and shapes are the model's.
+// What both formats' slices, splits and tiles come to. Axes and shapes are the model's.
 
 #include "models/network_builder.h"
 #include "ops/copy/slice.h"
@@ -17,10 +17,6 @@ Operand sliced(NetworkBuilder& builder, const Operand& input, const std::vector<
 // A slice for each size.
 std::vector<Operand> split_along(NetworkBuilder& builder, const Operand& input, size_t axis,
                                  const Shape& sizes);
-
-// The axis gives way to those of the indices, which must be known.
-Operand gathered(NetworkBuilder& builder, const Operand& input, size_t axis,
-                 const Operand& indices);
 
 // There may be more repeats than axes.
 Operand tiled(NetworkBuilder& builder, const Operand& input, const Shape& repeats);

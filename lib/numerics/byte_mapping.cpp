@@ -26,6 +26,24 @@ std::optional<int64_t> tflite_hard_swish(int64_t v, float input_scale, float out
                         -to_output.exponent);
 }
 
+// TFLite's 2^20 / sqrt(v), for v above 0: five Newton steps from 1, with 28 bits of fraction.
+int64_t tflite_inverse_root(int64_t v, Rounding rounding) {
+  if (v == 1) return rescaled(1, {INT32_MAX, 20}, rounding);
+  int shift = 11;
+  for (; v < 1 << 27; v *= 4) --shift;
+  const auto raised = [](int64_t value, int bits) {
+    return range_of(DType::int32).clamp(value * (1 << bits));
+  };
+  int64_t x = 1 << 28;
+  for (int i = 0; i < 5; ++i) {
+    const int64_t cube = raised(high_product(high_product(x, x), x), 6);
+    x = raised(high_product(3 << 27, x) - high_product(v / 4, cube), 3);
+  }
+  constexpr int64_t kHalfRootOfTwo = 1518500250;
+  const int64_t multiplier = high_product(x, kHalfRootOfTwo) << std::max(-shift, 0);
+  return rescaled(1, {static_cast<int32_t>(multiplier), 20 - std::max(shift, 0)}, rounding);
+}
+
 // The cancellation in 1 + tanh is part of TFLite's result.
 float tflite_gelu_tanh(float x) {
   return 0.5F * x * (1 + std::tanh(0.79788456F * (x + 0.044715F * x * x * x)));
@@ -133,6 +151,12 @@ std::optional<int64_t> ByteMapping::tflite(int64_t v, double slope) const {
     case Function::sqrt:
       if (!is_litert_int8) break;
       return round_to_integer(std::trunc(real(v) / output_scale), false);
+    case Function::rsqrt: {
+      if (!is_int8 || out_.dtype != DType::int8 || v <= 0) break;
+      const double scale = 1.0 / (std::sqrt(in_.quantization.scale) * output_scale);
+      return convrun::rescaled(tflite_inverse_root(v, rounding_),
+                               to_fixed_point(std::ldexp(scale, -20)), rounding_);
+    }
     case Function::elu:
       if (!is_litert_int8) break;
       [[fallthrough]];

@@ -17,21 +17,16 @@ Operand aligned(OnnxImporter& onnx, const Operand& second) {
   return onnx.builder().reshaped(second, shape);
 }
 
-// Plain integers go through int32.
 Operand on_reals(OnnxImporter& onnx, Arithmetic arithmetic, const Operand& x, const Operand& y) {
   Formulas formulas = onnx.formulas();
-  const DType dtype = x.info.dtype;
-  if (is_float(dtype)) return formulas.apply(arithmetic, x, y);
-  return formulas.cast(
-      formulas.apply(arithmetic, formulas.cast(x, DType::int32), formulas.cast(y, DType::int32)),
-      dtype);
+  return is_float(x.info.dtype) ? formulas.apply(arithmetic, x, y)
+                                : formulas.on_integers(arithmetic, x, y);
 }
 
 template <Arithmetic kArithmetic>
 Operand binary(OnnxImporter& onnx) {
   std::vector<Operand> inputs{onnx.input(0), onnx.input(1)};
-  const bool is_byte = is_8bit(inputs[0].info.dtype) && !inputs[0].is_dequantized;
-  if (is_wide_integer(inputs[0]) || (is_byte && kArithmetic == Arithmetic::div)) {
+  if (is_plain_integer(inputs[0])) {
     return on_reals(onnx, kArithmetic, onnx.real(0), aligned(onnx, onnx.real(1)));
   }
   const Ending ending = onnx.prepare(inputs, Fusing::clamp);
@@ -66,6 +61,16 @@ Operand power(OnnxImporter& onnx) {
   return onnx.formulas().power(onnx.real(0), aligned(onnx, onnx.real(1)));
 }
 
+Operand modulus(OnnxImporter& onnx) {
+  const Operand dividend = onnx.real(0);
+  return onnx.formulas().remainder(dividend, onnx.real(1), onnx.node().integer("fmod", 0) == 0);
+}
+
+Operand is_nan(OnnxImporter& onnx) {
+  const Operand input = onnx.real(0);
+  return onnx.formulas().compare(Relation::not_equal, input, input);
+}
+
 template <Relation kRelation>
 Operand comparison(OnnxImporter& onnx) {
   return onnx.formulas().compare(kRelation, onnx.real(0), aligned(onnx, onnx.real(1)));
@@ -96,6 +101,8 @@ OnnxConversions onnx_arithmetic() {
           {"Mul", binary<Arithmetic::mul>, kOld},
           {"Div", binary<Arithmetic::div>, kOld},
           {"Pow", power, kOld},
+          {"Mod", modulus, "fmod"},
+          {"IsNaN", is_nan},
           {"Sum", of_all<Arithmetic::add>},
           {"Mean", mean_of_all},
           {"Min", extreme<Arithmetic::minimum>},

@@ -34,6 +34,7 @@ struct OnnxNode {
   std::vector<std::string> inputs, outputs;
   std::map<std::string, OnnxAttribute> attributes;
   std::vector<std::string> captured = {};  // what the operators of its subgraphs read
+  bool moves_to_uint8 = false;             // as mark_uint8_pools() finds
 
   [[nodiscard]] bool has(const std::string& name) const { return attributes.contains(name); }
   // Empty where the input is left out.

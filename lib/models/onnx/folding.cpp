@@ -64,10 +64,9 @@ Operand size_of_tensor(OnnxImporter& onnx) {
 }
 
 Operand range(OnnxImporter& onnx) {
+  if (values(onnx, 0).at(0) == values(onnx, 1).at(0)) return no_elements();
   return counted_range(onnx.builder(), values(onnx, 0), values(onnx, 1), values(onnx, 2));
 }
-
-Operand on_constants_only(OnnxImporter& /*onnx*/) { throw Unsupported("on computed tensors"); }
 
 }  // namespace
 
@@ -102,8 +101,7 @@ OnnxConversions onnx_constants() {
           {"ConstantOfShape", constant_of_shape, "value"},
           {"Shape", shape_of, "start end"},
           {"Size", size_of_tensor},
-          {"Range", range},
-          {"Mod", on_constants_only, "fmod"}};
+          {"Range", range}};
 }
 
 }  // namespace convrun

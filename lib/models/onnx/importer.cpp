@@ -216,6 +216,7 @@ Network read_onnx(const Path& path, const ModelOptions& options) {
   OnnxModel model = read_onnx_file(path);
   inline_functions(model);
   sort_nodes(model);
+  mark_uint8_pools(model);
   expand_quantized_operators(model);
   ModelPart part = cut_out_part(model, options);
   merge_doubled_pairs(model);

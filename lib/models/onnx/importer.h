@@ -132,6 +132,8 @@ OnnxConversions onnx_slices();
 // Nothing, unless the current operator is arithmetic on constants.
 std::optional<Operand> fold_constants(OnnxImporter& onnx);
 
+Operand einsum(OnnxImporter& onnx);
+
 // What the conversions share.
 
 inline constexpr float kDefaultEpsilon = 1e-5F;
@@ -142,15 +144,16 @@ Operand no_elements();
 std::optional<Activation> activation_of(const OnnxImporter& onnx, const OnnxNode& node);
 // The current operator, as that activation of its first input.
 Operand activated(OnnxImporter& onnx, const Activation& activation);
-// Whether it holds plain integers of more than 8 bits.
+// Whether it holds integers that stand for themselves.
+inline bool is_plain_integer(const Operand& operand) {
+  return !is_float(operand.info.dtype) && !operand.is_dequantized;
+}
 inline bool is_wide_integer(const Operand& operand) {
-  return !is_float(operand.info.dtype) && !is_8bit(operand.info.dtype) && !operand.is_dequantized;
+  return is_plain_integer(operand) && !is_8bit(operand.info.dtype);
 }
 // A BatchNormalization as a factor and an offset for each channel, unless it trains or its inputs
 // are computed.
 std::optional<std::pair<Tensor, Tensor>> affine_of(const OnnxImporter& onnx, const OnnxNode& node);
-// Its scales and zero points, as floats that broadcast to it.
-std::pair<Tensor, Tensor> channel_tensors(const Operand& operand);
 // With operands of any order.
 Operand combine(OnnxImporter& onnx, Arithmetic arithmetic, std::vector<Operand> inputs,
                 const Ending& ending = {});

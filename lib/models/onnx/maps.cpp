@@ -39,6 +39,9 @@ Operand activate(OnnxImporter& onnx, const Operand& input, const Activation& act
 Operand activation(OnnxImporter& onnx) {
   const std::optional<Activation> function = activation_of(onnx, onnx.node());
   if (!function) throw Unsupported("with this approximation");
+  if (is_plain_integer(onnx.input(0)) &&
+      (onnx.node().type != "Relu" || is_wide_integer(onnx.input(0))))
+    return onnx.formulas().on_integers(*function, onnx.real(0));
   return activated(onnx, *function);
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/integers.h"
 #include "models/constants.h"
+#include "models/gathering.h"
 #include "models/onnx/importer.h"
 #include "ops/copy/concat.h"
 #include "ops/copy/depth_to_space.h"
@@ -28,16 +30,33 @@ Operand concat(OnnxImporter& onnx) {
   return onnx.builder().add(concat_op(axis), inputs, ending.output);
 }
 
+Operand wrapped_around(NetworkBuilder& builder, Operand input, const std::vector<size_t>& axes,
+                       const std::vector<int64_t>& amounts) {
+  if (std::ranges::any_of(amounts, [](int64_t amount) { return amount < 0; }))
+    throw Unsupported("that both wraps and crops");
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const int64_t size = input.shape()[axes[i]];
+    const Shape padded{amounts[i] + size + amounts[axes.size() + i]};
+    if (padded.front() == size) continue;
+    builder.allow_constant(padded, 0);
+    Tensor cells(DType::int32, padded);
+    for (int64_t cell = 0; cell < cells.size(); ++cell)
+      cells.set_integer(cell, floor_mod(cell - amounts[i], size));
+    input = gathered(builder, input, axes[i], Operand::of(cells));
+  }
+  return input;
+}
+
 Operand pad(OnnxImporter& onnx) {
   const OnnxNode& node = onnx.node();
   const std::string mode = node.text("mode", "constant");
-  if (mode == "wrap") throw Unsupported("with wrapping");
   const double value = onnx.has(2) ? onnx.input(2).real_values().at(0) : node.real("value", 0);
   Operand input = onnx.movable(0);
   if (value != 0 || !input.is_dequantized) input = onnx.real(input);
   const std::vector<int64_t> amounts = onnx.integers(node.has("paddings") ? "paddings" : "pads", 1);
   const std::vector<size_t> axes = listed_axes(onnx.integers("axes", 3), input.rank());
   if (amounts.size() != 2 * axes.size()) throw damaged("its pads are not two for each axis");
+  if (mode == "wrap") return wrapped_around(onnx.builder(), input, axes, amounts);
   PadRequest request{{}, checked_name(kBorderNames, mode, "mode"), value};
   request.pads.resize(input.rank());
   for (size_t i = 0; i < axes.size(); ++i) {

@@ -1,6 +1,7 @@
 // ONNX's normalizations.
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "models/constants.h"
@@ -70,6 +71,21 @@ Operand instance_normalization(OnnxImporter& onnx) {
   return scaled_and_shifted(onnx, normalized(onnx, input, 2).values, shape);
 }
 
+// A norm of 0 gives zeros.
+Operand lp_normalization(OnnxImporter& onnx) {
+  const int64_t order = onnx.node().integer("p", 2);
+  const Operand input = onnx.real(0);
+  if ((order != 1 && order != 2) || !is_float(input.info.dtype))
+    throw Unsupported("with this p or type");
+  Formulas f = onnx.formulas();
+  const std::vector axes{onnx.node().integer("axis", -1)};
+  const Operand wide = f.cast(input, DType::float32);
+  const Operand norm =
+      order == 2 ? f.length(wide, axes) : f.total(Total::sum, f.apply(Function::abs, wide), axes);
+  return f.cast(f.apply(Arithmetic::div, wide, f.apply(Arithmetic::maximum, norm, FLT_MIN)),
+                input.info.dtype);
+}
+
 // The channels are cut in two where they are stored, so that nothing is transposed.
 Operand group_normalization(OnnxImporter& onnx) {
   NetworkBuilder& builder = onnx.builder();
@@ -119,6 +135,7 @@ OnnxConversions onnx_norms() {
   return {
       {"BatchNormalization", batch_normalization, "epsilon momentum training_mode is_test spatial"},
       {"LayerNormalization", layer_normalization, "epsilon axis stash_type"},
+      {"LpNormalization", lp_normalization, "axis p"},
       {"InstanceNormalization", instance_normalization, "epsilon"},
       {"GroupNormalization", group_normalization, "epsilon num_groups stash_type"}};
 }

@@ -7,6 +7,7 @@
 #include "models/onnx/importer.h"
 #include "numerics/conventions.h"
 #include "ops/map/keys.h"
+#include "ops/validation.h"
 
 namespace convrun {
 namespace {
@@ -28,8 +29,11 @@ Operand converted(OnnxImporter& onnx, DType dtype) {
 
 Operand cast(OnnxImporter& onnx) {
   const int64_t type = onnx.node().integer("to", 0);
-  // It would have to wrap, and convrun holds it as int32.
-  if (!onnx_dtype(type) || is_onnx_uint16(type)) throw Unsupported("to this type");
+  if (!onnx_dtype(type)) throw Unsupported("to this type");
+  if (is_onnx_uint16(type) && onnx.has(0)) {
+    return onnx.formulas().remainder(converted(onnx, DType::int32),
+                                     scalar_of(DType::int32, 1 << 16), true);
+  }
   if (is_onnx_bool(type) && onnx.has(0)) return onnx.formulas().is_true(onnx.real(0));
   return converted(onnx, *onnx_dtype(type));
 }
@@ -44,7 +48,42 @@ Operand cast_like(OnnxImporter& onnx) {
   return converted(onnx, dtype);
 }
 
+// As a DynamicQuantizeLinear gives them.
+bool has_computed_steps(const OnnxImporter& onnx) {
+  return onnx.input(1).origin == Origin::layer ||
+         (onnx.has(2) && onnx.input(2).origin == Origin::layer);
+}
+
+// The scale or the zero point, as a float32 that broadcasts to the input.
+Operand computed_step(OnnxImporter& onnx, size_t place) {
+  const Operand given = onnx.real(place);
+  if (given.rank() > 1 || onnx.node().integer("block_size", 0) != 0) throw Unsupported("in blocks");
+  if (onnx.node().integer("output_dtype", 0) != 0)
+    throw Unsupported("with a computed scale and an output_dtype");
+  Shape shape(onnx.input(0).rank(), 1);
+  if (given.info.size() > 1) shape[checked_axis(onnx.node().integer("axis", 1), shape.size())] = -1;
+  return onnx.formulas().cast(onnx.builder().reshaped(given, shape), DType::float32);
+}
+
+Operand dequantize_by_computed(OnnxImporter& onnx) {
+  Formulas f = onnx.formulas();
+  Operand steps = f.cast(onnx.real(0), DType::float32);
+  if (onnx.has(2)) steps = f.apply(Arithmetic::sub, steps, computed_step(onnx, 2));
+  return f.cast(f.apply(Arithmetic::mul, steps, computed_step(onnx, 1)), onnx.real(1).info.dtype);
+}
+
+Operand quantize_by_computed(OnnxImporter& onnx) {
+  const DType dtype = onnx.has(2) ? onnx.input(2).info.dtype : DType::uint8;
+  if (!is_quantized(dtype)) throw Unsupported("to this type, with a computed scale");
+  Formulas f = onnx.formulas();
+  Operand steps = f.cast(onnx.real(0), DType::float32);
+  steps = f.apply(Function::round, f.apply(Arithmetic::div, steps, computed_step(onnx, 1)));
+  if (onnx.has(2)) steps = f.apply(Arithmetic::add, steps, computed_step(onnx, 2));
+  return onnx.builder().add(quantize_op(), {steps}, stored_as(dtype, {1, 0}));
+}
+
 Operand dequantize(OnnxImporter& onnx) {
+  if (has_computed_steps(onnx)) return dequantize_by_computed(onnx);
   Operand operand = onnx.input(0);
   if (is_float(operand.info.dtype) || operand.is_dequantized) {
     if (!operand.is_guess) throw damaged("its input is not quantized");
@@ -102,6 +141,7 @@ Operand quantized(OnnxImporter& onnx, const OnnxImporter::Scales& scales) {
 }
 
 Operand quantize(OnnxImporter& onnx) {
+  if (has_computed_steps(onnx)) return quantize_by_computed(onnx);
   const OnnxImporter::Scales scales = onnx.scales_of(onnx.node());
   if (scales.dtype == DType::int32) throw Unsupported("to this type");
   const int64_t precision = onnx.node().integer("precision", 0);
@@ -122,21 +162,6 @@ Operand quantize_dynamically(OnnxImporter& onnx) {
 }
 
 }  // namespace
-
-std::pair<Tensor, Tensor> channel_tensors(const Operand& operand) {
-  if (operand.channels.empty()) {
-    const auto [scale, zero_point] = operand.info.quantization;
-    return {scalar_of(DType::float32, scale).data, scalar_of(DType::float32, zero_point).data};
-  }
-  std::vector<float> scales;
-  std::vector<int32_t> zero_points;
-  for (const Quantization& channel : operand.channels) {
-    scales.push_back(channel.scale);
-    zero_points.push_back(channel.zero_point);
-  }
-  return {along_axis(vector_of(DType::float32, scales), operand.channel_axis, operand.rank()),
-          along_axis(vector_of(DType::float32, zero_points), operand.channel_axis, operand.rank())};
-}
 
 // `saturate` and `round_mode` are for 8-bit floats alone.
 OnnxConversions onnx_quantizations() {

@@ -1,8 +1,10 @@
 // ONNX's pools, reductions and softmax.
 
 #include <algorithm>
+#include <cfloat>
 
 #include "models/onnx/importer.h"
+#include "ops/reduce/axes.h"
 #include "ops/reduce/mean.h"
 #include "ops/reduce/softmax.h"
 #include "ops/validation.h"
@@ -37,19 +39,31 @@ Operand average_pool(OnnxImporter& onnx) {
   std::vector<Operand> inputs{onnx.input(0)};
   const Ending ending = onnx.prepare(inputs, Fusing::nothing);
   const Op pool = pool_of(onnx.node(), inputs[0], Reduction::average);
-  return onnx.builder().add(pool, {onnx.channels_last(inputs[0])}, ending.output);
+  // Many of a pool's results are ties, which show the change of type. So it follows ONNX Runtime's
+  // default options, unless the user names a convention.
+  NetworkBuilder& builder = onnx.builder();
+  const bool is_moved = onnx.node().moves_to_uint8 && inputs[0].info.dtype == DType::int8 &&
+                        !builder.is_rounding_given();
+  return builder.add_rounded(pool, {onnx.channels_last(inputs[0])}, ending.output,
+                             is_moved ? Rounding::onnx_uint8 : builder.rounding());
 }
 
 Operand mean(OnnxImporter& onnx) {
   const OnnxNode& node = onnx.node();
   std::vector<int64_t> axes = onnx.integers("axes", 1);
   if (axes.empty() && node.integer("noop_with_empty_axes", 0) != 0) return onnx.input(0);
-  std::vector<Operand> inputs{onnx.input(0)};
+  const Operand given = onnx.input(0);
+  if (axes.empty()) axes = axes_from(node.type == "GlobalAveragePool" ? 2 : 0, given);
+  const bool keeps = node.integer("keepdims", 1) != 0;
+  if (is_plain_integer(given)) return onnx.formulas().mean_of_integers(onnx.real(0), axes, keeps);
+  // ONNX Runtime has no 8-bit ReduceMean. Its floats round as an exact sum would but for ties,
+  // which depend on its order of summing. A pair has no order.
+  const bool is_pair =
+      given.info.size() == 2 * element_count(reduced_shape(given.shape(), axes, keeps));
+  std::vector<Operand> inputs{is_pair && node.type == "ReduceMean" ? onnx.real(0) : given};
   const Ending ending = onnx.prepare(inputs, Fusing::nothing);
   const Operand& input = inputs[0];
-  if (axes.empty()) axes = axes_from(node.type == "GlobalAveragePool" ? 2 : 0, input);
   const std::vector<int64_t> stored = input.places_of(axes);
-  const bool keeps = node.integer("keepdims", 1) != 0;
   Operand output = onnx.builder().add(mean_op(stored, keeps), inputs, ending.output);
   if (!keeps) output.order = order_without(input.order, stored);
   return output;
@@ -90,14 +104,34 @@ Operand real_floats(OnnxImporter& onnx) {
 // Of a function of each element.
 template <Total kTotal, Function kFunction = Function::identity>
 Operand total(OnnxImporter& onnx) {
-  const Operand input = kFunction == Function::identity
-                            ? onnx.real(0)
-                            : onnx.formulas().apply(kFunction, real_floats(onnx));
-  return onnx.formulas().total(kTotal, input, reduced_axes(onnx), keeps_axes(onnx));
+  Formulas formulas = onnx.formulas();
+  Operand input = onnx.real(0);
+  if (kFunction != Function::identity) {
+    input = is_float(input.info.dtype) ? formulas.apply(kFunction, input)
+            : kFunction == Function::square
+                ? formulas.on_integers(Arithmetic::mul, input, input)
+                : formulas.on_integers(Activation::of(kFunction), input);
+  }
+  return formulas.total(kTotal, input, reduced_axes(onnx), keeps_axes(onnx));
 }
 
 Operand log_of_sum(OnnxImporter& onnx) {
   return onnx.formulas().apply(Function::log, total<Total::sum>(onnx));
+}
+
+// The largest is taken out first, unless it is infinite.
+Operand log_of_sum_of_powers(OnnxImporter& onnx) {
+  Formulas f = onnx.formulas();
+  const Operand input = real_floats(onnx);
+  const std::vector<int64_t> axes = reduced_axes(onnx);
+  const Operand wide = f.cast(input, DType::float32);
+  const Operand largest =
+      f.apply(Activation::of(Function::clip, -FLT_MAX, FLT_MAX), f.total(Total::max, wide, axes));
+  const Operand sum =
+      f.total(Total::sum, f.apply(Function::exp, f.apply(Arithmetic::sub, wide, largest)), axes);
+  const Operand result = f.apply(Arithmetic::add, f.apply(Function::log, sum), largest);
+  return onnx.builder().reshaped(f.cast(result, input.info.dtype),
+                                 reduced_shape(input.shape(), axes, keeps_axes(onnx)));
 }
 
 Operand length(OnnxImporter& onnx) {
@@ -140,6 +174,7 @@ OnnxConversions onnx_reductions() {
       {"ReduceSumSquare", total<Total::sum, Function::square>, kAxes},
       {"ReduceL2", length, kAxes},
       {"ReduceLogSum", log_of_sum, kAxes},
+      {"ReduceLogSumExp", log_of_sum_of_powers, kAxes},
       {"ArgMax", place_of_extreme<Total::max>, "axis keepdims select_last_index"},
       {"ArgMin", place_of_extreme<Total::min>, "axis keepdims select_last_index"},
       {"LogSoftmax", log_softmax, "axis"},

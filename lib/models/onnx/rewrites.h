@@ -18,6 +18,10 @@ void sort_nodes(OnnxModel& model);
 // that both forms of an 8-bit model take one path.
 void expand_quantized_operators(OnnxModel& model);
 
+// Marks each AveragePool between two pairs of QuantizeLinear and DequantizeLinear that have one
+// reader each. By default on x86-64, ONNX Runtime turns such pairs from int8 to uint8.
+void mark_uint8_pools(OnnxModel& model);
+
 // Makes the part's ends the model's inputs and outputs. The operators outside it stay.
 ModelPart cut_out_part(OnnxModel& model, const ModelOptions& options);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/integers.h"
+#include "models/gathering.h"
 #include "models/onnx/importer.h"
 #include "models/slicing.h"
 #include "ops/copy/tile.h"
@@ -32,7 +33,7 @@ Operand slice(OnnxImporter& onnx) {
     if (step == 0) throw damaged("a slice has the step 0");
     // Unlike Python, ONNX takes the first cell for any start before it.
     cells[axis] = Cells::of(shape[axis], std::max(starts[i], -shape[axis]), ends[i], step);
-    if (cells[axis].count == 0 && input.is_constant()) return no_elements();
+    if (cells[axis].count == 0) return no_elements();
   }
   return sliced(onnx.builder(), input, cells);
 }
@@ -59,6 +60,23 @@ Operand gather(OnnxImporter& onnx) {
   return gathered(onnx.builder(), input, axis, onnx.input(1));
 }
 
+Operand gather_places(OnnxImporter& onnx) {
+  return gathered_places(onnx.builder(), source(onnx), onnx.input(1),
+                         onnx.node().integer("batch_dims", 0));
+}
+
+Operand gather_elements(OnnxImporter& onnx) {
+  const Operand input = source(onnx);
+  const size_t axis = checked_axis(onnx.node().integer("axis", 0), input.rank());
+  return gathered_elements(onnx.builder(), input, axis, onnx.input(1));
+}
+
+Operand scatter_places(OnnxImporter& onnx) {
+  if (onnx.node().text("reduction", "none") != "none") throw Unsupported("with a reduction");
+  const Operand input = onnx.real(0);
+  return scattered_places(onnx.builder(), input, onnx.input(1), onnx.real(2));
+}
+
 Operand tile(OnnxImporter& onnx) {
   if (onnx.opset() < 6) throw Unsupported("of an opset before 6");
   return tiled(onnx.builder(), source(onnx), onnx.integers("", 1));
@@ -75,6 +93,9 @@ OnnxConversions onnx_slices() {
   return {{"Slice", slice, "starts ends axes"},
           {"Split", split_outputs, "axis split num_outputs"},
           {"Gather", gather, "axis"},
+          {"GatherND", gather_places, "batch_dims"},
+          {"GatherElements", gather_elements, "axis"},
+          {"ScatterND", scatter_places, "reduction"},
           {"Tile", tile},
           {"Expand", expand}};
 }

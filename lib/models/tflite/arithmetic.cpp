@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "models/gathering.h"
 #include "models/tflite/operator.h"
+#include "numerics/conventions.h"
 #include "ops/map/binary.h"
 #include "ops/map/keys.h"
 
@@ -40,10 +42,13 @@ Operand combined_inputs(TfliteOperator& op, const Binary& binary, bool may_shift
   const bool has_int16_rule =
       binary.arithmetic != Arithmetic::div && binary.arithmetic <= Arithmetic::maximum;
   if (first.info.dtype == DType::int16 && !has_int16_rule) throw Unsupported("on int16");
-  const bool is_whole =
-      first.info.dtype == DType::int32 && binary.arithmetic <= Arithmetic::maximum;
-  if (is_whole && binary.clamp.function == Function::identity) {
-    return op.formulas().apply(binary.arithmetic, first, second);
+  if (first.info.dtype == DType::int32) {
+    Formulas formulas = op.formulas();
+    Operand result = formulas.on_integers(binary.arithmetic, first, second);
+    if (binary.clamp.function == Function::identity) return result;
+    return formulas.apply(Arithmetic::minimum,
+                          formulas.apply(Arithmetic::maximum, result, binary.clamp.a),
+                          binary.clamp.b);
   }
   return op.computing(binary_op(binary), {first, second});
 }
@@ -85,14 +90,11 @@ Operand sum_of_all(TfliteOperator& op) {
   return sum;
 }
 
-// As converters use them on shapes.
 Operand floor_division(TfliteOperator& op) {
-  if (!op.input(0).is_constant() || !op.input(1).is_constant())
-    throw Unsupported("on computed tensors");
-  const bool gives_rest = op.code() == Code::FLOOR_MOD;
-  return op.builder().fold(op.plain_input(0).data, op.plain_input(1).data, [=](double a, double b) {
-    return gives_rest ? a - b * std::floor(a / b) : std::floor(a / b);
-  });
+  const Operand x = op.plain_input(0);
+  const Operand y = op.plain_input(1);
+  return op.code() == Code::FLOOR_MOD ? op.formulas().remainder(x, y, true)
+                                      : op.formulas().floor_quotient(x, y);
 }
 
 Operand range(TfliteOperator& op) {
@@ -100,9 +102,26 @@ Operand range(TfliteOperator& op) {
                        op.input(2).values());
 }
 
+// The interpreter compares bytes by their real values in 256ths.
+Operand comparable(TfliteOperator& op, size_t place) {
+  const Operand input = op.input(place);
+  const auto [scale, zero_point] = input.info.quantization;
+  if (!is_8bit(input.info.dtype) || scale == 0) return op.plain_input(place);
+  // A negative index counts from the end.
+  const IntegerRange range = range_of(input.info.dtype);
+  Tensor table(DType::int32, {256});
+  for (int64_t stored = range.low; stored <= range.high; ++stored) {
+    const int64_t raised = range_of(DType::int32).clamp((stored - zero_point) * 256);
+    table.set_integer(stored & 255,
+                      rescaled(raised, to_fixed_point(scale), op.builder().rounding()));
+  }
+  return gathered(op.builder(), Operand::of(table), 0, op.formulas().stored(input));
+}
+
 template <Relation kRelation>
 Operand comparison(TfliteOperator& op) {
-  return op.formulas().compare(kRelation, op.plain_input(0), op.plain_input(1));
+  const Operand first = comparable(op, 0);
+  return op.formulas().compare(kRelation, first, comparable(op, 1));
 }
 
 Operand negation(TfliteOperator& op) {
@@ -111,14 +130,14 @@ Operand negation(TfliteOperator& op) {
 
 Operand selection(TfliteOperator& op) {
   Operand condition = op.input(0);
-  const Operand chosen = op.plain_input(1);
+  const Operand chosen = op.input(1);
   // The older operator's vector picks along the first axis.
   if (op.code() == Code::SELECT && condition.rank() == 1 && chosen.rank() > 1) {
     Shape shape = condition.shape();
     shape.resize(chosen.rank(), 1);
     condition = op.builder().reshaped(condition, shape);
   }
-  return op.formulas().select(condition, chosen, op.plain_input(2));
+  return op.formulas().select(condition, chosen, op.input(2));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // TensorFlow Lite's operators with weights.
 
 #include <algorithm>
-#include <cfloat>
 
 #include "models/parameters.h"
+#include "models/tflite/hybrid.h"
 #include "models/tflite/operator.h"
 #include "ops/convolution/keys.h"
 #include "ops/copy/reshape.h"
@@ -19,64 +19,16 @@ Shape shape_of_rank(const Operand& operand, size_t rank) {
   throw damaged(formatted("tensor \"{}\" has {} axes, not {}", operand.name, operand.rank(), rank));
 }
 
-// A hybrid layer has float inputs and 8-bit weights. These are int8 whatever the file calls them,
-// and have no zero point.
-Operand as_signed(Operand weights) {
-  const Tensor stored = weights.values();
-  weights.data =
-      Tensor(DType::int8, stored.shape(), {stored.bytes().begin(), stored.bytes().end()});
-  weights.info.quantization.zero_point = 0;
-  for (Quantization& channel : weights.channels) channel.zero_point = 0;
-  if (weights.channels.empty() && !weights.info.quantization.has_scale()) {
-    throw damaged(formatted("its weights \"{}\" have no scale", weights.name));
-  }
-  return weights;
-}
-
-Operand rounded_away(Formulas& f, const Operand& x) {
-  const Operand raised = f.apply(Arithmetic::add, f.apply(Function::abs, x), 0.5);
-  const Operand magnitude = f.apply(Function::floor, raised);
-  return f.apply(Arithmetic::mul, magnitude, f.apply(Function::sign, x));
-}
-
-// These two give the real values of what floats are quantized to, over their range along some axes.
-// A picture's values often lie on ties, so each operation is the one that TensorFlow Lite takes.
-Operand symmetrically_rounded(Formulas f, const Operand& x, const std::vector<int64_t>& axes) {
-  const Operand most_steps = scalar_of(x.info.dtype, INT8_MAX);
-  const Operand largest = f.total(Total::max, f.apply(Function::abs, x), axes);
-  const Operand range = f.apply(Arithmetic::maximum, largest, INT8_MAX * FLT_MIN);
-  const Operand factor = f.apply(Arithmetic::div, most_steps, range);
-  const Operand steps = rounded_away(f, f.apply(Arithmetic::mul, x, factor));
-  return f.apply(Arithmetic::mul, steps, f.apply(Arithmetic::div, range, most_steps));
-}
-
-Operand asymmetrically_rounded(Formulas f, const Operand& x, const std::vector<int64_t>& axes) {
-  const Operand high = f.apply(Arithmetic::maximum, f.total(Total::max, x, axes), 0);
-  const Operand low = f.apply(Arithmetic::minimum, f.total(Total::min, x, axes), 0);
-  const Operand range =
-      f.apply(Arithmetic::maximum, f.apply(Arithmetic::sub, high, low), UINT8_MAX * FLT_MIN);
-  const Operand scale = f.apply(Arithmetic::div, range, UINT8_MAX);
-  const Operand below = f.apply(Arithmetic::mul, f.apply(Arithmetic::div, low, range), -UINT8_MAX);
-  const Operand zero_point = rounded_away(f, f.apply(Arithmetic::add, below, INT8_MIN));
-  const Operand steps =
-      rounded_away(f, f.apply(Arithmetic::mul, x, f.apply(Function::reciprocal, scale)));
-  const Operand stored = f.apply(Activation::of(Function::clip, INT8_MIN, INT8_MAX),
-                                 f.apply(Arithmetic::add, steps, zero_point));
-  return f.apply(Arithmetic::mul, f.apply(Arithmetic::sub, stored, zero_point), scale);
-}
-
 // The real values of what a hybrid layer quantizes each item of its batch to.
-Operand as_if_quantized(TfliteOperator& op, Operand data, const Operand& weights,
-                        ConvolutionKind kind) {
+Operand hybrid_input(TfliteOperator& op, Operand data, const Operand& weights,
+                     ConvolutionKind kind) {
   bool is_asymmetric = kind != ConvolutionKind::ordinary || !weights.channels.empty();
   if (kind == ConvolutionKind::fully_connected) {
     is_asymmetric = op.options<tflite::FullyConnected>().is_asymmetric();
     const Shape rows = filled_shape({-1, shape_of_rank(weights, 2).back()}, data.info.size());
     if (rows != data.shape()) data = op.builder().reshaped(data, rows);
   }
-  const std::vector<int64_t> item = axes_from(1, data);
-  return is_asymmetric ? asymmetrically_rounded(op.formulas(), data, item)
-                       : symmetrically_rounded(op.formulas(), data, item);
+  return as_if_quantized(op.formulas(), data, axes_from(1, data), is_asymmetric);
 }
 
 // Where there is a bias, its own type says so.
@@ -87,18 +39,18 @@ bool asks_for_32bit_sums(const TfliteOperator& op) {
          op.options<tflite::FullyConnected>().bias_type() == kInt32;
 }
 
-// The input of a transposed convolution stands after its weights, and its bias after that.
+// The input of a TRANSPOSE_CONV stands after its weights, and its bias after that.
 Operand weighted(TfliteOperator& op, ConvolutionRequest conv, const std::string& weight_layout) {
-  const size_t data_place = conv.kind == ConvolutionKind::transposed ? 2 : 0;
-  const size_t bias_place = conv.kind == ConvolutionKind::transposed ? 3 : 2;
+  const size_t data_place = op.code() == Code::TRANSPOSE_CONV ? 2 : 0;
+  const size_t bias_place = op.code() == Code::TRANSPOSE_CONV ? 3 : 2;
   Operand data = op.input(data_place);
   const Operand weights = op.input(1);
   if (!weights.channels.empty() && weights.channel_axis != weight_layout.find('o')) {
     throw Unsupported("with scales along another axis than the outputs'");
   }
   if (is_float(data.info.dtype) && is_8bit(weights.info.dtype)) {
-    data = as_if_quantized(op, data, weights, conv.kind);
-    set_weights(conv, weights, as_signed(weights).real_values());
+    data = hybrid_input(op, data, weights, conv.kind);
+    set_weights(conv, weights, hybrid_weights(weights));
   } else {
     set_weights(conv, weights, weights.values());
   }
@@ -163,6 +115,26 @@ Operand transposed_conv2d(TfliteOperator& op) {
   return weighted(op, conv, "ohwi");
 }
 
+// MediaPipe's operator. Its options are the padding, 1 for same and 2 for valid, and the strides
+// along x and y.
+Operand transposed_with_bias(TfliteOperator& op) {
+  if (op.name() != "Convolution2DTransposeBias") throw Unsupported();
+  const std::vector<int64_t> given = op.custom_options();
+  if (given.size() != 3 || (given[0] != 1 && given[0] != 2))
+    throw Unsupported("with these options");
+  ConvolutionRequest conv;
+  conv.kind = ConvolutionKind::transposed;
+  conv.strides = per_axis({given[2], given[1]}, 2, 1, "strides");
+  for (const size_t axis : {1, 2}) {
+    const int64_t covered = (shape_of_rank(op.input(0), 4)[axis] - 1) % conv.strides[axis - 1] + 1;
+    const int64_t pads =
+        given[0] == 1 ? std::max<int64_t>(shape_of_rank(op.input(1), 4)[axis] - covered, 0) : 0;
+    conv.padding.before[axis - 1] = pads / 2;
+    conv.padding.after[axis - 1] = pads - pads / 2;
+  }
+  return weighted(op, conv, "ohwi");
+}
+
 Operand fully_connected(TfliteOperator& op) {
   const auto& given = op.options<tflite::FullyConnected>();
   if (given.quant_spec() != nullptr && given.quant_spec()->size() > 0) {
@@ -172,7 +144,9 @@ Operand fully_connected(TfliteOperator& op) {
   ConvolutionRequest conv;
   conv.kind = ConvolutionKind::fully_connected;
   conv.activation = fused_activation(given.fused());
-  const Operand rows = weighted(op, conv, "oi");
+  const Operand rows = op.input(1).origin == Origin::layer
+                           ? rows_times_computed(op, conv.activation)
+                           : weighted(op, conv, "oi");
   Shape shape = given.keep_axes() && op.input(0).rank() > 0 ? op.input(0).shape() : Shape{-1, 0};
   shape.back() = rows.info.shape.back();
   shape = filled_shape(shape, rows.info.size());
@@ -186,6 +160,7 @@ TfliteConversions tflite_convolutions() {
           {Code::DEPTHWISE_CONV_2D, depthwise_conv2d},
           {Code::CONV_3D, conv3d},
           {Code::TRANSPOSE_CONV, transposed_conv2d},
+          {Code::CUSTOM, transposed_with_bias},
           {Code::FULLY_CONNECTED, fully_connected}};
 }
 

@@ -21,44 +21,65 @@ const Table& item_of(const flatbuffers::Vector<flatbuffers::Offset<Table>>* list
 }
 
 // The verifier does not check that a vector of 64-bit values is aligned for them.
-int64_t unaligned_long(const void* values, size_t index) {
-  int64_t value = 0;
+template <typename Value>
+Value unaligned(const void* values, size_t index) {
+  Value value{};
   std::memcpy(&value, static_cast<const std::byte*>(values) + index * sizeof value, sizeof value);
   return value;
 }
 
 std::optional<DType> dtype_of(tflite::ElementType type) {
   switch (type) {
+    case tflite::ElementType::FLOAT64:
     case tflite::ElementType::FLOAT32: return DType::float32;
     case tflite::ElementType::FLOAT16: return DType::float16;
     case tflite::ElementType::BFLOAT16: return DType::bfloat16;
     case tflite::ElementType::UINT8: return DType::uint8;
+    case tflite::ElementType::INT4:
     case tflite::ElementType::INT8: return DType::int8;
     case tflite::ElementType::INT16: return DType::int16;
     case tflite::ElementType::BOOL:
+    case tflite::ElementType::UINT16:
+    case tflite::ElementType::UINT32:
     case tflite::ElementType::INT32:
     case tflite::ElementType::INT64: return DType::int32;
   }
   return std::nullopt;
 }
 
-int64_t width_of(tflite::ElementType type) {
-  return type == tflite::ElementType::INT64  ? 8
-         : type == tflite::ElementType::BOOL ? 1
-                                             : size_of(*dtype_of(type));
+int64_t bits_in(tflite::ElementType type) {
+  switch (type) {
+    case tflite::ElementType::INT4: return 4;
+    case tflite::ElementType::BOOL: return 8;
+    case tflite::ElementType::UINT16: return 16;
+    case tflite::ElementType::FLOAT64:
+    case tflite::ElementType::INT64: return 64;
+    default: return int64_t{8} * size_of(*dtype_of(type));
+  }
+}
+
+// Of a type that no tensor of convrun's has.
+double foreign_element(tflite::ElementType type, const std::byte* data, int64_t i) {
+  switch (type) {
+    case tflite::ElementType::INT4:
+      return ((std::to_integer<int>(data[i / 2]) >> i % 2 * 4 & 15) ^ 8) - 8;
+    case tflite::ElementType::BOOL: return unaligned<uint8_t>(data, i);
+    case tflite::ElementType::UINT16: return unaligned<uint16_t>(data, i);
+    case tflite::ElementType::UINT32: return unaligned<uint32_t>(data, i);
+    case tflite::ElementType::FLOAT64: return unaligned<double>(data, i);
+    default: return static_cast<double>(unaligned<int64_t>(data, i));
+  }
 }
 
 // As a vector.
-Tensor stored_elements(tflite::ElementType type, std::span<const std::byte> data) {
-  const Shape shape{std::ssize(data) / width_of(type)};
-  if (type != tflite::ElementType::INT64) {
-    const DType stored = type == tflite::ElementType::BOOL ? DType::uint8 : *dtype_of(type);
-    return Tensor(stored, shape, {data.begin(), data.end()}).converted(*dtype_of(type));
-  }
-  Tensor tensor(DType::int32, shape);
-  for (int64_t i = 0; i < tensor.size(); ++i) {
-    set_saturated(tensor, i, static_cast<double>(unaligned_long(data.data(), i)));
-  }
+Tensor stored_elements(tflite::ElementType type, std::span<const std::byte> data, int64_t most) {
+  const DType dtype = *dtype_of(type);
+  const int64_t count = std::ssize(data) * 8 / bits_in(type);
+  if (bits_in(type) == int64_t{8} * size_of(dtype) && type != tflite::ElementType::UINT32)
+    return {dtype, {count}, {data.begin(), data.end()}};
+  Tensor tensor(dtype, {std::min(count, most)});
+  for (int64_t i = 0; i < tensor.size(); ++i)
+    set_saturated(tensor, i, foreign_element(type, data.data(), i));
   return tensor;
 }
 
@@ -71,9 +92,9 @@ void read_scales(const tflite::Scales* given, Operand& operand) {
   const size_t zero_points = given->zero_points() == nullptr ? 0 : given->zero_points()->size();
   std::vector<Quantization> list;
   for (const float scale : *given->scales()) {
-    const int64_t zero_point =
-        zero_points == 0 ? 0
-                         : unaligned_long(given->zero_points()->Data(), list.size() % zero_points);
+    const int64_t zero_point = zero_points == 0 ? 0
+                                                : unaligned<int64_t>(given->zero_points()->Data(),
+                                                                     list.size() % zero_points);
     list.push_back({scale, static_cast<int32_t>(range_of(DType::int32).clamp(zero_point))});
   }
   if (list.size() > 1 || (list.size() == 1 && list.front().scale != 0)) {
@@ -141,7 +162,12 @@ std::string TfliteFile::obstacle(int64_t tensor) const {
     return scales->details_kind() == kBlockwise ? "with blockwise quantization"
                                                 : "with custom quantization";
   }
-  return dtype_of(entry(tensor).type()) ? "" : "on this type of tensor";
+  const tflite::ElementType type = entry(tensor).type();
+  // These are held in a wider type, whose range a result would have.
+  const bool is_widened = type == tflite::ElementType::INT4 || type == tflite::ElementType::UINT16;
+  if (is_widened && data_of(item_of(model_->buffers(), entry(tensor).buffer(), "buffer")).empty())
+    return "on a computed tensor of this type";
+  return dtype_of(type) ? "" : formatted("on tensors of type {}", static_cast<int>(type));
 }
 
 Tensor TfliteFile::long_values(int64_t tensor) const {
@@ -151,7 +177,7 @@ Tensor TfliteFile::long_values(int64_t tensor) const {
   if (data.empty()) return {};
   Tensor values(DType::int64, {std::ssize(data) / 8});
   for (int64_t i = 0; i < values.size(); ++i)
-    values.set_integer(i, range_of(DType::int64).clamp(unaligned_long(data.data(), i)));
+    values.set_integer(i, range_of(DType::int64).clamp(unaligned<int64_t>(data.data(), i)));
   return values;
 }
 
@@ -173,11 +199,12 @@ Operand TfliteFile::stated(int64_t tensor) const {
   const auto data = data_of(item_of(model_->buffers(), given.buffer(), "buffer"));
   if (data.empty()) return operand;
   const TensorInfo& info = operand.info;
-  if (given.sparsity() == nullptr && std::ssize(data) != info.size() * width_of(given.type())) {
+  if (given.sparsity() == nullptr &&
+      std::ssize(data) != (info.size() * bits_in(given.type()) + 7) / 8) {
     throw damaged(
         formatted("tensor \"{}\", {}, has {} bytes", operand.name, to_string(info), data.size()));
   }
-  const Tensor values = stored_elements(given.type(), data);
+  const Tensor values = stored_elements(given.type(), data, info.size());
   operand.data = given.sparsity() == nullptr ? values.reshaped(info.shape)
                                              : densified(*given.sparsity(), values, info.shape);
   return operand;

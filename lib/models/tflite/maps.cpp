@@ -9,7 +9,9 @@ namespace {
 using tflite::Code;
 
 Operand activate(TfliteOperator& op, const Activation& activation) {
-  return op.computing(activation_op(activation), {op.input(0)});
+  const Operand input = op.input(0);
+  if (input.info.dtype == DType::int32) return op.formulas().on_integers(activation, input);
+  return op.computing(activation_op(activation), {input});
 }
 
 template <Function kFunction>
@@ -59,11 +61,33 @@ Operand cast(TfliteOperator& op) {
 // The file's reader has done it.
 Operand densify(TfliteOperator& op) { return op.input(0); }
 
-Operand quantize(TfliteOperator& op) { return op.computing(quantize_op(), {op.input(0)}); }
+Operand quantize(TfliteOperator& op) {
+  const Operand target = op.stated_result();
+  if (target.channels.empty()) return op.computing(quantize_op(), {op.input(0)});
+  if (!is_float(op.input(0).info.dtype)) throw Unsupported("of integers, for each channel");
+  Formulas f = op.formulas();
+  const auto [scales, zero_points] = channel_tensors(target);
+  const Operand steps = f.rounded_away(f.apply(Arithmetic::div, op.input(0), Operand::of(scales)));
+  Operand output =
+      op.builder().add(quantize_op(), {f.apply(Arithmetic::add, steps, Operand::of(zero_points))},
+                       stored_as(target.info.dtype, {1, 0}));
+  output.set_quantization(target.channels, static_cast<int64_t>(target.channel_axis));
+  return output;
+}
+
+Operand dequantize_channels(TfliteOperator& op, Operand stored) {
+  const auto [scales, zero_points] = channel_tensors(stored);
+  stored.channels.clear();
+  Formulas f = op.formulas();
+  const Operand steps =
+      f.apply(Arithmetic::sub, f.cast(stored, DType::float32), Operand::of(zero_points));
+  return f.apply(Arithmetic::mul, steps, Operand::of(scales));
+}
 
 Operand dequantize(TfliteOperator& op) {
   const Operand stored = op.input(0);
   if (stored.is_constant()) return Operand::of(stored.real_values().converted(DType::float32));
+  if (!stored.channels.empty()) return dequantize_channels(op, stored);
   return is_float(stored.info.dtype) ? activate(op, {}) : op.computing(dequantize_op(), {stored});
 }
 
@@ -91,7 +115,7 @@ TfliteConversions tflite_maps() {
           {Code::FLOOR, on_floats<Function::floor>},
           {Code::CEIL, on_floats<Function::ceil>},
           {Code::ROUND, on_floats<Function::round>},
-          {Code::SIGN, on_floats<Function::sign>},
+          {Code::SIGN, plain<Function::sign>},
           {Code::SIN, on_floats<Function::sin>},
           {Code::COS, on_floats<Function::cos>},
           {Code::CAST, cast},

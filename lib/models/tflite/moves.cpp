@@ -5,6 +5,7 @@
 #include "ops/copy/concat.h"
 #include "ops/copy/depth_to_space.h"
 #include "ops/copy/transpose.h"
+#include "ops/map/binary.h"
 #include "ops/sample/pad.h"
 #include "ops/sample/resize.h"
 
@@ -103,6 +104,15 @@ Operand shape_of(TfliteOperator& op) {
   return Operand::of(vector_of(DType::int32, op.input(0).shape()));
 }
 
+Operand rank_of(TfliteOperator& op) {
+  return scalar_of(DType::int32, static_cast<double>(op.input(0).rank()));
+}
+
+Operand shape_of_both(TfliteOperator& op) {
+  return Operand::of(
+      vector_of(DType::int32, broadcast_shape(op.input(0).integers(), op.input(1).integers())));
+}
+
 }  // namespace
 
 TfliteConversions tflite_moves() {
@@ -119,7 +129,9 @@ TfliteConversions tflite_moves() {
           {Code::SPACE_TO_DEPTH, space_to_depth},
           {Code::RESIZE_BILINEAR, resize<tflite::Bilinear>},
           {Code::RESIZE_NEAREST_NEIGHBOR, resize<tflite::NearestNeighbor>},
-          {Code::SHAPE, shape_of}};
+          {Code::SHAPE, shape_of},
+          {Code::RANK, rank_of},
+          {Code::BROADCAST_ARGS, shape_of_both}};
 }
 
 }  // namespace convrun

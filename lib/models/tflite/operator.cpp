@@ -1,12 +1,15 @@
 #include "models/tflite/operator.h"
 
+#include <cstring>
+
 namespace convrun {
 namespace {
 
 auto all_conversions() {
   std::map<tflite::Code, Operand (*)(TfliteOperator&)> all;
-  for (const auto family : {tflite_convolutions, tflite_maps, tflite_arithmetic, tflite_reductions,
-                            tflite_moves, tflite_slices, tflite_batch_moves}) {
+  for (const auto family :
+       {tflite_convolutions, tflite_matrix_products, tflite_maps, tflite_arithmetic,
+        tflite_reductions, tflite_moves, tflite_slices, tflite_batch_moves}) {
     for (const auto& conversion : family()) all.insert(conversion);
   }
   return all;
@@ -36,6 +39,9 @@ std::vector<Operand> TfliteOperator::convert() {
     if (const std::string obstacle = file_.obstacle(output); !obstacle.empty())
       throw Unsupported(obstacle);
   }
+  if (code() != tflite::Code::QUANTIZE && code() != tflite::Code::DENSIFY &&
+      !stated_result().channels.empty())
+    throw Unsupported("whose output has a scale for each channel");
   const Operand first = conversions.at(code())(*this);
   if (results_.empty()) results_ = {first};
   if (results_.size() != outputs_.size()) throw Unsupported();
@@ -45,6 +51,23 @@ std::vector<Operand> TfliteOperator::convert() {
 Operand TfliteOperator::give(std::vector<Operand> outputs) {
   results_ = std::move(outputs);
   return results_.front();
+}
+
+// A table's list of fields starts with two sizes.
+void TfliteOperator::refuse_later_fields(size_t known) const {
+  const auto* table = static_cast<const flatbuffers::Table*>(op_.options());
+  const size_t count = flatbuffers::ReadScalar<uint16_t>(table->GetVTable()) / sizeof(uint16_t);
+  for (size_t slot = known + 2; slot < count; ++slot) {
+    if (table->CheckField(slot * sizeof(uint16_t)))
+      throw Unsupported(formatted("with an unknown option, field {} of its table", slot - 2));
+  }
+}
+
+std::vector<int64_t> TfliteOperator::custom_options() const {
+  const flatbuffers::Vector<uint8_t>* bytes = op_.custom_options();
+  std::vector<int32_t> words(bytes == nullptr ? 0 : bytes->size() / sizeof(int32_t));
+  if (!words.empty()) std::memcpy(words.data(), bytes->data(), words.size() * sizeof(int32_t));
+  return {words.begin(), words.end()};
 }
 
 bool TfliteOperator::has_input(size_t place) const {
@@ -79,8 +102,6 @@ std::vector<Operand> TfliteOperator::inputs() const {
 TensorInfo TfliteOperator::stated_input(size_t place) const {
   return file_.stated(inputs_.at(place)).info;
 }
-
-TensorInfo TfliteOperator::stated_output() const { return file_.stated(outputs_.front()).info; }
 
 Operand TfliteOperator::computing(Op op, const std::vector<Operand>& inputs) {
   const TensorInfo output = stated_output();

@@ -26,6 +26,9 @@ class TfliteOperator {
   Operand give(std::vector<Operand> outputs);
 
   [[nodiscard]] tflite::Code code() const { return file_.code_of(op_); }
+  [[nodiscard]] std::string name() const { return file_.name_of(op_); }
+  // Of a custom operator, as the 32-bit integers that MediaPipe's have.
+  [[nodiscard]] std::vector<int64_t> custom_options() const;
   // Null, unless it is a convolution that stands for three operators.
   [[nodiscard]] const Dilation* dilation() const { return dilation_; }
   [[nodiscard]] const std::vector<int64_t>& input_tensors() const { return inputs_; }
@@ -44,7 +47,8 @@ class TfliteOperator {
   [[nodiscard]] Tensor exact_values(size_t place) const;
   // As the file states them.
   [[nodiscard]] TensorInfo stated_input(size_t place) const;
-  [[nodiscard]] TensorInfo stated_output() const;
+  [[nodiscard]] TensorInfo stated_output() const { return stated_result().info; }
+  [[nodiscard]] Operand stated_result() const { return file_.stated(outputs_.front()); }
 
   // The defaults, where the file has none.
   template <typename Options>
@@ -53,6 +57,7 @@ class TfliteOperator {
     alignas(4) static constexpr std::array<uint8_t, 8> kEmpty{4, 0, 4, 0, 4, 0, 0, 0};
     const bool is_there = op_.options_type() == tflite::OptionsTraits<Options>::enum_value &&
                           op_.options() != nullptr;
+    if (is_there) refuse_later_fields(Options::MiniReflectTypeTable()->num_elems);
     return *static_cast<const Options*>(is_there ? op_.options() : &kEmpty[4]);
   }
 
@@ -65,6 +70,8 @@ class TfliteOperator {
   Operand padded(const PadRequest& pad);
 
  private:
+  void refuse_later_fields(size_t known) const;
+
   const TfliteFile& file_;
   NetworkBuilder& builder_;
   const TfliteOperands& operands_;
@@ -77,12 +84,16 @@ class TfliteOperator {
 // Each gives its operator's first output.
 using TfliteConversions = std::vector<std::pair<tflite::Code, Operand (*)(TfliteOperator&)>>;
 TfliteConversions tflite_convolutions();
+TfliteConversions tflite_matrix_products();
 TfliteConversions tflite_maps();
 TfliteConversions tflite_arithmetic();
 TfliteConversions tflite_reductions();
 TfliteConversions tflite_moves();
 TfliteConversions tflite_slices();
 TfliteConversions tflite_batch_moves();
+
+// A FULLY_CONNECTED whose weights are computed.
+Operand rows_times_computed(TfliteOperator& op, const Activation& clamp);
 
 Activation fused_activation(tflite::Fused fused);
 
@@ -91,7 +102,11 @@ template <typename Request, typename Options>
 Request windowed(const Options& options) {
   Request request;
   request.strides = per_axis({options.stride_y(), options.stride_x()}, 2, 1, "strides");
-  if (options.padding() == tflite::PadKind::SAME) request.padding.mode = PadMode::same;
+  if (options.padding() == tflite::PadKind::SAME) {
+    request.padding.mode = PadMode::same;
+  } else if (options.padding() != tflite::PadKind::VALID) {
+    throw Unsupported("with this kind of padding");
+  }
   if constexpr (requires { options.dilation_x(); }) {
     request.dilations = per_axis({options.dilation_y(), options.dilation_x()}, 2, 1, "dilations");
   }

@@ -1,5 +1,7 @@
 // TensorFlow Lite's pools, reductions and softmax.
 
+#include <numbers>
+
 #include "models/tflite/operator.h"
 #include "ops/map/keys.h"
 #include "ops/reduce/mean.h"
@@ -21,8 +23,11 @@ Operand pool(TfliteOperator& op) {
 }
 
 Operand mean(TfliteOperator& op) {
-  return op.computing(mean_op(op.input(1).integers(), op.options<tflite::Reducer>().keep_axes()),
-                      {op.input(0)});
+  const Operand input = op.input(0);
+  const std::vector<int64_t> axes = op.input(1).integers();
+  const bool keeps = op.options<tflite::Reducer>().keep_axes();
+  if (input.info.dtype == DType::int32) return op.formulas().mean_of_integers(input, axes, keeps);
+  return op.computing(mean_op(axes, keeps), {input});
 }
 
 Operand softmax(TfliteOperator& op) {
@@ -70,31 +75,46 @@ Operand place_of_extreme(TfliteOperator& op) {
 }
 
 Operand log_softmax(TfliteOperator& op) {
-  return op.formulas().log_softmax(op.plain_input(0), {-1});
+  const Operand input = op.input(0);
+  if (is_float(input.info.dtype)) return op.formulas().log_softmax(input, {-1});
+  const Operand reals = op.builder().add(dequantize_op(), {input});
+  return op.computing(quantize_op(), {op.formulas().log_softmax(reals, {-1})});
+}
+
+// The interpreter multiplies by 128 over the length as D does, with a shift that follows the sum
+// of squares. For int8 it is less by 7.
+Operand normalized_bytes(TfliteOperator& op) {
+  Formulas f = op.formulas();
+  const Operand input = op.input(0);
+  const Operand steps = f.cast(f.steps(input), DType::float32);
+  const Operand squares =
+      f.apply(Arithmetic::maximum, f.total(Total::sum, f.apply(Function::square, steps), {-1}), 1);
+  constexpr float kLog4 = 2 * std::numbers::ln2_v<float>;
+  const float offset = input.info.dtype == DType::int8 ? -9.5F : -2.5F;
+  const Operand logarithm = f.apply(Function::log, f.apply(Arithmetic::add, squares, 0.5));
+  const Operand shift = f.apply(
+      Function::floor, f.apply(Activation::of(Function::linear, 1 / kLog4, offset), logarithm));
+  const Operand gain = f.apply(
+      Function::round,
+      f.apply(Arithmetic::pow, scalar_of(DType::float32, 2), f.apply(Function::relu, shift)));
+  const Operand factor = f.apply(
+      Arithmetic::mul, f.apply(Arithmetic::mul, f.apply(Function::rsqrt, squares), gain), 128);
+  const Operand fine = f.apply(
+      Function::floor, f.apply(Arithmetic::add, f.apply(Arithmetic::mul, steps, factor), 0.5));
+  return op.computing(quantize_op(),
+                      {f.apply(Arithmetic::div, fine, f.apply(Arithmetic::mul, gain, 128))});
 }
 
 Operand l2_normalization(TfliteOperator& op) {
   if (op.options<tflite::L2Norm>().fused() != tflite::Fused::NONE)
     throw Unsupported("with a fused activation");
+  if (is_8bit(op.input(0).info.dtype)) return normalized_bytes(op);
   constexpr double kShortest = 1e-6;
   Formulas formulas = op.formulas();
   const Operand input = op.plain_input(0);
   return formulas.apply(
       Arithmetic::div, input,
       formulas.apply(Arithmetic::maximum, formulas.length(input, {-1}), kShortest));
-}
-
-Operand batch_matmul(TfliteOperator& op) {
-  const auto matrix = [&](size_t place, bool is_transposed) {
-    const Operand operand = op.plain_input(place);
-    if (operand.rank() < 2) throw damaged("an operand is no matrix");
-    Order axes = plain_order(operand.rank());
-    if (is_transposed) std::iter_swap(axes.end() - 1, axes.end() - 2);
-    return operand.permuted(axes);
-  };
-  const auto& given = op.options<tflite::BatchMatMul>();
-  return op.formulas().matrix_product(matrix(0, given.transposes_x()),
-                                      matrix(1, given.transposes_y()));
 }
 
 }  // namespace
@@ -113,7 +133,6 @@ TfliteConversions tflite_reductions() {
           {Code::ARG_MIN, place_of_extreme<Total::min>},
           {Code::LOG_SOFTMAX, log_softmax},
           {Code::L2_NORMALIZATION, l2_normalization},
-          {Code::BATCH_MATMUL, batch_matmul},
           {Code::SOFTMAX, softmax}};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "models/gathering.h"
 #include "models/slicing.h"
 #include "models/tflite/operator.h"
 #include "ops/copy/tile.h"
@@ -130,9 +131,19 @@ Operand reverse(TfliteOperator& op) {
 
 Operand gather(TfliteOperator& op) {
   const auto& given = op.options<tflite::Gather>();
-  if (given.batch_axes() != 0) throw Unsupported("with batch_dims");
   const Operand input = op.input(0);
-  return gathered(op.builder(), input, checked_axis(given.axis(), input.rank()), op.input(1));
+  const Operand indices = op.input(1);
+  return gathered(op.builder(), input, checked_axis(given.axis(), input.rank()), indices,
+                  given.batch_axes() + (given.batch_axes() < 0 ? std::ssize(indices.order) : 0));
+}
+
+Operand gather_places(TfliteOperator& op) {
+  return gathered_places(op.builder(), op.input(0), op.input(1));
+}
+
+Operand zeros_like(TfliteOperator& op) {
+  const Operand input = op.plain_input(0);
+  return tiled(op.builder(), scalar_of(input.info.dtype, 0), input.shape());
 }
 
 Operand tile(TfliteOperator& op) {
@@ -158,6 +169,8 @@ TfliteConversions tflite_slices() {
           {Code::UNPACK, unpack},
           {Code::REVERSE_V2, reverse},
           {Code::GATHER, gather},
+          {Code::GATHER_ND, gather_places},
+          {Code::ZEROS_LIKE, zeros_like},
           {Code::TILE, tile},
           {Code::BROADCAST_TO, broadcast},
           {Code::FILL, fill}};
