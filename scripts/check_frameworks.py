@@ -51,8 +51,14 @@ def parse_options() -> argparse.Namespace:
         metavar="PYTHON",
         help="a Python that has TensorFlow 2.19, to check the tflite convention too",
     )
-    add("--acl", type=Path, metavar="FILE", help="what scripts/acl/build.sh makes, to check acl too")
-    add("--write-goldens", action="store_true", help="replace those in test/goldens/, and check nothing")
+    add(
+        "--acl", type=Path, metavar="FILE", help="what scripts/acl/build.sh makes, to check acl too"
+    )
+    add(
+        "--write-goldens",
+        action="store_true",
+        help="replace those in test/goldens/, and check nothing",
+    )
     options = parser.parse_args()
     if options.count < 1 or options.seed < 0:
         parser.error("--count must be positive, and --seed must not be negative")

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from framework_check.frameworks import Convrun, ModelFramework, LiteRt, OnnxRuntime, TensorFlowLite
+
+from framework_check.frameworks import Convrun, LiteRt, ModelFramework, OnnxRuntime, TensorFlowLite
 from framework_check.int16_onnx import OPERATORS, qdq_model
 from framework_check.int16_tflite import DRAWS, Graph
 from framework_check.layer import Array

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
 from peer_bench import onnx_networks, results, suites
 from peer_bench.onnx_runtime import OnnxRuntime
 

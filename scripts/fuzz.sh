@@ -21,7 +21,7 @@ seeds() {
     text) ls test/fuzz/seeds/*.csv ;;
     labels) ls test/fuzz/seeds/*.txt ;;
     image) find test/io/data -name '*.jpg' -o -name '*.png' -o -name '*.bmp' -o -name '*.p[gp]m' ;;
-    tflite | onnx) ls test/models/data/*."$1" ;;
+    tflite | onnx) ls test/{models/data,operators}/*."$1" ;;
     *) echo "There is no reader named $1." >&2 && return 2 ;;
   esac
 }

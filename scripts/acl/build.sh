@@ -36,7 +36,7 @@ for i in "${!files[@]}"; do
 done >"$folder/all.cpp"
 
 # The linker drops what no layer calls, and with it the need for other files.
-"${CXX:-c++}" -std=c++17 -w -shared -fPIC -DARM_COMPUTE_ASSERTS_ENABLED \
+"${CXX:-c++}" -std=c++17 -w -shared -fPIC -DARM_COMPUTE_ASSERTS_ENABLED -DENABLE_NHWC_KERNELS \
   -fvisibility=hidden -ffunction-sections -fdata-sections -Wl,--gc-sections \
   -DKERNELS="\"$source/src/core/CL/cl_kernels/\"" -I. -I.. -I../include \
   "$folder/all.cpp" -o "$folder/layers.so" -Wl,--no-undefined -ldl

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstring>
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,27 @@ ActivationLayerInfo activation_of(const Settings& settings) {
                                                          {"tanh", Function::TANH}};
   if (*settings.activation == 0) return {};
   return {functions.at(settings.activation), settings.a, settings.b};
+}
+
+// The library insists on work-groups that need not divide a launch, which PoCL lacks. With the
+// driver choosing their size, none is needed.
+bool allow_uniform_groups() {
+  CLSymbols& driver = CLSymbols::get();
+  if (!driver.load_default()) return false;
+  driver.clGetDeviceInfo_ptr = [ask = driver.clGetDeviceInfo_ptr](auto device, auto name,
+                                                                  size_t size, void* value,
+                                                                  size_t* written) {
+    const cl_int status = ask(device, name, size, value, written);
+    if (name == CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT && value != nullptr)
+      *static_cast<cl_bool*>(value) = CL_TRUE;
+    return status;
+  };
+  driver.clEnqueueNDRangeKernel_ptr = [launch = driver.clEnqueueNDRangeKernel_ptr](
+                                          auto queue, auto kernel, auto rank, auto offset,
+                                          auto items, auto /*group*/, auto... events) {
+    return launch(queue, kernel, rank, offset, items, nullptr, events...);
+  };
+  return true;
 }
 
 class Run {
@@ -148,6 +170,8 @@ class Run {
 extern "C" [[gnu::visibility("default")]] bool run_layer(const Settings* settings,
                                                          const HostTensor* tensors, int count) {
   try {
+    static const bool has_driver = allow_uniform_groups();
+    if (!has_driver) throw std::runtime_error("no OpenCL driver is installed");
     CLScheduler::get().default_init();
     CLKernelLibrary::get().set_kernel_path(KERNELS);
     Run(tensors, count).of(*settings);

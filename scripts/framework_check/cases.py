@@ -91,7 +91,9 @@ def most_telling_case(frameworks: Mapping[str, Framework], kind: Kind, seed: int
     return best
 
 
-def golden_cases(frameworks: Mapping[str, Framework], conventions: Iterable[str], seed: int) -> Iterator[Case]:
+def golden_cases(
+    frameworks: Mapping[str, Framework], conventions: Iterable[str], seed: int
+) -> Iterator[Case]:
     """Every weighted op, sum and pool in both types, and everything else in one."""
     for convention in conventions:
         dice = Dice(seed, convention)

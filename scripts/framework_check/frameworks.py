@@ -113,7 +113,10 @@ class TensorFlowLite:
 
 class Convrun:
     def __init__(self, program: Path, device: str, convention: str) -> None:
-        self.command = [str(program), "run", "--device", device, "--rounding", convention]
+        self.command = [str(program), "run", "--device", device]
+        # Without the flag, it follows ONNX Runtime's default options.
+        if convention != "onnx":
+            self.command += ["--rounding", convention]
         self.suffix = ".onnx" if convention == "onnx" else ".tflite"
 
     def run_model(self, model: bytes, values: Array) -> Array:

@@ -28,7 +28,8 @@ const std::vector<std::string> kOnReferenceOnly = split(
     "Cos Min Max Pow Equal Less LessOrEqual Greater GreaterOrEqual And Or Xor Not Where Cast "
     "CastLike ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare "
     "ReduceLogSum ArgMax ArgMin LogSoftmax LayerNormalization InstanceNormalization "
-    "DynamicQuantizeLinear ConstantOfShape Size Range",
+    "DynamicQuantizeLinear ConstantOfShape Size Range GatherND GatherElements ScatterND Einsum Mod "
+    "IsNaN ReduceLogSumExp Identity Dropout",
     ' ');
 
 bool has_only_known_operators(const OnnxModel& model, const std::set<std::string>& known) {
@@ -49,7 +50,6 @@ const std::vector<std::string_view> kRefused{"_training_mode",
                                              "_not_larger",
                                              "_not_smaller",
                                              "linear_blocked",
-                                             "test_wrap_pad",
                                              "STRING",
                                              "_start_out_of_bounds",
                                              "_shape_zero",
