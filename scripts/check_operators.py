@@ -25,6 +25,8 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 GOLDENS = REPOSITORY / "test" / "operators"
 # convrun computes these in floats, so a result next to a tie may be a step away.
 IN_FLOATS = {"DIV", "LOG_SOFTMAX", "L2_NORMALIZATION"}
+# The frameworks take these in other types too, where convrun refuses them.
+ONLY_ON_FLOATS = {"QUANTIZE", "ReduceLogSumExp"}
 
 
 class Case(NamedTuple):
@@ -43,7 +45,8 @@ def cases_of(options: argparse.Namespace) -> Iterator[Case]:
         ("onnx", operators_onnx.onnx_case, operators_onnx.DRAWS, operators_onnx.TYPES),
     ]:
         for operator, dtype, seed in product(operators, types, range(options.count)):
-            if options.op and operator not in options.op:
+            is_refused = operator in ONLY_ON_FLOATS and dtype != "float32"
+            if is_refused or (options.op and operator not in options.op):
                 continue
             model, values = draw(operator, dtype, options.seed + seed)
             expected = None

@@ -11,6 +11,12 @@ folder=$(realpath -m "${2:-build/acl}")
 mkdir -p "$folder"
 cd "$source/src"
 
+# PoCL's built-in functions are macros, which the kernels must not define again as themselves.
+cp -rT core/CL/cl_kernels "$folder/kernels"
+sed -i -E '/^#define (convert_\w+) +\1$/d' "$folder/kernels/helpers.h"
+# One of them expands in a name that the kernels paste together.
+echo '#define _cl_tanh_op tanh_op' >>"$folder/kernels/helpers.h"
+
 files=(
   core/{AccessWindow*,Error,GPUTarget,Helpers,I*,Rounding,Size2D,TensorInfo,Utils,Validate}.cpp
   core/CL/{CL*,Default*,ICLKernel,ICLTensor,OpenCL}.cpp
@@ -38,5 +44,5 @@ done >"$folder/all.cpp"
 # The linker drops what no layer calls, and with it the need for other files.
 "${CXX:-c++}" -std=c++17 -w -shared -fPIC -DARM_COMPUTE_ASSERTS_ENABLED -DENABLE_NHWC_KERNELS \
   -fvisibility=hidden -ffunction-sections -fdata-sections -Wl,--gc-sections \
-  -DKERNELS="\"$source/src/core/CL/cl_kernels/\"" -I. -I.. -I../include \
+  -DKERNELS="\"$folder/kernels/\"" -I. -I.. -I../include \
   "$folder/all.cpp" -o "$folder/layers.so" -Wl,--no-undefined -ldl

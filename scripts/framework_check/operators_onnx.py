@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
+from .dice import Choice
 from .layer import Array
 from .onnx_model import INPUT_NAME
 
@@ -31,8 +32,8 @@ class Graph:
             self.x = self.add("MaxPool", self.x, kernel_shape=[1, 1])
         self.x = self.stepped(self.x)
 
-    def pick(self, *choices: Any) -> Any:
-        return choices[self.random.integers(len(choices))]
+    def pick(self, *choices: Choice) -> Choice:
+        return choices[int(self.random.integers(len(choices)))]
 
     def draw(self, shape: tuple[int, ...]) -> Array:
         """Without zeros, which would be no divisors."""
@@ -48,7 +49,7 @@ class Graph:
     def other(self, shape: tuple[int, ...]) -> str:
         return self.constant(self.draw(shape), self.dtype)
 
-    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+    def add(self, operator: str, *inputs: str, **attributes: object) -> str:
         output = f"t{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
@@ -71,7 +72,9 @@ def unary(name: str, graph: Graph) -> str:
 def binary(name: str, graph: Graph) -> str:
     fields = {"fmod": graph.dtype == "float32" or graph.pick(0, 1)} if name == "Mod" else {}
     other = graph.constant(3, graph.dtype) if name == "Pow" else graph.other(graph.shape[-1:])
-    return graph.add(name, graph.x, graph.stepped(other), **fields)
+    return graph.add(
+        name, graph.x, other if name in ("Mod", "Pow") else graph.stepped(other), **fields
+    )
 
 
 def cast(graph: Graph) -> str:

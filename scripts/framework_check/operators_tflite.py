@@ -117,8 +117,13 @@ def batch_matmul(graph: TypedGraph) -> int:
 
 
 def hybrid_matmul(graph: TypedGraph) -> int:
+    """With one batch axis: given two, LiteRT's hybrid kernel mixes up the rows' scales."""
     weights = graph.integers((graph.shape[-1], 7), "int8")
-    inputs = [graph.input, graph.builder.constant(weights, Encoding("int8", (0.01,)))]
+    shape = graph.indices([-1, *graph.shape[-2:]])
+    inputs = [
+        graph.add("RESHAPE", [graph.input, shape], graph.encoding),
+        graph.builder.constant(weights, Encoding("int8", (0.01,))),
+    ]
     fields = {"asymmetricQuantizeInputs": graph.pick(0, 1)}
     return graph.add("BATCH_MATMUL", inputs, graph.encoding_near(0.5), "BatchMatMul", **fields)
 

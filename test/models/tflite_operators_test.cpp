@@ -168,8 +168,10 @@ TEST_CASE("an option of a later schema is refused", "[models]") {
   flatbuffers::FlatBufferBuilder& tables = model.tables();
   const auto start = tables.StartTable();
   tables.AddElement<int32_t>(flatbuffers::FieldIndexToOffset(1), 7, 0);
-  const int32_t output = model.apply(Code::SOFTMAX, {model.x}, Options::Softmax, tables.EndTable(start));
-  CHECK(error_of([&] { model.run(output); }) == Containing{"SOFTMAX with an unknown option, field 1"});
+  const int32_t output =
+      model.apply(Code::SOFTMAX, {model.x}, Options::Softmax, tables.EndTable(start));
+  CHECK(error_of([&] { model.run(output); }) ==
+        Containing{"SOFTMAX with an unknown option, field 1"});
 }
 
 }  // namespace convrun::test

@@ -19,7 +19,8 @@ void sort_nodes(OnnxModel& model);
 void expand_quantized_operators(OnnxModel& model);
 
 // Marks each AveragePool between two pairs of QuantizeLinear and DequantizeLinear that have one
-// reader each. By default on x86-64, ONNX Runtime turns such pairs from int8 to uint8.
+// reader each. By default on x86-64, ONNX Runtime turns such pairs from int8 to uint8. It marks
+// none in a model with sums of products, whose default results differ from one CPU to another.
 void mark_uint8_pools(OnnxModel& model);
 
 // Makes the part's ends the model's inputs and outputs. The operators outside it stay.

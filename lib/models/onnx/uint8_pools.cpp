@@ -1,8 +1,14 @@
+#include <algorithm>
+
 #include "models/onnx/rewrites.h"
 
 namespace convrun {
 
 void mark_uint8_pools(OnnxModel& model) {
+  const auto sums_products = [](const OnnxNode& node) {
+    return node.type == "Conv" || node.type == "Gemm" || node.type == "MatMul";
+  };
+  if (std::ranges::any_of(model.nodes, sums_products)) return;
   std::map<std::string, std::vector<OnnxNode*>> readers;
   for (OnnxNode& node : model.nodes) {
     for (const std::string& name : node.inputs) readers[name].push_back(&node);

@@ -90,9 +90,10 @@ Operand sum_of_all(TfliteOperator& op) {
   return sum;
 }
 
+// Of stored values, too.
 Operand floor_division(TfliteOperator& op) {
-  const Operand x = op.plain_input(0);
-  const Operand y = op.plain_input(1);
+  const Operand x = op.input(0);
+  const Operand y = op.input(1);
   return op.code() == Code::FLOOR_MOD ? op.formulas().remainder(x, y, true)
                                       : op.formulas().floor_quotient(x, y);
 }

@@ -34,7 +34,12 @@ Operand gelu(TfliteOperator& op) {
   return activate(op, Activation::of(is_approximate ? Function::gelu_tanh : Function::gelu));
 }
 
-Operand negate(TfliteOperator& op) { return activate(op, Activation::of(Function::linear, -1)); }
+// The interpreter negates stored integers, whatever their scale.
+Operand negate(TfliteOperator& op) {
+  const Activation negation = Activation::of(Function::linear, -1);
+  if (is_float(op.input(0).info.dtype)) return activate(op, negation);
+  return op.formulas().on_integers(negation, op.input(0));
+}
 
 Operand prelu(TfliteOperator& op) {
   const Operand slope = op.input(1);
