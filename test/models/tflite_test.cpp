@@ -72,8 +72,8 @@ TEST_CASE("a bias may have the scale axis of its weights", "[program][models]") 
 TEST_CASE("TensorFlow Lite's unsupported operators are named, or skipped", "[program][models]") {
   CHECK(Run({.first = Code::CUSTOM}).outcome.err == Containing{"operators: MyOperator."});
   CHECK(Run({.first = Code::CUMSUM}).outcome.err == Containing{"operators: CUMSUM."});
-  CHECK(Run({.activations = ElementType::INT16}).outcome.err ==
-        Containing{"FULLY_CONNECTED on int16, RELU on int16"});
+  const auto complex64 = static_cast<ElementType>(8);
+  CHECK(Run({.activations = complex64}).outcome.err == Containing{"RELU on tensors of type 8"});
   const Run skipped({.first = Code::CUMSUM}, "--skip-unsupported");
   CHECK(skipped.outcome.status == 0);
   CHECK(skipped.outcome.out == Containing{"001_fully_connected"});
