@@ -69,6 +69,7 @@ class Matcher {
         if (!taken_.contains(other[work][turn])) join_pair(place, other[work][turn], false);
       }
     }
+    drop_unclamped();
     return std::move(pairs_);
   }
 
@@ -114,6 +115,20 @@ class Matcher {
     const std::vector<size_t>& producers = own_.batch[place].producers;
     if (producers.size() == 1 && pairs_[producers.front()])
       join_pair(place, pairs_[producers.front()]->place, false);
+  }
+
+  // ONNX Runtime's quantizer leaves a ReLU to the QuantizeLinear after it, and gives the ReLU's
+  // name to the floats before. Only the quantized tensor is then comparable.
+  void drop_unclamped() {
+    for (size_t place = 0; place < pairs_.size(); ++place) {
+      const Entry& entry = own_.batch[place];
+      if (!pairs_[place] || entry.op != "quantize" || entry.producers.empty()) continue;
+      const LayerResult& row = own_.rows[place];
+      const size_t source = entry.producers.front();
+      if (is_float(row.inputs.front().dtype) && own_.batch[source].op != "activation" &&
+          row.output->quantization.zero_point == range_of(row.output->dtype).low)
+        pairs_[source].reset();
+    }
   }
 
   bool match_by_sources(size_t place, const std::vector<size_t>& candidates) {

@@ -72,6 +72,19 @@ TEST_CASE("a skipped operator's golden stands in for it", "[program][faults]") {
   CHECK(occurrences(outcome.err, "no layer is compared") == 0);
 }
 
+TEST_CASE("a ReLU that a quantizer has left to the quantization is no error", "[program][faults]") {
+  const Project project;
+  OnnxWriter quantized;
+  quantized.input("x", {3}).constant("s", tensor_of(DType::float32, {}, {1}));
+  quantized.node("Add", "x x", "y").node("QuantizeLinear", "y s", "q");
+  project.write("q.onnx", quantized.output("q").bytes());
+  OnnxWriter original;
+  original.input("x", {3}).node("Add", "x x", "sum").node("Relu", "sum", "y");
+  project.write("f.onnx", original.output("y").bytes());
+  CHECK(project.run("run q.onnx --input x.npy --against f.onnx").out ==
+        Containing{"lowest SQNR: 001_quantize exact\n"});
+}
+
 TEST_CASE("--against ranks a model's tensors by their error", "[program][faults]") {
   const Scratch scratch;
   // With a step of 1, the first layer gives 1, 4, 0 and 255 for 1.25, 4, 0 and 300.
