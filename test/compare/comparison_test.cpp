@@ -63,7 +63,7 @@ TEST_CASE("an element passes within atol plus rtol of the golden", "[compare]") 
 }
 
 TEST_CASE("default tolerances follow the type and the golden's magnitude", "[compare]") {
-  const Tensor golden = floats({-1024, 1, HUGE_VAL});
+  const Tensor golden = floats({-1024, 100, HUGE_VAL});
   const auto pair = [&](GivenTolerance given, DType dtype) {
     const Tolerance tolerance = tolerance_for(given, dtype, golden);
     return Numbers{tolerance.atol, tolerance.rtol};
