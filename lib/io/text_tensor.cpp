@@ -12,6 +12,10 @@ void append_numbers(std::string line, int64_t line_number, std::vector<double>& 
     return Error(formatted("line {} has {}", line_number, problem),
                  "Give only numbers, with commas or blanks between them.");
   };
+  for (const char* failure : {"#N/A", "#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"}) {
+    if (line.find(failure) != std::string::npos)
+      throw refusal(formatted("a spreadsheet's {}", failure));
+  }
   line.resize(std::min(line.find('#'), line.size()));
   std::ranges::replace_if(
       line, [](char letter) { return letter == '\t' || letter == '\r'; }, ' ');
@@ -29,6 +33,8 @@ void append_numbers(std::string line, int64_t line_number, std::vector<double>& 
       }
     }
     if (numbers.size() == before) throw refusal("an empty field");
+    if (numbers.size() > before + 1 && field.size() < line.size())
+      throw refusal("both commas and blanks between its numbers, as with decimal commas");
   }
 }
 
@@ -42,7 +48,8 @@ Tensor read_text_tensor(const Path& path, const TensorHint& hint) {
   std::vector<double> numbers;
   Shape shape{0, 0};
   int64_t line_number = 0;
-  for (const std::string& line : split(text, '\n')) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  for (const std::string& line : split(text, line_end)) {
     append_numbers(line, ++line_number, numbers);
     const int64_t count = std::ssize(numbers) - shape[0] * shape[1];
     if (count == 0) continue;

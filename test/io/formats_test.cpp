@@ -81,6 +81,9 @@ TEST_CASE("text is read as people save it", "[io]") {
   CHECK(read_as("x.txt", "1 2 3\n4 5 6\n").shape() == Shape{2, 3});
   CHECK(error_of([] { read_as("x.csv", "1,2\n3\n"); }) == Containing{"line 2 has 1 number"});
   CHECK(error_of([] { read_as("x.csv", "1,,2\n"); }) == Containing{"line 1 has an empty field"});
+  CHECK(read_as("x.csv", "1, 2\r3, 4\r").shape() == Shape{2, 2});
+  CHECK(error_of([] { read_as("x.csv", "#DIV/0!,2\n3,4\n"); }) == Containing{"a spreadsheet's"});
+  CHECK(error_of([] { read_as("x.csv", "1,5\t2,5\n"); }) == Containing{"decimal commas"});
   CHECK(error_of([] { read_as("x.csv", "1;2\n"); }) == Containing{"line 1 has \"1;2\""});
 
   const Scratch scratch;
