@@ -102,7 +102,7 @@ class FileGiver {
     std::erase_if(copies, [&](size_t place) { return parts_[place] != Part::selected; });
     const std::string remedy = "Use --output-dir or --expect-dir.";
     if (copies.empty()) {
-      throw refusal("is for the last layer, which is not selected or was skipped", remedy);
+      throw refusal("is for a layer that is not selected, or was skipped", remedy);
     }
     // The layers of a sweep may share a golden.
     if (flags_.has_several_paths || (copies.size() > 1 && !for_goldens_)) {
