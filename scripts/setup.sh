@@ -45,6 +45,8 @@ install_build_tools() {
   install_packages "${packages[@]}" "$@"
 }
 
+install_libclc() { install_packages "libclc-$(clang -dumpversion | cut -d . -f 1)"; }
+
 # Takes a build folder and a target. Further arguments go to CMake.
 build_target() {
   local folder=$1 target=$2
@@ -72,4 +74,36 @@ set_up() {
     echo "There is no OpenCL device, so convrun will use the CPU through PoCL." >&2
     install_packages pocl-opencl-icd
   fi
+}
+
+# Takes a folder, a Debian release and packages. It unpacks them there, with all that they need.
+unpack_debian() {
+  local root=$1 release=$2 state=$1/apt mirror name archive
+  shift 2
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  if [[ -z $mirror ]]; then
+    echo "apt knows no Debian mirror. On Debian, run apt-get update first." >&2
+    return 1
+  fi
+  mkdir -p "$state"/{lists,archives}/partial "$root"/usr/{bin,lib,lib64,sbin}
+  for name in bin lib lib64 sbin; do ln -sfn "usr/$name" "$root/$name"; done
+  touch "$state/status"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $release main" \
+    >"$state/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$state/lists" -o "Dir::State::Status=$state/status"
+    -o "Dir::Cache=$state" -o Acquire::Languages=none -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --no-install-recommends -y "$@"
+  for archive in "$state"/archives/*.deb; do
+    dpkg --fsys-tarfile "$archive" | tar -x --keep-directory-symlink -C "$root"
+  done
+  rm -r "$state"
+}
+
+# Runs a command that sees such a folder's /usr as the system's. No other process does.
+with_usr_of() {
+  # shellcheck disable=SC2016
+  unshare --map-root-user --mount bash -c 'mount --bind "$0/usr" /usr && exec "$@"' "$@"
 }

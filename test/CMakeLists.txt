@@ -63,7 +63,7 @@ foreach(tag edges random shapes epilogue fused graphs)
   string(APPEND remaining_variants "~[${tag}]")
 endforeach()
 add_test_group(variants_others "${remaining_variants}")
-add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]")
+add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]~[intel_gpu]~[amd_gpu]")
 add_test_group(program
   "[program]~[property]~[release]~[plain_build]~[onnx_backend]~[locale]~[packages]~[browser]~[shells]")
 add_test_group(property "[property]")

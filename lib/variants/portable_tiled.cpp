@@ -14,6 +14,8 @@ struct ItemTile {
   int64_t pixels, channels, item_pixels, item_channels, step;
 
   [[nodiscard]] int64_t items() const { return pixels / item_pixels * (channels / item_channels); }
+  // As ptxas gives them.
+  [[nodiscard]] int64_t registers() const { return item_pixels * item_channels > 32 ? 160 : 96; }
   [[nodiscard]] int64_t local_bytes() const { return 2 * step * (pixels + 4 + channels) * 4; }
 };
 
@@ -58,8 +60,8 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
       real(shape.step * shape.pixels) / kUnitLanes *
           (real(shape.channels) * (1 + kLocalReadsPerStep / sums) + fetch_cost) +
       real(shape.items()) * kBarrierCyclesPerItem;
-  const int64_t item_registers = sums > 32 ? 160 : 96;  // as ptxas gives them
-  const int64_t resident = std::max<int64_t>(1, kUnitRegisters / (shape.items() * item_registers));
+  const int64_t resident =
+      std::max<int64_t>(1, kUnitRegisters / (shape.items() * shape.registers()));
   const int64_t per_unit = ceil_div(tile_count(pass.geometry, tile), device.compute_units);
   const auto wave = [&](int64_t work_groups) {
     const int64_t warps = shape.items() / kWarpItems;
@@ -125,7 +127,8 @@ class PortableTiled : public FramedVariant {
       const double dot_cost = has_dot_product(device) ? 2 : 16;
       const double slowdown = dots ? dot_cost : 1;
       for (const ItemTile& shape : kShapes) {
-        if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
+        if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes ||
+            shape.registers() > item_registers(device))
           continue;
         GemmTile tile{shape.pixels, shape.channels, 1};
         for (const int64_t splits :

@@ -15,8 +15,6 @@ namespace {
 constexpr int64_t kUnitLanes = 128;
 constexpr int64_t kLaneRegisters = 512;  // shared among a scheduler's warps
 constexpr int64_t kRegisterGrain = 8;
-// Of the 255 that a work-item may have. The compiler needs some that no model counts.
-constexpr int64_t kMostRegisters = 220;
 constexpr double kCacheBytesPerCycle = 48;
 constexpr double kMemoryLatencyCycles = 700;
 constexpr int64_t kWidestLoadBytes = 16;
@@ -96,7 +94,7 @@ int64_t finishing_instructions(const Layer& layer) {
 
 std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWork& work,
                                 const DeviceInfo& device) {
-  if (work.registers > kMostRegisters) return std::nullopt;
+  if (work.registers > item_registers(device)) return std::nullopt;
   // On each scheduler.
   const int64_t warps = ceil_div(items, kUnitLanes * device.compute_units);
   const int64_t resident = kLaneRegisters / round_up(work.registers, kRegisterGrain);
