@@ -15,10 +15,25 @@ file(GENERATE OUTPUT "${staged}/resnet18_stem.json" CONTENT "${sample}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS configs/resnet18_stem.json)
 install(FILES "${staged}/resnet18_stem.json" DESTINATION "${data}/configs")
 
+# A staged file, as Debian wants it: at the highest level, and without a time.
+function(install_compressed name destination)
+  execute_process(COMMAND gzip -9nkf "${staged}/${name}")
+  install(FILES "${staged}/${name}.gz" DESTINATION "${destination}")
+endfunction()
+
 configure_file(docs/convrun.1.in "${staged}/convrun.1" @ONLY)
-file(ARCHIVE_CREATE OUTPUT "${staged}/convrun.1.gz" PATHS "${staged}/convrun.1"
-  FORMAT raw COMPRESSION GZip)
-install(FILES "${staged}/convrun.1.gz" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install_compressed(convrun.1 "${CMAKE_INSTALL_MANDIR}/man1")
+
+# Debian asks for one, whose last line has the place for an address.
+set(authors "The convrun authors")
+string(TIMESTAMP today "%a, %d %b %Y %H:%M:%S +0000" UTC)
+file(WRITE "${staged}/changelog" "convrun (${PROJECT_VERSION}) unstable; urgency=medium
+
+  * Release ${PROJECT_VERSION}. The manual is in /usr/share/convrun/docs.
+
+ -- ${authors} <>  ${today}
+")
+install_compressed(changelog "${CMAKE_INSTALL_DOCDIR}")
 
 install(FILES "${PROJECT_BINARY_DIR}/completion.bash" RENAME convrun
   DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
@@ -31,7 +46,7 @@ install(FILES "${PROJECT_BINARY_DIR}/completion.fish" RENAME convrun.fish
 install(FILES LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}" RENAME copyright)
 foreach(package libcli11-dev libexif-dev libflatbuffers-dev libfmt-dev libminizip-dev libonnx-dev
                 libprotobuf-dev libstb-dev
-                nlohmann-json3-dev opencl-clhpp-headers zlib1g-dev)
+                nlohmann-json3-dev opencl-clhpp-headers)
   get_filename_component(notice "/usr/share/doc/${package}/copyright" REALPATH)
   install(FILES "${notice}" OPTIONAL
     DESTINATION "${CMAKE_INSTALL_DOCDIR}/third-party" RENAME "${package}.copyright")
@@ -42,7 +57,7 @@ set(CPACK_GENERATOR TGZ)
 if(DPKG_SHLIBDEPS)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
-set(CPACK_PACKAGE_CONTACT "The convrun authors")
+set(CPACK_PACKAGE_CONTACT "${authors}")
 set(CPACK_PACKAGE_DESCRIPTION
   "convrun reads a layer from JSON, or a model from a .tflite or .onnx file,
 runs it on a GPU or a CPU, and writes its output and timing. Its 8-bit results

@@ -65,7 +65,7 @@ endforeach()
 add_test_group(variants_others "${remaining_variants}")
 add_test_group(host "~[variants]~[program]~[oclgrind]~[assembly]~[intel_gpu]~[amd_gpu]")
 add_test_group(program
-  "[program]~[property]~[release]~[plain_build]~[onnx_backend]~[locale]~[packages]~[browser]~[shells]")
+  "[program]~[property]~[release]~[plain_build]~[onnx_backend]~[locale]~[packages]~[lintian]~[browser]~[shells]")
 add_test_group(property "[property]")
 add_test_group(release "[release]")
 add_test_group(plain_build "[plain_build]")
@@ -79,6 +79,9 @@ add_group_needing(locale "the sources of locales" ${TURKISH_LOCALE})
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
 find_program(FILE_PROGRAM file)
 add_group_needing(packages "dpkg-dev and file" ${DPKG_SHLIBDEPS} ${FILE_PROGRAM})
+
+find_program(LINTIAN lintian)
+add_group_needing(lintian "lintian" ${LINTIAN})
 
 find_program(CHROMIUM chromium)
 add_group_needing(browser "chromium" ${CHROMIUM})

@@ -35,4 +35,13 @@ TEST_CASE("an installation, and each package, runs its examples", "[program][pac
   CHECK(scratch.listing("elsewhere") == "maps.png");
 }
 
+TEST_CASE("the .deb passes lintian, but for a maintainer's address", "[program][lintian]") {
+  const Outcome outcome = Scratch().shell(R"sh(
+      cpack -G DEB --config "$(dirname "$(command -v convrun)")/CPackConfig.cmake" >&2 &&
+      lintian --fail-on error,warning \
+        --suppress-tags malformed-contact,bogus-mail-host-in-debian-changelog *.deb)sh");
+  INFO(outcome.out << outcome.err);
+  CHECK(outcome.status == 0);
+}
+
 }  // namespace convrun::test
