@@ -32,7 +32,10 @@ fetch() {
     mesa22) from_debian "$root" bookworm mesa-opencl-icd ;;
     mesa25) from_debian "$root" trixie mesa-opencl-icd ;;
     mesa26) from_debian "$root" forky mesa-opencl-icd ;;
-    intel_gpu) from_debian "$root" bookworm intel-opencl-icd ;;
+    intel_gpu)
+      from_debian "$root" forky intel-opencl-icd intel-ocloc
+      ln -sfr "$root"/usr/bin/ocloc-* "$root/usr/bin/ocloc"
+      ;;
     amd_gpu) install_packages clang && install_libclc ;;
     *)
       echo "There is no driver $1. Use one of: ${all[*]}" >&2

@@ -14,8 +14,6 @@ struct ItemTile {
   int64_t pixels, channels, item_pixels, item_channels, step;
 
   [[nodiscard]] int64_t items() const { return pixels / item_pixels * (channels / item_channels); }
-  // As ptxas gives them.
-  [[nodiscard]] int64_t registers() const { return item_pixels * item_channels > 32 ? 160 : 96; }
   [[nodiscard]] int64_t local_bytes() const { return 2 * step * (pixels + 4 + channels) * 4; }
 };
 
@@ -60,8 +58,8 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
       real(shape.step * shape.pixels) / kUnitLanes *
           (real(shape.channels) * (1 + kLocalReadsPerStep / sums) + fetch_cost) +
       real(shape.items()) * kBarrierCyclesPerItem;
-  const int64_t resident =
-      std::max<int64_t>(1, kUnitRegisters / (shape.items() * shape.registers()));
+  const int64_t item_registers = sums > 32 ? 160 : 96;  // as ptxas gives them
+  const int64_t resident = std::max<int64_t>(1, kUnitRegisters / (shape.items() * item_registers));
   const int64_t per_unit = ceil_div(tile_count(pass.geometry, tile), device.compute_units);
   const auto wave = [&](int64_t work_groups) {
     const int64_t warps = shape.items() / kWarpItems;
@@ -76,6 +74,14 @@ double tiled_cycles(const Pass& pass, const ItemTile& shape, const GemmTile& til
   const double turns =
       real(ceil_div(steps_of(pass, shape.step), tile.splits)) + kEpilogueTerms / real(shape.step);
   return kMeasuredShare * (turns * turn + split_cycles(pass.geometry, tile, device));
+}
+
+// A work-item of an Intel GPU has 128 registers at most.
+double spill_cost(const ItemTile& shape, const Layer& layer, const DeviceInfo& device) {
+  const bool is_intel = device.type == DeviceType::gpu &&
+                        (device.platform + device.name).find("Intel") != std::string::npos;
+  const int64_t most_sums = is_8bit(layer.input().dtype) ? 16 : 32;
+  return is_intel && shape.item_pixels * shape.item_channels > most_sums ? 4 : 1;
 }
 
 // Whether floats sum the packed weights' products exactly, whatever the input, if sums start anew
@@ -127,14 +133,14 @@ class PortableTiled : public FramedVariant {
       const double dot_cost = has_dot_product(device) ? 2 : 16;
       const double slowdown = dots ? dot_cost : 1;
       for (const ItemTile& shape : kShapes) {
-        if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes ||
-            shape.registers() > item_registers(device))
+        if (shape.items() > device.max_work_group || shape.local_bytes() > device.local_bytes)
           continue;
         GemmTile tile{shape.pixels, shape.channels, 1};
         for (const int64_t splits :
              split_choices(passes, tile, steps_of(pass, shape.step), device)) {
           tile.splits = splits;
           const double cycles = static_cast<double>(passes.size()) * slowdown *
+                                spill_cost(shape, layer, device) *
                                 tiled_cycles(pass, shape, tile, device);
           offers.push_back(
               {{{"pixels", shape.pixels},

@@ -94,7 +94,7 @@ TEST_CASE("portable kernels compile for Intel's Xe without spills", "[.intel_gpu
   check_compiles(gpu,
                  "ocloc compile -file program.cl -device tgllp --format zebin -output_no_suffix "
                  "-output program -options '-w -DIN_SLICES -cl-std=CL3.0'",
-                 "cat program program.bin | grep -a -A2 'type: *scratch' | grep -a size");
+                 "grep -ah 'spill_size: *[1-9]' program program.bin");
 }
 
 TEST_CASE("portable kernels compile for AMD's RDNA without spills", "[.amd_gpu]") {

@@ -56,13 +56,6 @@ Centring centring_of(const TensorInfo& info) {
   return {flip, info.quantization.zero_point + flip};
 }
 
-// NVIDIA and AMD give 255, and Intel 128 at its narrowest. A compiler needs some that no model
-// counts.
-int64_t item_registers(const DeviceInfo& device) {
-  const bool is_intel = (device.platform + device.name).find("Intel") != std::string::npos;
-  return device.type == DeviceType::gpu && is_intel ? 96 : 220;
-}
-
 int64_t plain_work_group_size(const DeviceInfo& device) {
   const int64_t wanted = device.type == DeviceType::cpu ? 32 : 128;
   return static_cast<int64_t>(std::bit_floor<uint64_t>(std::min(wanted, device.max_work_group)));

@@ -28,9 +28,6 @@ Centring centring_of(const TensorInfo& info);
 Launch launch_items(Program program, std::string kernel, int64_t items, const DeviceInfo& device,
                     std::vector<Argument> arguments);
 
-// The 32-bit registers that a work-item may plan on, before its compiler would spill.
-int64_t item_registers(const DeviceInfo& device);
-
 // A power of two. It depends on the device alone, since PoCL compiles a kernel again for each size.
 int64_t plain_work_group_size(const DeviceInfo& device);
 

@@ -15,6 +15,11 @@ namespace {
 constexpr int64_t kUnitLanes = 128;
 constexpr int64_t kLaneRegisters = 512;  // shared among a scheduler's warps
 constexpr int64_t kRegisterGrain = 8;
+// Of the 255 that a work-item may have. The compiler needs some that no model counts.
+constexpr int64_t kMostRegisters = 220;
+// Intel's GPUs have 128, and AMD's compiler holds more loads than NVIDIA's.
+constexpr int64_t kOthersRegisters = 80;
+constexpr double kSpillCost = 4;
 constexpr double kCacheBytesPerCycle = 48;
 constexpr double kMemoryLatencyCycles = 700;
 constexpr int64_t kWidestLoadBytes = 16;
@@ -94,7 +99,7 @@ int64_t finishing_instructions(const Layer& layer) {
 
 std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWork& work,
                                 const DeviceInfo& device) {
-  if (work.registers > item_registers(device)) return std::nullopt;
+  if (work.registers > kMostRegisters) return std::nullopt;
   // On each scheduler.
   const int64_t warps = ceil_div(items, kUnitLanes * device.compute_units);
   const int64_t resident = kLaneRegisters / round_up(work.registers, kRegisterGrain);
@@ -103,7 +108,10 @@ std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWor
       static_cast<double>(warps) * std::max(static_cast<double>(work.instructions), moving);
   const double waiting =
       static_cast<double>(ceil_div(warps, resident)) * work.waits * kMemoryLatencyCycles;
-  return framed_us(layer, device, {}, 1, gpu_cycles_us(std::hypot(busy, waiting), device));
+  const bool spills =
+      device.type == DeviceType::gpu && device.nvidia_sm == 0 && work.registers > kOthersRegisters;
+  const double cycles = std::hypot(busy, waiting) * (spills ? kSpillCost : 1);
+  return framed_us(layer, device, {}, 1, gpu_cycles_us(cycles, device));
 }
 
 }  // namespace convrun::depthwise
