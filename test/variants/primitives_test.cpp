@@ -195,6 +195,14 @@ TEST_CASE("a GPU walks down strips of a pool or a resize", "[variants][primitive
   CHECK(check_planned_for(narrow_gpu(), spoilt) == "pool_strips");
 }
 
+TEST_CASE("a resize that must round each product forbids contraction", "[variants][primitives]") {
+  const Trial trial = op_trial(DType::uint8, "[1,4,4,16]",
+                               R"("resize", "mode": "linear", "size": [7,9], "rounding": "onnx")");
+  const Plan plan = primitives_variant().plan(trial.layer, large_gpu(), {});
+  CHECK(source_of(plan.launches.at(0).program).find("FP_CONTRACT OFF") != std::string::npos);
+  check_plan(plan, trial);
+}
+
 TEST_CASE("a GPU writes whole vectors across ragged rows", "[variants][primitives]") {
   for (const DType dtype : {DType::float32, DType::float16, DType::int8}) {
     for (const char* keys :

@@ -18,8 +18,7 @@ constexpr int64_t kRegisterGrain = 8;
 // Of the 255 that a work-item may have. The compiler needs some that no model counts.
 constexpr int64_t kMostRegisters = 220;
 // Intel's GPUs have 128, and AMD's compiler holds more loads than NVIDIA's.
-constexpr int64_t kOthersRegisters = 80;
-constexpr double kSpillCost = 4;
+constexpr double kOthersRegisters = 80;
 constexpr double kCacheBytesPerCycle = 48;
 constexpr double kMemoryLatencyCycles = 700;
 constexpr int64_t kWidestLoadBytes = 16;
@@ -108,9 +107,9 @@ std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWor
       static_cast<double>(warps) * std::max(static_cast<double>(work.instructions), moving);
   const double waiting =
       static_cast<double>(ceil_div(warps, resident)) * work.waits * kMemoryLatencyCycles;
-  const bool spills =
-      device.type == DeviceType::gpu && device.nvidia_sm == 0 && work.registers > kOthersRegisters;
-  const double cycles = std::hypot(busy, waiting) * (spills ? kSpillCost : 1);
+  const bool may_spill = device.type == DeviceType::gpu && device.nvidia_sm == 0;
+  const double excess = may_spill ? std::max(real(work.registers) / kOthersRegisters, 1.0) : 1;
+  const double cycles = std::hypot(busy, waiting) * std::pow(excess, 4);
   return framed_us(layer, device, {}, 1, gpu_cycles_us(cycles, device));
 }
 
