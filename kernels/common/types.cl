@@ -38,10 +38,11 @@
 
 // Where each turn of a loop fills a structure and then copies it, older Mesa unrolls the loop and
 // drops the earlier turns' stores, as if nothing had read them. It does not look across a branch,
-// so functions that fill a structure begin with one that is never taken.
+// so functions that fill a structure begin with one that is never taken. Its store keeps it a
+// branch.
 #ifdef DROPS_STORES
 #define KEEP_EARLIER_STORES \
-  if (get_work_dim() > 3) mem_fence(CLK_GLOBAL_MEM_FENCE)
+  if (get_work_dim() > 3) *(volatile global int*)0 = 0
 #else
 #define KEEP_EARLIER_STORES
 #endif
