@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
+
 from framework_check.frameworks import Convrun, LiteRt
 from framework_check.layer import Array, Encoding
 from framework_check.tflite_model import ModelBuilder, set_options

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
 from peer_bench import onnx_networks, results, suites
 from peer_bench.onnx_runtime import OnnxRuntime
 
@@ -55,7 +56,9 @@ def main() -> None:
             onnx_networks.write_float32(network, models["float32"])
             onnx_networks.write_8bit(models["float32"], models["int8"], onnx_networks.image())
             for dtype, model in models.items():
-                rows.append(results.Row(network, "", dtype, *measure(arguments, peer, model), dtype))
+                rows.append(
+                    results.Row(network, "", dtype, *measure(arguments, peer, model), dtype)
+                )
     print(f"{peer.name} {peer.version}\n\n{results.layer_table(rows, peer.name)}")
 
 

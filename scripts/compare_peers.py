@@ -92,7 +92,9 @@ def main() -> None:
 
     assert peer is not None
     rows = [
-        results.Row(it.name, it.group, dtype, best[dtype, it.name], best[f"peer {form}", it.name], form)
+        results.Row(
+            it.name, it.group, dtype, best[dtype, it.name], best[f"peer {form}", it.name], form
+        )
         for dtype, form in forms.items()
         for it in layers
     ]

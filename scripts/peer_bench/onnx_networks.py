@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import quantization
 
 SHAPE = (1, 3, 224, 224)
 CLASSES = 1000
+
+Attribute = int | list[int]
 
 
 def image() -> NDArray[np.float32]:
@@ -26,18 +27,19 @@ class _Graph:
         self.channels = {"x": SHAPE[1]}
         self.random = np.random.default_rng(1)
 
-    def constant(self, values: Any) -> str:
+    def constant(self, values: ArrayLike) -> str:
         name = f"constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(values, np.float32), name))
         return name
 
-    def add(self, op: str, *inputs: str, **attributes: Any) -> str:
+    def add(self, op: str, *inputs: str, **attributes: Attribute) -> str:
         name = f"{op.lower()}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, inputs, [name], name, **attributes))
+        self.nodes.append(helper.make_node(op, inputs, [name], name))
+        self.nodes[-1].attribute.extend(helper.make_attribute(*it) for it in attributes.items())
         self.channels[name] = self.channels[inputs[0]]
         return name
 
-    def weighted(self, op: str, x: str, shape: tuple[int, ...], **attributes: Any) -> str:
+    def weighted(self, op: str, x: str, shape: tuple[int, ...], **attributes: Attribute) -> str:
         # This deviation lets the values neither fade nor grow.
         weights = self.random.normal(0, math.sqrt(1.5 / math.prod(shape[1:])), shape)
         bias = self.random.normal(0, 0.1, shape[0])

@@ -85,7 +85,7 @@ TEST_CASE("a mistake gets its key, its value and a remedy", "[config]") {
       Row{&kQuantized, "input.scale=-1", "input.scale = -1: -1 is no scale"},
       Row{&kQuantized, "input.zero_point=128", "input.zero_point = 128: 128 is outside int8"},
       Row{&kQuantized, "weights.scale=[1,2]", "weights.scale = [1,2]: has 2 values for 4"},
-      Row{&kQuantized, "output.dtype=float32", "Use uint8 or int8 or int32."},
+      Row{&kQuantized, "output.dtype=float32", "Use uint8 or int8 or int16 or int32."},
       Row{&kQuantized, "activation=tanh", "activation.input_scale: missing: tanh is no clamp"},
       Row{&kRequantize, "shift=-1", "shift = -1: the scale stage cannot shift by -1"},
       Row{&kRequantize, "multiplier=0.5", R"(use "stage": "float")"},
