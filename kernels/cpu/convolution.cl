@@ -1,7 +1,8 @@
 // Convolution for CPUs. A tile of PIXELS pixels by VECTORS vectors of channels stays in registers.
 //
-// The input is in the cells of products.cl and holds its own padding, so the inner loop has no
-// conversion and no bounds. With FLIPS_INPUT, it is int8 that stands in for uint8.
+// The input is in the cells of products.cl, so the inner loop has no conversion and no bounds. A
+// staged input holds its own padding. For one in place, a run outside it reads `padding`. With
+// FLIPS_INPUT, it is int8 that stands in for uint8.
 
 #include "cpu/arguments.h"
 #include "cpu/staging.cl"
@@ -19,9 +20,26 @@ typedef termv weightv;
 #define WEIGHTS_AT(at) (*(at))
 #endif
 
-// Neighbouring terms of a window: their offset, their number, and whether float sums of bytes move
-// to the totals after them, before they might round.
+// Neighbouring terms of a window: their offset, their number, whether float sums of bytes move to
+// the totals after them, before they might round, and their tap's mask.
 typedef int4 Run;
+
+// Where a tile's pixels read.
+typedef struct {
+  global const cell_t* firsts[PIXELS];
+  int outside[PIXELS];  // masks of taps
+  global const cell_t* padding;
+} Windows;
+
+INLINE int taps_outside(struct PassAxis axis, int output) {
+  const int first = output * axis.stride - axis.pad;
+  if (first >= 0 && first + (axis.taps - 1) * axis.dilation < axis.input) return 0;
+  int mask = 0;
+  ROLLED for (int k = 0; k < axis.taps; ++k) {
+    mask |= ((uint)(first + k * axis.dilation) >= (uint)axis.input) << k;
+  }
+  return mask;
+}
 
 // A pixel of the pass, with the offsets of its window and its place among the output's pixels.
 typedef struct {
@@ -58,9 +76,8 @@ INLINE void advance(struct Geometry g, Cursor* cursor) {
 #define FOR_VECTORS UNROLL for (int v = 0; v < VECTORS; ++v) if (v < vectors)
 #define FOR_PIXELS UNROLL for (int p = 0; p < PIXELS; ++p) if (p < pixels)
 
-INLINE void sum_tile(int pixels, int vectors, global const cell_t* windows[PIXELS],
-                     global const weightv* weights, global const Run* runs, int run_count,
-                     sumv totals[VECTORS][PIXELS]) {
+INLINE void sum_tile(int pixels, int vectors, const Windows* windows, global const weightv* weights,
+                     global const Run* runs, int run_count, sumv totals[VECTORS][PIXELS]) {
   const bool carries = TERMS == ONE_FLOAT && INPUT == BYTE;
   termv zeros[VECTORS];
   FOR_VECTORS zeros[v] = NARROW_WEIGHTS ? WEIGHTS_AT(weights++) : (termv)0;
@@ -69,12 +86,15 @@ INLINE void sum_tile(int pixels, int vectors, global const cell_t* windows[PIXEL
   if (carries) FOR_VECTORS FOR_PIXELS totals[v][p] = 0;
   for (int r = 0; r < run_count; ++r) {
     const Run run = runs[r];
-    const ptrdiff_t end = run.s0 + run.s1 * TERM_CELLS;
-    ROLLED for (ptrdiff_t i = run.s0; i < end; i += TERM_CELLS, weights += vectors) {
+    global const cell_t* from[PIXELS];
+    FOR_PIXELS from[p] =
+        windows->outside[p] & run.s3 ? windows->padding : windows->firsts[p] + run.s0;
+    const ptrdiff_t end = run.s1 * TERM_CELLS;
+    ROLLED for (ptrdiff_t i = 0; i < end; i += TERM_CELLS, weights += vectors) {
       termv factors[VECTORS];
       FOR_VECTORS factors[v] = WEIGHTS_AT(weights + v) - zeros[v];
       FOR_PIXELS {
-        termv x = ANYWHERE(term_t, windows[p] + i);
+        termv x = ANYWHERE(term_t, from[p] + i);
 #if FLIPS_INPUT
         x ^= (int)0x80808080;
 #endif
@@ -90,7 +110,7 @@ INLINE void sum_tile(int pixels, int vectors, global const cell_t* windows[PIXEL
   if (!carries) FOR_VECTORS FOR_PIXELS totals[v][p] = convert_sumv(sums[v][p]);
 }
 
-APART void sum_any_tile(bool is_few, int vectors, global const cell_t* windows[PIXELS],
+APART void sum_any_tile(bool is_few, int vectors, const Windows* windows,
                         global const weightv* weights, global const Run* runs, int run_count,
                         sumv totals[VECTORS][PIXELS]) {
   UNROLL for (int v = 1; v <= VECTORS; ++v) {
@@ -108,7 +128,7 @@ APART void convolve_block(index_t strip, int block, global const cell_t* restric
                           global const weightv* restrict weights,
                           global const int* restrict constants, Ends ends, struct Geometry g,
                           struct Epilogue epilogue, global const Run* restrict runs,
-                          struct Strips strips) {
+                          global const cell_t* padding, struct Strips strips) {
   const int group_blocks = (g.group_outputs + BLOCK - 1) / BLOCK;
   const int group = block / group_blocks;
   const int channel = block % group_blocks * BLOCK;
@@ -118,22 +138,30 @@ APART void convolve_block(index_t strip, int block, global const cell_t* restric
   weights += (size_t)(column / LANES) * (strips.terms + NARROW_WEIGHTS);
   input += group * g.group_inputs - strips.skipped;
 
+  Windows windows = {{0}, {0}, padding};
   Cursor cursor = cursor_at(g, position_of(g, start));
   for (int left = min((index_t)strips.pixels, (index_t)g.pixels - start); left > 0;) {
     const bool is_few = left <= PIXELS - FEW_PIXELS;
     const int pixels = min(left, is_few ? FEW_PIXELS : PIXELS);
     left -= pixels;
-    global const cell_t* windows[PIXELS];
     index_t places[PIXELS];
     ROLLED for (int p = 0; p < pixels; ++p, advance(g, &cursor)) {
-      windows[p] = input + cursor.window;
+      windows.firsts[p] = input + cursor.window;
+      if (strips.meets_padding) {
+        windows.outside[p] = taps_outside(g.x, cursor.at.x) |
+                             taps_outside(g.y, cursor.at.y) << MARKED_TAPS |
+                             taps_outside(g.z, cursor.at.z) << 2 * MARKED_TAPS;
+      }
       places[p] = cursor.place;
       prefetch_block(ends_at(ends, g, cursor.place, group * g.group_outputs + channel));
     }
-    ROLLED for (int p = pixels; p < PIXELS; ++p) windows[p] = windows[0];
+    ROLLED for (int p = pixels; p < PIXELS; ++p) {
+      windows.firsts[p] = windows.firsts[0];
+      windows.outside[p] = windows.outside[0];
+    }
 
     sumv totals[VECTORS][PIXELS];
-    sum_any_tile(is_few, vectors, windows, weights, runs, strips.runs, totals);
+    sum_any_tile(is_few, vectors, &windows, weights, runs, strips.runs, totals);
 
     ROLLED for (int v = 0; v < vectors; ++v) {
       const Channels channels = load_channels(constants, epilogue, column + v * LANES);
@@ -151,11 +179,12 @@ APART void convolve_block(index_t strip, int block, global const cell_t* restric
 kernel void convolve_strip(global const cell_t* input, global const weightv* weights,
                            global const int* constants, global output_t* output,
                            global const operand_t* operand, struct Geometry g,
-                           struct Epilogue epilogue, global const Run* runs, struct Strips strips) {
+                           struct Epilogue epilogue, global const Run* runs,
+                           global const cell_t* padding, struct Strips strips) {
   const int blocks = g.groups * ((g.group_outputs + BLOCK - 1) / BLOCK);
   const index_t item = get_global_id(0);
   const int block = strips.shares_weights ? item / (index_t)strips.count : item % blocks;
   const index_t strip = strips.shares_weights ? item % (index_t)strips.count : item / blocks;
   const Ends ends = {output, operand};
-  convolve_block(strip, block, input, weights, constants, ends, g, epilogue, runs, strips);
+  convolve_block(strip, block, input, weights, constants, ends, g, epilogue, runs, padding, strips);
 }

@@ -73,9 +73,11 @@ class CpuConvolution : public FramedVariant {
     StagedInput input(frame, program, terms, std::min(most_bytes, device.scratch_allowance));
     const std::vector<int64_t> order = blocked_order(conv.groups, conv.group_outputs(), lanes);
     const int64_t blocks = conv.groups * ceil_div(conv.group_outputs(), block);
+    const BufferRef padding = frame.add_padding(input.meets_padding() ? conv.group_inputs() : 1);
     for (const Pass& pass : frame.passes()) {
       Geometry geometry = input.seen_by(pass);
-      const WindowTerms window = window_terms(layer, geometry, pass.taps, terms);
+      const WindowTerms window =
+          window_terms(layer, geometry, pass.taps, terms, input.meets_padding());
       const PackedTerms packed = packed_terms(layer, window, terms, block, lanes, is_narrow);
       const PlacedEpilogue epilogue = frame.epilogue().place(plan, order, packed.corrections);
       const BufferRef runs = plan.add_constant(window.runs);
@@ -90,10 +92,12 @@ class CpuConvolution : public FramedVariant {
                             wrap32(strip),
                             wrap32(std::ssize(window.runs)),
                             wrap32(std::ssize(window.weights) / cells_in_term(terms)),
-                            conv.weights.size() > layer.input().size() ? 1 : 0};
+                            input.meets_padding() ? 1 : 0,
+                            conv.weights.size() > layer.input().size() ? 1 : 0,
+                            0};
         geometry.pixels = slab.end_pixel;
         std::vector<Argument> arguments =
-            frame.arguments(weights, epilogue, geometry, {runs, by_value(strips)});
+            frame.arguments(weights, epilogue, geometry, {runs, padding, by_value(strips)});
         arguments.front() = input.buffer();
         plan.launches.push_back(
             {input.program(), "convolve_strip", strips.count * blocks, 1, arguments});

@@ -74,6 +74,21 @@ TEST_CASE("each of a CPU's ways to multiply bytes is exact", "[variants][cpu]") 
     checked_cpu_plan(extreme_bytes_trial({.inputs = 259, .outputs = 16}, weights), cpu);
 }
 
+TEST_CASE("a CPU reads a deep input in place, whatever its padding", "[variants][cpu]") {
+  if (!runs_cpu_convolution()) return;
+  const bool has_vnni = device().info().x86_dots == X86Dots::avx512_vnni;
+  int64_t in_place = 0;
+  for (uint64_t seed = 0; seed < 40; ++seed) {
+    ConvolutionSpec spec =
+        random_spec(has_vnni && seed % 2 == 1 ? DType::int8 : DType::float32, seed);
+    spec.inputs = 32 * spec.groups;
+    const Plan plan = checked_cpu_plan(convolution_trial(spec), device().info());
+    in_place += std::ranges::count(plan.launches, "stage_input", &Launch::kernel) == 0 ? 1 : 0;
+  }
+  CHECK(in_place >= 30);
+  checked_cpu_plan(fused_trial({.inputs = 32, .outputs = 24}, /*has_views=*/true), device().info());
+}
+
 TEST_CASE("vectors that fill no register multiply bytes without assembly", "[variants][cpu]") {
   if (!runs_cpu_convolution()) return;
   DeviceInfo cpu = device().info();

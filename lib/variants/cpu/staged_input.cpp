@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/integers.h"
+#include "cpu/arguments.h"
 
 namespace convrun {
 namespace {
@@ -38,6 +39,16 @@ int64_t rows_spanned(const Geometry& seen) {
   return (span_of(seen.z) - 1) * seen.y.input + span_of(seen.y);
 }
 
+// Whether each tap makes a run that is long enough, and has a bit in a mask.
+bool repays_masks(const std::vector<Pass>& passes, Terms terms) {
+  constexpr int64_t kFewestTerms = 8;
+  return std::ranges::all_of(passes, [&](const Pass& pass) {
+    const Geometry& of = pass.geometry;
+    return of.group_inputs >= kFewestTerms * cells_in_term(terms) &&
+           std::max({of.z.taps, of.y.taps, of.x.taps}) <= MARKED_TAPS;
+  });
+}
+
 }  // namespace
 
 StagedSize staged_size(const Layer& layer) {
@@ -66,8 +77,12 @@ StagedInput::StagedInput(ConvolutionFrame& frame, Program program, Terms terms, 
   // A term that reaches past its run could leave the tensor.
   const bool holds_terms =
       terms == Terms::four_bytes ? geometry_.group_inputs % 4 == 0 : input.dtype == DType::float32;
-  const bool has_short_offsets = !input.is_view() || input.reach() < 1 << 30;
-  is_in_place_ = holds_terms && has_short_offsets && rows_ * row_length_ == input.size();
+  const bool has_short_offsets =
+      !input.is_view() || rows_ * geometry_.x.output < (1 << 30) / geometry_.input_pitch;
+  const bool is_padded = rows_ * row_length_ != input.size();
+  is_in_place_ =
+      holds_terms && has_short_offsets && (!is_padded || repays_masks(frame.passes(), terms));
+  meets_padding_ = is_in_place_ && is_padded;
   is_whole_in_buffer_ = is_in_place_;
   program_.define("FLIPS_INPUT", is_in_place_ && input.dtype == DType::int8 ? 1 : 0);
   if (is_in_place_) return;

@@ -26,6 +26,8 @@ class StagedInput {
   // elements before it.
   int64_t stage(const Slab& slab);
   [[nodiscard]] BufferRef buffer() const { return buffer_; }
+  // Whether buffer() is the input itself, and lacks padding that windows read.
+  [[nodiscard]] bool meets_padding() const { return meets_padding_; }
   // As it was given, with an index that spans the staged tensor.
   [[nodiscard]] const Program& program() const { return program_; }
 
@@ -37,6 +39,7 @@ class StagedInput {
   int64_t most_rows_;
   BufferRef buffer_;
   bool is_in_place_ = false;
+  bool meets_padding_ = false;
   bool is_whole_in_buffer_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "variants/cpu/terms.h"
 
 #include "core/integers.h"
+#include "cpu/arguments.h"
 #include "variants/common/program.h"
 #include "variants/common/register_tile.h"
 #include "variants/common/tensor_cores.h"
@@ -11,6 +12,12 @@ namespace {
 DType packed_type(DType weights, Terms terms, bool is_narrow) {
   if (is_narrow) return is_8bit(weights) ? DType::uint8 : weights;
   return terms == Terms::four_bytes ? DType::int8 : cell_type(terms);
+}
+
+int32_t mask_of(const Tap& tap, const Geometry& seen) {
+  return wrap32(1U << static_cast<unsigned>(tap.x / seen.x.dilation) |
+                1U << static_cast<unsigned>(tap.y / seen.y.dilation + MARKED_TAPS) |
+                1U << static_cast<unsigned>(tap.z / seen.z.dilation + 2 * MARKED_TAPS));
 }
 
 }  // namespace
@@ -33,7 +40,7 @@ void define_terms(Program& program, Terms terms, const DeviceInfo& device) {
 }
 
 WindowTerms window_terms(const Layer& layer, const Geometry& seen, const std::vector<Tap>& taps,
-                         Terms terms) {
+                         Terms terms, bool meets_padding) {
   const int64_t cells = cells_in_term(terms);
   const bool carries = terms == Terms::one_float && is_8bit(layer.input().dtype);
   WindowTerms window;
@@ -42,10 +49,12 @@ WindowTerms window_terms(const Layer& layer, const Geometry& seen, const std::ve
   for (const Tap& tap : taps) {
     const int32_t start =
         ((tap.z * seen.y.input + tap.y) * seen.x.input + tap.x) * seen.input_pitch;
+    if (meets_padding) next = -1;
     for (int32_t input = 0; input < seen.group_inputs; ++input) {
       if (start + input != next || runs.back().carries != 0) {
         weights.resize(round_up(std::ssize(weights), cells), -1);
-        runs.push_back({.offset = start + input});
+        runs.push_back(
+            {.offset = start + input, .tap_mask = meets_padding ? mask_of(tap, seen) : 0});
       }
       next = start + input + 1;
       if (std::ssize(weights) % cells == 0) ++runs.back().terms;

@@ -29,17 +29,18 @@ struct Run {
   int32_t offset = 0;
   int32_t terms = 0;
   int32_t carries = 0;
-  int32_t unused = 0;
+  int32_t tap_mask = 0;
 };
 
-// Taps that touch in memory share a run. Its last term may reach past it, with zero weights.
+// Taps that touch in memory share a run, unless it `meets_padding`. Its last term may reach past
+// it, with zero weights.
 struct WindowTerms {
   std::vector<Run> runs;
   // For each cell of each term, the place of its weight among a channel's, or -1.
   std::vector<int32_t> weights;
 };
 WindowTerms window_terms(const Layer& layer, const Geometry& seen, const std::vector<Tap>& taps,
-                         Terms terms);
+                         Terms terms, bool meets_padding);
 
 struct PackedTerms {
   Tensor weights;
