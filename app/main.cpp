@@ -164,6 +164,8 @@ void add_bench_options(CLI::App& command, RunArguments& arguments) {
              "Time to measure each layer; default 100");
   command.add_flag("--cold", arguments.backend.cold,
                    "Rotate buffers, so that no run finds its data cached");
+  command.add_flag("--with-host", arguments.backend.with_host,
+                   "Count the host's calls, where they take longer than the device");
   CLI::Option* baseline = add_path(command, "--baseline", arguments.baseline, "FILE",
                                    "An earlier --json report to compare with");
   add_amount(command, "--max-slowdown", arguments.max_slowdown, "PCT",

@@ -50,25 +50,43 @@ INLINE void acquire_map(global const void* map) {
   PTX(SM_90A "fence.proxy.tensormap::generic.acquire.gpu [%0], 128;" ::"l"(map));
 }
 
+// A copy whose bytes, if they stream, are the first to leave the L2 cache. Other copies must name
+// no policy: with `evict_normal`, boxes that several multiprocessors read take up to 1.6 times as
+// long.
+#define COPY(streams, instruction, operands, ...)                                     \
+  if (streams) {                                                                      \
+    PTX("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy, "    \
+        "1.0; " instruction ".L2::cache_hint " operands ", policy; }" ::__VA_ARGS__); \
+  } else {                                                                            \
+    PTX(instruction " " operands ";" ::__VA_ARGS__);                                  \
+  }
+
 INLINE void load_bytes(uint to, global const void* from, uint bytes, uint barrier) {
   PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
           "r"(to),
       "l"(from), "r"(bytes), "r"(barrier));
 }
 
-INLINE void load_box(uint to, global const void* map, int byte, int4 place, uint barrier) {
-  PTX("cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%3, %4, %5, %6, %7}], [%2];" ::"r"(to),
-      "l"(map), "r"(barrier), "r"(byte), "r"(place.x), "r"(place.y), "r"(place.z), "r"(place.w));
+INLINE void load_box(uint to, global const void* map, int byte, int4 place, uint barrier,
+                     bool streams){
+    COPY(streams, "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes",
+         "[%0], [%1, {%3, %4, %5, %6, %7}], [%2]", "r"(to), "l"(map), "r"(barrier), "r"(byte),
+         "r"(place.x), "r"(place.y), "r"(place.z), "r"(place.w))}
+
+INLINE void store_bytes(uint from, global void* to, uint bytes, bool streams) {
+  COPY(streams, "cp.async.bulk.global.shared::cta.bulk_group", "[%1], [%0], %2", "r"(from), "l"(to),
+       "r"(bytes))
+  PTX("cp.async.bulk.commit_group;" ::);
 }
 
-INLINE void store_box(uint from, global const void* map, int byte, int4 place) {
-  PTX("cp.async.bulk.tensor.5d.global.shared::cta.bulk_group [%1, {%2, %3, %4, %5, %6}], [%0];\n"
-      "cp.async.bulk.commit_group;" ::"r"(from),
-      "l"(map), "r"(byte), "r"(place.x), "r"(place.y), "r"(place.z), "r"(place.w));
+INLINE void store_box(uint from, global const void* map, int byte, int4 place, bool streams) {
+  COPY(streams, "cp.async.bulk.tensor.5d.global.shared::cta.bulk_group",
+       "[%1, {%2, %3, %4, %5, %6}], [%0]", "r"(from), "l"(map), "r"(byte), "r"(place.x),
+       "r"(place.y), "r"(place.z), "r"(place.w))
+  PTX("cp.async.bulk.commit_group;" ::);
 }
 
-// Until this work-item's stored boxes have been read out of local memory.
+// Until this work-item's stores have been read out of local memory.
 INLINE void wait_for_stores(void) { PTX("cp.async.bulk.wait_group.read 0;" ::); }
 
 // Rows of 32, 64 or 128 bytes have their 16-byte pieces permuted by the address's higher bits.
@@ -98,16 +116,26 @@ INLINE ulong describe_operand(uint address, uint row_bytes, uint group_bytes) {
   return upsample(swizzle << 30 | group_bytes / 16, 1U << 16 | (address & 0x3FFFF) / 16);
 }
 
+// The same for 16-bit columns that lie side by side: 128 bytes hold 64 of them for one element of
+// K, and the next 64 are `block_bytes` on.
+INLINE ulong describe_planes(uint address, uint block_bytes) {
+  return upsample(1U << 30 | 1024 / 16, block_bytes / 16 << 16 | (address & 0x3FFFF) / 16);
+}
+
 INLINE void begin_products(void) { PTX(SM_90A "wgmma.fence.sync.aligned;" ::); }
 INLINE void commit_products(void) { PTX(SM_90A "wgmma.commit_group.sync.aligned;" ::); }
 #define WAIT_FOR_PRODUCTS(pending) PTX(SM_90A "wgmma.wait_group.sync.aligned %0;" ::"n"(pending))
 
+#ifndef TRANSPOSES_COLUMNS
+#define TRANSPOSES_COLUMNS 0
+#endif
+
 #if INPUT == FLOAT16
 #define WGMMA_TYPES "k16.f32.f16.f16"
-#define WGMMA_SCALES ", 1, 1, 0, 0"
+#define WGMMA_SCALES ", 1, 1, 0, " QUOTE(TRANSPOSES_COLUMNS)
 #elif INPUT == FLOAT32 || INPUT == BFLOAT16
 #define WGMMA_TYPES "k16.f32.bf16.bf16"
-#define WGMMA_SCALES ", 1, 1, 0, 0"
+#define WGMMA_SCALES ", 1, 1, 0, " QUOTE(TRANSPOSES_COLUMNS)
 #elif SIGNED_INPUT
 #define WGMMA_TYPES "k32.s32.s8.s8"
 #define WGMMA_SCALES ""

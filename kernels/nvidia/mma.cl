@@ -21,6 +21,14 @@ INLINE uint piece_offset(int row, int piece) {
   return row * ROW_BYTES + (piece ^ row / 2 % 4) * 16;
 }
 
+// A float32 is rounded to TF32, as the host has done to the weights.
+INLINE uint operand_bits(uint stored) {
+#if INPUT == FLOAT32
+  __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(stored) : "f"(as_float(stored)));
+#endif
+  return stored;
+}
+
 INLINE void multiply_step(uint inputs, uint weights, int lane,
                           sum_t sums[BLOCKS_DOWN][BLOCKS_ACROSS][4]) {
   UNROLL for (int piece = 0; piece < 4; piece += 2) {
@@ -32,15 +40,43 @@ INLINE void multiply_step(uint inputs, uint weights, int lane,
     UNROLL for (int m = 0; m < BLOCKS_DOWN; ++m) {
       uint x[4];
       load_matrices(x, inputs + m * 16 * ROW_BYTES + piece_offset(lane % 16, piece + lane / 16));
-#if INPUT == FLOAT32
-      UNROLL for (int i = 0; i < 4; ++i) {
-        __asm__("cvt.rna.tf32.f32 %0, %1;" : "=r"(x[i]) : "f"(as_float(x[i])));
-      }
-#endif
+      UNROLL for (int i = 0; i < 4; ++i) x[i] = operand_bits(x[i]);
       UNROLL for (int n = 0; n < BLOCKS_ACROSS; ++n) multiply_block(sums[m][n], x, w + 2 * n);
     }
   }
 }
+
+#ifdef OWN_INPUTS
+// Where the host has merged groups, a NaN or an infinity in one meets the zero weights of the
+// others, and makes their sums NaN. This takes only the OWN_INPUTS of the column's own group.
+INLINE float own_sum(global const input_t* input, global const uint4* weights,
+                     global const int4* table, struct Geometry g, Tile tile, Row row, int column) {
+  const int piece_elements = 16 / sizeof(input_t);
+  const int first_own = (tile.first_channel + column) / OWN_OUTPUTS * OWN_INPUTS;
+  const int weight_row = column / 32 * 32 + column % 8 / 2 * 8 + column % 32 / 8 * 2 + column % 2;
+  float sum = 0;
+#pragma unroll 1
+  for (int piece = 4 * tile.first_step; piece < 4 * tile.end_step; ++piece) {
+    if (!reaches(g, row, table[piece])) continue;
+    global const input_t* x = input + (row.offset + table[piece].s3);
+    global const input_t* w = (global const input_t*)(weights + piece / 4 * WEIGHT_PIECES +
+                                                      piece_offset(weight_row, piece % 4) / 16);
+    const int first = piece * piece_elements % g.group_inputs - first_own;
+#pragma unroll 1
+    for (int i = max(-first, 0); i < min(OWN_INPUTS - first, piece_elements); ++i) {
+      const float value = as_float(operand_bits(as_uint(widen_one(x[i], 0, 0))));
+      sum = fma(value, widen_one(w[i], 0, 0), sum);
+    }
+  }
+  return sum;
+}
+
+INLINE bool has_nan(const float* sums, int count) {
+  bool found = false;
+  UNROLL for (int i = 0; i < count; ++i) found |= sums[i] != sums[i];
+  return found;
+}
+#endif
 
 // weights: [block][step], each as it lies in local memory. padding: 16 bytes of real zeros.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_mma(
@@ -56,13 +92,14 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_mma(
   const int warp_column = item / 32 % WARPS_ACROSS * WARP_CHANNELS;
   const Tile tile = tile_of_work_group(g, steps);
   const int own_steps = tile.end_step - tile.first_step;
-  weights += ((index_t)tile.block * steps + tile.first_step) * WEIGHT_PIECES + item;
-  table += tile.first_step * 4 + item % 4;
+  weights += (index_t)tile.block * steps * WEIGHT_PIECES;
+  global const uint4* next_weights = weights + (index_t)tile.first_step * WEIGHT_PIECES + item;
+  global const int4* next_piece = table + tile.first_step * 4 + item % 4;
 
   Row rows[INPUT_COPIES];
   UNROLL for (int c = 0; c < INPUT_COPIES; ++c) rows[c] = row_of(g, tile, (item + c * ITEMS) / 4);
   sum_t sums[BLOCKS_DOWN][BLOCKS_ACROSS][4] = {{{0}}};
-  int4 piece = *table;
+  int4 piece = *next_piece;
 
   // Each turn starts the copies of one step, and multiplies the step STAGES - 1 before it.
   int stage = 0;
@@ -78,12 +115,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_mma(
       }
       UNROLL for (int first = 0; first < WEIGHT_PIECES; first += ITEMS) {
         if (WEIGHT_PIECES % ITEMS == 0 || first + item < WEIGHT_PIECES) {
-          copy_async(to + TILE_PIXELS * ROW_BYTES + (first + item) * 16, weights + first);
+          copy_async(to + TILE_PIXELS * ROW_BYTES + (first + item) * 16, next_weights + first);
         }
       }
-      weights += WEIGHT_PIECES;
-      table += 4;
-      piece = *table;
+      next_weights += WEIGHT_PIECES;
+      next_piece += 4;
+      piece = *next_piece;
     }
     commit_copies();
     stage = stage + 1 == STAGES ? 0 : stage + 1;
@@ -94,6 +131,25 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_mma(
     }
   }
 
+#ifdef OWN_INPUTS
+  if (has_nan(sums[0][0], BLOCKS_DOWN * BLOCKS_ACROSS * 4)) {
+#pragma unroll 1
+    for (int i = 0; i < 2 * BLOCKS_DOWN * BLOCKS_ACROSS / 4; ++i) {
+      const int row = warp_row + i % (2 * BLOCKS_DOWN) * 8 + lane / 4;
+      const int column = warp_column + i / (2 * BLOCKS_DOWN) * 32 + lane % 4 * 8;
+      float8 own = 0;
+#pragma unroll 1
+      for (int j = 0; j < 8; ++j) {
+        const float sum = own_sum(input, weights, table, g, tile, row_of(g, tile, row), column + j);
+        own = (float8)(own.s1234, own.s567, sum);
+      }
+      store_sums(output, operand, g, tile, row, column, own,
+                 load_channels(constants, epilogue, tile.block * TILE_CHANNELS + column), epilogue,
+                 constants);
+    }
+    return;
+  }
+#endif
   UNROLL for (int n = 0; n < BLOCKS_ACROSS; n += 4) {
     const int column = warp_column + n * 8 + lane % 4 * 8;
     const Channels channels =

@@ -7,12 +7,15 @@
 //
 // With DOTS, a weight is the bytes of four neighbouring taps, and meets four neighbouring cells.
 // The host has then taken the input's zero point into the bias.
+//
+// Where channels are first, each of the PLANAR_CHANNELS is an image of one channel.
 
 #include "common/bytes.cl"
 #include "common/epilogue.cl"
 #include "common/words.cl"
 
 #define VECTORS (CHANNELS / LANES)
+#define WEIGHT_PITCH (VECTORS * PLANAR_CHANNELS)
 #define TAPS_PER_WEIGHT (DOTS ? 4 : 1)
 #define WEIGHTS_FOR(taps) (((taps) + TAPS_PER_WEIGHT - 1) / TAPS_PER_WEIGHT)
 // In gaps.
@@ -51,7 +54,7 @@ INLINE void add_patch(sumv sums[ROWS][COLUMNS], global const input_t* corner, bo
   sumv w[BAND][WEIGHTS_FOR(SEGMENT)];
   UNROLL for (int j = 0; j < BAND; ++j) {
     UNROLL for (int i = 0; i < WEIGHTS_FOR(SEGMENT); ++i) {
-      if (i < WEIGHTS_FOR(taps)) w[j][i] = weights[(j * WEIGHTS_FOR(TAPS_X) + i) * VECTORS];
+      if (i < WEIGHTS_FOR(taps)) w[j][i] = weights[(j * WEIGHTS_FOR(TAPS_X) + i) * WEIGHT_PITCH];
     }
   }
   UNROLL for (int line = 0; line < PATCH_HEIGHT; ++line) {
@@ -89,13 +92,17 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_lines(
   const uint item = get_global_id(0);
   const int channel = (item / (RUN * SHARERS) % (VECTORS / RUN) * RUN + item % RUN) * LANES;
   const uint tile = item / (VECTORS * SHARERS) * SHARERS + item / RUN % SHARERS;
-  const int plane = tile % OUTPUT_DEPTH;
-  const int top = first_output(tile / OUTPUT_DEPTH % TILES_Y, ROWS, GAP_Y);
-  const int left = first_output(tile / (OUTPUT_DEPTH * TILES_Y) % TILES_X, COLUMNS, GAP_X);
+  // Neighbours in a row come first where they are neighbours in memory, and otherwise last.
+  const uint across = PLANAR_CHANNELS > 1 ? tile : tile / (OUTPUT_DEPTH * TILES_Y);
+  const uint down = PLANAR_CHANNELS > 1 ? tile / TILES_X : tile;
+  const int plane = down % OUTPUT_DEPTH;
+  const int top = first_output(down / OUTPUT_DEPTH % TILES_Y, ROWS, GAP_Y);
+  const int left = first_output(across % TILES_X, COLUMNS, GAP_X);
   const index_t image = tile / (OUTPUT_DEPTH * TILES_Y * TILES_X);
   if (image >= IMAGES) return;
   input += INPUT_START + channel;
-  weights += channel / LANES;
+  const int own_channel = channel + image % PLANAR_CHANNELS;
+  weights += own_channel / LANES;
 
   sumv sums[ROWS][COLUMNS] = {{0}};
   _Pragma("unroll 1") for (int band = 0; band < TAPS_Z * TAPS_Y; band += BAND) {
@@ -105,18 +112,18 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_lines(
     if (!DOTS && !(has_plane && y < INPUT_HEIGHT && y + (PATCH_HEIGHT - 1) * GAP_Y >= 0)) continue;
     int x = left * STRIDE_X - PAD_X;
     const index_t line = ((image * INPUT_DEPTH + z) * INPUT_HEIGHT + y) * INPUT_WIDTH;
-    global const sumv* own = weights + (index_t)band * WEIGHTS_FOR(TAPS_X) * VECTORS;
+    global const sumv* own = weights + (index_t)band * WEIGHTS_FOR(TAPS_X) * WEIGHT_PITCH;
     _Pragma("unroll 1") for (int segment = 0; segment < TAPS_X / SEGMENT; ++segment) {
       add_patch(sums, input + (line + x) * INPUT_PITCH, has_plane, y, x, SEGMENT, own, g);
       x += SEGMENT * DILATION_X;
-      own += WEIGHTS_FOR(SEGMENT) * VECTORS;
+      own += WEIGHTS_FOR(SEGMENT) * WEIGHT_PITCH;
     }
     if (TAPS_X % SEGMENT != 0) {
       add_patch(sums, input + (line + x) * INPUT_PITCH, has_plane, y, x, TAPS_X % SEGMENT, own, g);
     }
   }
 
-  const Channels channels = load_channels(constants, epilogue, channel);
+  const Channels channels = load_channels(constants, epilogue, own_channel);
   const index_t corner =
       ((image * OUTPUT_DEPTH + plane) * OUTPUT_HEIGHT + top) * OUTPUT_WIDTH + left;
   output += corner * OUTPUT_PITCH + OUTPUT_START + channel;

@@ -3,12 +3,16 @@
 // A work-item keeps the weights of LANES channels in registers, and slides down a tile of ROWS by
 // COLUMNS outputs: each input row is loaded once, and added to every output row that it reaches.
 // Neighbouring work-items take neighbouring channels. Bytes are multiplied as floats too, which is
-// twice as fast as integers, and exact for up to 256 taps.
+// twice as fast as integers, and exact for up to 256 terms.
+//
+// Groups may also be of GROUP_CHANNELS inputs and as many outputs, which lie within a work-item's
+// lanes. Where channels are first, each of the PLANAR_CHANNELS is an image of one channel.
 
 #include "common/bytes.cl"
 #include "common/epilogue.cl"
 
 #define VECTORS (CHANNELS / LANES)
+#define TERMS (TAPS_Y * TAPS_X * GROUP_CHANNELS)
 #define TILES_X ((OUTPUT_WIDTH + COLUMNS - 1) / COLUMNS)
 #define TILES_Y ((OUTPUT_HEIGHT + ROWS - 1) / ROWS)
 #define REACH_Y ((TAPS_Y - 1) * DILATION_Y)
@@ -49,6 +53,30 @@ INLINE floatv value_of(Cell cell, struct Geometry g) {
 #endif
 }
 
+// The host defines STREAMS_INPUT for NVIDIA's driver only. What streams leaves the cache first.
+INLINE packed_t load_cell(global const packed_t* from) {
+#ifdef STREAMS_INPUT
+  union {
+    packed_t cell;
+    uint word[4];
+  } loaded;
+  if (sizeof(packed_t) == 16) {
+    __asm__("ld.global.cs.v4.b32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(loaded.word[0]), "=r"(loaded.word[1]), "=r"(loaded.word[2]), "=r"(loaded.word[3])
+            : "l"(from));
+  } else if (sizeof(packed_t) == 8) {
+    __asm__("ld.global.cs.v2.b32 {%0, %1}, [%2];"
+            : "=r"(loaded.word[0]), "=r"(loaded.word[1])
+            : "l"(from));
+  } else {
+    __asm__("ld.global.cs.b32 %0, [%1];" : "=r"(loaded.word[0]) : "l"(from));
+  }
+  return loaded.cell;
+#else
+  return *from;
+#endif
+}
+
 // `corner` is the window's first cell, at `x` and `y`.
 INLINE void load_turn(Cell cells[STRIDE_Y][WINDOW_WIDTH], global const packed_t* corner, int x,
                       int y, int turn, struct Geometry g) {
@@ -59,10 +87,19 @@ INLINE void load_turn(Cell cells[STRIDE_Y][WINDOW_WIDTH], global const packed_t*
     const bool has_line = ((uint)(y + line) < INPUT_HEIGHT) & (line < WINDOW_HEIGHT);
     global const packed_t* row = corner + (index_t)line * INPUT_WIDTH * INPUT_PITCH;
     UNROLL for (int i = 0; i < WINDOW_WIDTH; ++i) {
-      cells[j][i].packed =
-          has_line & ((uint)(x + i) < INPUT_WIDTH) ? row[i * INPUT_PITCH] : padding.packed;
+      cells[j][i].packed = has_line & ((uint)(x + i) < INPUT_WIDTH)
+                               ? load_cell(row + i * INPUT_PITCH)
+                               : padding.packed;
     }
   }
+}
+
+// For each lane, that input of its group.
+INLINE floatv group_input(floatv value, int input) {
+  const LANES_OF(floatv, float) from = {value};
+  LANES_OF(floatv, float) to;
+  UNROLL for (int i = 0; i < LANES; ++i) to.lane[i] = from.lane[i - i % GROUP_CHANNELS + input];
+  return GROUP_CHANNELS == 1 ? value : to.all;
 }
 
 // sums[age] is the output row that was opened `age` turns ago.
@@ -75,8 +112,11 @@ INLINE void multiply_turn(floatv sums[OPEN_ROWS][COLUMNS], floatv values[STRIDE_
         const int below = age * STRIDE_Y + j;
         if (below % DILATION_Y != 0 || below > REACH_Y) continue;
         UNROLL for (int kx = 0; kx < TAPS_X; ++kx) {
-          sum +=
-              values[j][column * STRIDE_X + kx * DILATION_X] * w[below / DILATION_Y * TAPS_X + kx];
+          const floatv value = values[j][column * STRIDE_X + kx * DILATION_X];
+          const int tap = below / DILATION_Y * TAPS_X + kx;
+          UNROLL for (int i = 0; i < GROUP_CHANNELS; ++i) {
+            sum += group_input(value, i) * w[tap * GROUP_CHANNELS + i];
+          }
         }
       }
       sums[age][column] = sum;
@@ -84,7 +124,8 @@ INLINE void multiply_turn(floatv sums[OPEN_ROWS][COLUMNS], floatv values[STRIDE_
   }
 }
 
-// weights: [tap][channel]. The pitches and starts of tensors are counted in vectors.
+// weights: [tap][input of a group][channel]. The pitches and starts of tensors are counted in
+// vectors.
 kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwise(
     global const packed_t* restrict input, global const floatv* restrict weights,
     global const int* restrict constants, global outputv* restrict output,
@@ -104,9 +145,10 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void convolve_depthwis
 
   Cell cells[AHEAD][STRIDE_Y][WINDOW_WIDTH];
   UNROLL for (int turn = 0; turn < AHEAD; ++turn) load_turn(cells[turn], input, x, y, turn, g);
-  const Channels channels = load_channels(constants, epilogue, vector * LANES);
-  floatv w[TAPS_Y * TAPS_X];
-  UNROLL for (int tap = 0; tap < TAPS_Y * TAPS_X; ++tap) w[tap] = weights[tap * VECTORS + vector];
+  const int own_vector = vector + image % PLANAR_CHANNELS;
+  const Channels channels = load_channels(constants, epilogue, own_vector * LANES);
+  floatv w[TERMS];
+  UNROLL for (int i = 0; i < TERMS; ++i) w[i] = weights[i * VECTORS * PLANAR_CHANNELS + own_vector];
   floatv sums[OPEN_ROWS][COLUMNS] = {{0}};
 
   // Loads run AHEAD turns early, into the cells that a turn has just used up.

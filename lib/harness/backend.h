@@ -36,6 +36,7 @@ struct BackendOptions {
   bool guards_outputs = false;      // see OutputGuard
   bool measures_roof = false;       // also for `run`
   Path dump_kernels, kernels_from;  // see kernel_folder.h
+  bool with_host = false;           // whether a layer's time counts the host's calls
   // Called while a layer is tuned: the candidates tried, and their number.
   std::function<void(int64_t, int64_t)> on_progress;
 };

@@ -308,7 +308,8 @@ void DeviceSession::launch(size_t step, const Plan& plan, bool is_timed, LayerRe
   if (options.cold) add_cold_copies(step, plan, executables, result);
   int64_t done = 0;
   const Train train = [&](int64_t count) {
-    return device_.run(executables, count, std::exchange(done, done + count));
+    return device_.run(executables, count, std::exchange(done, done + count),
+                       options.with_host ? Pace::host : Pace::device);
   };
   result.timing = options.purpose == Purpose::run ? time_briefly(train, first_us)
                                                   : time_thoroughly(train, options.bench_ms);

@@ -104,7 +104,7 @@ class NvidiaMma : public FramedVariant {
     const ChannelPacking packing = tensor_core_packing(layer, kNarrowestTile);
     const std::vector<Pass> passes = packed_passes(layer, packing);
     const int64_t steps =
-        mma_steps(typical_pass(passes), weight_planes(layer), layer.input().dtype);
+        mma_steps(typical_pass(passes), most_weight_planes(layer), layer.input().dtype);
     std::vector<Offer> offers;
     for (const WarpTile& shape : kWarpTiles) {
       GemmTile tile{shape.pixels, shape.channels, 1};
@@ -134,13 +134,18 @@ class NvidiaMma : public FramedVariant {
                          tuning.at("warp_channels")};
     const GemmTile tile{shape.pixels, shape.channels, tuning.at("splits")};
     const DType dtype = layer.input().dtype;
-    ConvolutionFrame frame(layer, device, tensor_core_packing(layer, kNarrowestTile));
+    const ChannelPacking packing = tensor_core_packing(layer, kNarrowestTile);
+    ConvolutionFrame frame(layer, device, packing);
     Program program = frame.program("nvidia/mma.cl", 8);
     define_tile(program, tile);
     program.define("WARP_PIXELS", shape.warp_pixels);
     program.define("WARP_CHANNELS", shape.warp_channels);
     program.define("STAGES", shape.stages());
     program.define("SIGNED_INPUT", dtype == DType::int8 ? 1 : 0);
+    if (is_float(dtype) && packing.merged_groups > 1) {
+      program.define({{"OWN_INPUTS", layer.convolution()->group_inputs()},
+                      {"OWN_OUTPUTS", layer.convolution()->group_outputs()}});
+    }
 
     Plan& plan = frame.plan();
     const TensorCoreWeights weights(frame);

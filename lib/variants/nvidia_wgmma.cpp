@@ -74,8 +74,7 @@ class NvidiaWgmma : public FramedVariant {
   [[nodiscard]] std::string_view name() const override { return name_; }
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
-    if (device.nvidia_sm != 90) return "it needs an NVIDIA GPU of compute capability 9.0";
-    return {};
+    return needs_hopper(device);
   }
 
   [[nodiscard]] bool takes_epilogue(const Layer& layer) const override {
@@ -122,7 +121,8 @@ class NvidiaWgmma : public FramedVariant {
     for (const auto& problem :
          wgmma::problems_of(form_, frame.layer(), frame.passes(), weights.planes())) {
       wgmma::add_launch(frame, weights, passes.first(problem.passes()), problem,
-                        tiling_beside_tables(problem, tuning, frame.epilogue(), device));
+                        tiling_beside_tables(problem, tuning, frame.epilogue(), device),
+                        streamed_tensor(layer, device));
       passes = passes.subspan(problem.passes());
     }
     return std::move(frame).finish();

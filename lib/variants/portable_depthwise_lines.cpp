@@ -40,7 +40,7 @@ class PortableDepthwiseLines : public depthwise::SizedVariant {
   [[nodiscard]] std::string_view name() const override { return "portable_depthwise_lines"; }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
-    if (Objection objection = needs_plain_depthwise(layer)) return objection;
+    if (Objection objection = needs_small_groups(layer, 1)) return objection;
     const TiledAxis y(layer.convolution()->axes[1]);
     const TiledAxis x(layer.convolution()->axes[2]);
     if (std::max({y.stride, y.step(), x.stride, x.step()}) <= kLongestLineStride) return {};
@@ -59,13 +59,14 @@ class PortableDepthwiseLines : public depthwise::SizedVariant {
     const Convolution& conv = *layer.convolution();
     const TiledAxis y(conv.axes[1]);
     const TiledAxis x(conv.axes[2]);
-    const int64_t vectors = conv.groups / tile.lanes;
+    const int64_t planes = depthwise::is_planar(layer) ? conv.groups : 1;
+    const int64_t vectors = conv.groups / planes / tile.lanes;
     const int64_t run = vectors % kRunItems == 0 ? kRunItems : vectors;
     const int64_t sharers = std::max<int64_t>(plain_work_group_size(device) / run, 1);
     // Dots take signed bytes.
     const int64_t sign_flip = layer.input().dtype == DType::uint8 ? 128 : 0;
 
-    ConvolutionFrame frame(layer, device);
+    ConvolutionFrame frame(layer, device, depthwise::packing_of(layer));
     Program program =
         depthwise::sized_program(frame, "portable/depthwise_lines.cl", tile.lanes, 1, device);
     program.define({{"ROWS", tile.rows},
@@ -88,9 +89,9 @@ class PortableDepthwiseLines : public depthwise::SizedVariant {
         plan, order,
         tile.dots ? frame.zero_point_corrections(pass, order, -sign_flip) : std::vector<int64_t>());
     const BufferRef weights = plan.add_constant(line_weights(frame, tile));
-    plan.launches.push_back(launch_items(program, "convolve_lines",
-                                         round_up(tile.count(conv), sharers) * vectors, device,
-                                         frame.arguments(weights, epilogue, pass.geometry)));
+    plan.launches.push_back(launch_items(
+        program, "convolve_lines", round_up(tile.count(conv) * planes, sharers) * vectors, device,
+        frame.arguments(weights, epilogue, pass.geometry)));
     return std::move(frame).finish();
   }
 };

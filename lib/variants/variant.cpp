@@ -12,6 +12,7 @@ const Variant& nvidia_wgmma_thin_input();
 const Variant& nvidia_wgmma();
 const Variant& nvidia_mma();
 const Variant& nvidia_chain();
+const Variant& nvidia_mma_few_pixels();
 const Variant& cpu_depthwise();
 const Variant& cpu_convolution();
 const Variant& portable_depthwise_window();
@@ -29,6 +30,7 @@ const std::vector<const Variant*>& all_variants() {
                                                     &nvidia_wgmma(),
                                                     &nvidia_mma(),
                                                     &nvidia_chain(),
+                                                    &nvidia_mma_few_pixels(),
                                                     &cpu_depthwise(),
                                                     &cpu_convolution(),
                                                     &portable_depthwise_window(),

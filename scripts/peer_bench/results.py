@@ -2,10 +2,16 @@
 
 import math
 import statistics
+from collections.abc import Callable
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
-SUMMED_GROUPS = ("dense", "wide")
+# Each summary's column, and the layers that it takes by their group.
+SUMMED: dict[str, Callable[[str], bool]] = {
+    "common": lambda group: group != "wide",
+    "dense": lambda group: group == "dense",
+    "wide": lambda group: group == "wide",
+}
 COLOURS = {"float16": "#1f77b4", "int8": "#e07b00", "float32": "#2c9a4b"}
 
 
@@ -34,11 +40,11 @@ def _distinct(values: list[str]) -> list[str]:
 
 def summary_table(rows: list[Row]) -> str:
     """The peer's time over ours, as geometric means."""
-    groups = [group for group in SUMMED_GROUPS if any(row.group == group for row in rows)]
+    groups = [name for name, takes in SUMMED.items() if len({takes(row.group) for row in rows}) > 1]
     lines = []
     for dtype in _distinct([row.dtype for row in rows]):
         own = [row for row in rows if row.dtype == dtype]
-        sets = [own, *([row for row in own if row.group == group] for group in groups)]
+        sets = [own, *([row for row in own if SUMMED[name](row.group)] for name in groups)]
         means = [f"{statistics.geometric_mean(row.speedup for row in some):.2f}x" for some in sets]
         worst = min(own, key=lambda row: row.speedup)
         lines.append([dtype, *means, f"{worst.speedup:.2f}x ({worst.layer})"])

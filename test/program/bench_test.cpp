@@ -24,7 +24,7 @@ json first_layer(const Outcome& outcome) { return json::parse(outcome.out)["laye
 TEST_CASE("bench reports a spread of many runs, and the share of the roofline", "[program]") {
   const Scratch scratch;
   scratch.write("layer.json", kLayer);
-  for (const std::string flags : {"", " --cold"}) {
+  for (const std::string flags : {"", " --cold", " --with-host"}) {
     const Outcome outcome = on_device(scratch, "bench layer.json --time 2 --check --json" + flags);
     REQUIRE(outcome.status == 0);
     const json layer = first_layer(outcome);

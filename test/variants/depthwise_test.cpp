@@ -57,6 +57,40 @@ TEST_CASE("a depthwise window of any size is taken in patches", "[variants][dept
   }
 }
 
+TEST_CASE("depthwise kernels take channels-first tensors in one launch", "[variants][depthwise]") {
+  const DType dtype = GENERATE(DType::float16, DType::int8);
+  for (const Variant* variant : runnable_variants()) {
+    const bool has_lines = variant == &lines_variant();
+    if (!has_lines && variant->name() != "portable_depthwise_window") continue;
+    ConvolutionSpec spec{.batch = 2, .size = {9, 11}, .strides = {2, 1, 1}, .channels_first = true};
+    if (has_lines) {
+      spec.size = {4, 9, 11};
+      spec.kernel = {3, 2, 5};
+    }
+    const Trial trial = convolution_trial(depthwise_spec(spec, dtype, 6));
+    const Tuning tuning = candidates_for(*variant, trial.layer).at(0);
+    CHECK(variant->plan(trial.layer, device().info(), tuning).launches.size() == 1);
+    check_variant(*variant, tuning, trial);
+  }
+}
+
+TEST_CASE("the sliding window takes groups of two and four channels", "[variants][depthwise]") {
+  const auto [dtype, groups] = GENERATE(
+      table<DType, int64_t>({{DType::float32, 6}, {DType::float16, 12}, {DType::uint8, 6}}));
+  const Variant& variant =
+      **std::ranges::find(all_variants(), "portable_depthwise_window", &Variant::name);
+  const Trial trial = convolution_trial({.dtype = dtype,
+                                         .batch = 2,
+                                         .size = {9, 11},
+                                         .inputs = 24,
+                                         .outputs = 24,
+                                         .groups = groups,
+                                         .strides = {1, 2, 1}});
+  const std::vector<Tuning> tunings = candidates_for(variant, trial.layer);
+  check_variant(variant, tunings.at(0), trial);
+  check_variant(variant, tunings.back(), trial);
+}
+
 TEST_CASE("a GPU slides small depthwise windows, and takes large ones in patches", "[depthwise]") {
   const DeviceInfo gpu = made_up_device(DeviceType::gpu, 90);
   const auto layer_of = [](const ConvolutionSpec& spec, DType dtype) {

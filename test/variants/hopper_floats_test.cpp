@@ -155,22 +155,27 @@ TEST_CASE("a float32 sum that overflows is infinite", "[variants][hopper]") {
   }
 }
 
-TEST_CASE("a NaN or an infinity stays in its group on wgmma", "[variants][hopper]") {
-  const DType dtype = GENERATE(DType::float32, DType::float16);
-  // Groups that are merged, and groups whose last cell reaches into the next.
-  for (const auto& [inputs, outputs] : {std::pair{64, 64}, std::pair{192, 512}}) {
+TEST_CASE("a NaN or an infinity stays in its group on tensor cores", "[variants][hopper]") {
+  const auto [dtype, math] = GENERATE(table<DType, Math>({{DType::float32, Math::strict},
+                                                          {DType::float32, Math::tf32},
+                                                          {DType::float16, Math::strict}}));
+  // Groups that are merged, merged and padded, and whose last cell reaches into the next.
+  for (const auto& [inputs, outputs] : {std::pair{64, 64}, {24, 96}, {192, 512}}) {
     Trial trial = convolution_trial({.dtype = dtype,
                                      .batch = 3,
                                      .size = {17, 19},
                                      .inputs = inputs,
                                      .outputs = outputs,
-                                     .groups = 8});
+                                     .groups = 8,
+                                     .math = math});
     change_elements(trial.inputs[0], [](double value, int64_t i) {
       return i % 1009 != 0 ? value : std::array{double{NAN}, HUGE_VAL, -HUGE_VAL}[i % 3];
     });
-    for (const Variant* variant : wgmma_variants()) {
+    for (const Variant* variant : runnable_variants()) {
       const std::vector<Tuning> tunings = candidates_for(*variant, trial.layer);
-      if (!tunings.empty()) check_variant(*variant, tunings.front(), trial);
+      if (!variant->name().starts_with("nvidia") || tunings.empty()) continue;
+      check_variant(*variant, tunings.front(), trial);
+      check_variant(*variant, tunings.back(), trial);
     }
   }
 }

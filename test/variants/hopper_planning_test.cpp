@@ -56,10 +56,13 @@ TEST_CASE("each kind of layer gets its kernel on NVIDIA", "[planning]") {
   CHECK(
       kernel(90, "float16", R"("shape": [1, 64, 64, 32]}, "weights": {"shape": [3, 9, 9, 32]})") ==
       "nvidia_wgmma_thin_output");
-  CHECK(
-      kernel(90, "float16",
-             R"("shape": [1, 28, 28, 128]}, "weights": {"shape": [128, 3, 3, 4]}, "groups": 32)") ==
-      "nvidia_wgmma");
+  CHECK(kernel(90, "float16",
+               R"("shape": [1, 7, 7, 512]}, "weights": {"shape": [512, 3, 3, 512]})") ==
+        "nvidia_mma_few_pixels");
+  const std::string grouped =
+      R"("shape": [32, 28, 28, 128]}, "weights": {"shape": [128, 3, 3, 4]}, "groups": 32)";
+  CHECK(kernel(90, "float16", grouped) == "nvidia_wgmma");
+  CHECK(kernel(90, "float32", grouped) == "portable_depthwise_window");
   CHECK(kernel(90, "float16",
                R"("shape": [1, 28, 28, 32]}, "weights": {"shape": [32, 3, 3, 1]}, "groups": 32)") ==
         "portable_depthwise_window");

@@ -1,8 +1,11 @@
 // The wgmma variants' ways in and out of the kernel. Without a Hopper card nothing runs here, and
 // hopper_planning_test.cpp and assembly_test.cpp are all the checks there are.
 
-#include "support/hopper.h"
+#include <functional>
+#include <set>
+
 #include "support/catch.h"
+#include "support/hopper.h"
 
 namespace convrun::test {
 namespace {
@@ -27,6 +30,21 @@ void check_on_hopper(DType dtype, const std::vector<ConvolutionSpec>& specs) {
   }
 }
 
+// Of nvidia_wgmma's tiles that are wanted, the best for each value of a parameter.
+void check_each_on_hopper(const Trial& trial, const std::string& parameter,
+                          const std::function<bool(const Tuning&)>& is_wanted) {
+  for (const Variant* variant : wgmma_variants()) {
+    if (variant->name() != "nvidia_wgmma") continue;
+    std::set<int64_t> tried;
+    for (const Tuning& tuning : candidates_for(*variant, trial.layer)) {
+      if (is_wanted(tuning) && tried.insert(tuning.at(parameter)).second)
+        check_variant(*variant, tuning, trial);
+    }
+    INFO(trial.description);
+    CHECK_FALSE(tried.empty());
+  }
+}
+
 }  // namespace
 
 TEST_CASE("wgmma reads and writes channels-first tensors", "[variants][hopper]") {
@@ -36,6 +54,8 @@ TEST_CASE("wgmma reads and writes channels-first tensors", "[variants][hopper]")
       {.batch = 30, .size = {40, 56}, .inputs = 48, .outputs = 64},
       {.batch = 9, .size = {28, 28}, .kernel = {5, 5}, .inputs = 24, .outputs = 100},
       {.batch = 70, .size = {14, 14}, .kernel = {1, 1}, .inputs = 200, .outputs = 130},
+      {.batch = 50, .size = {20, 22}, .kernel = {1, 1}, .inputs = 200, .outputs = 70},
+      {.batch = 2, .size = {8, 9}, .kernel = {1, 1}, .inputs = 12, .outputs = 20},
       {.batch = 5, .size = {7, 7}, .inputs = 136, .outputs = 64, .groups = 2},
       {.batch = 3, .size = {30, 32}, .inputs = 32, .outputs = 40, .strides = {2, 2, 1}},
       {.batch = 2, .size = {6, 10, 12}, .kernel = {3, 3, 3}, .inputs = 16, .outputs = 8},
@@ -71,6 +91,51 @@ TEST_CASE("wgmma takes pixels of any alignment", "[variants][hopper]") {
                    {.batch = 3, .size = {14, 14}, .inputs = 116, .outputs = 116},
                    {.batch = 7, .size = {40, 40}, .kernel = {1, 1}, .inputs = 255, .outputs = 255},
                    {.batch = 2, .size = {9, 11}, .inputs = 216, .outputs = 216, .groups = 3}});
+}
+
+TEST_CASE("wgmma stores whole runs of unaligned pixels", "[variants][hopper]") {
+  const DType dtype = GENERATE(DType::float16, DType::int8);
+  if (wgmma_variants().empty()) return;
+  // Each ends within a piece.
+  for (const auto& [images, outputs] : {std::pair{41, 255}, {99, 117}, {99, 58}, {99, 3}}) {
+    const Trial trial = convolution_trial({.dtype = dtype,
+                                           .batch = images,
+                                           .size = {27, 27},
+                                           .kernel = {1, 1},
+                                           .inputs = 48,
+                                           .outputs = outputs});
+    check_each_on_hopper(trial, "teams", [all = outputs](const Tuning& tuning) {
+      return tuning.at("channels") >= all && tuning.at("width") % 16 == 0;
+    });
+  }
+}
+
+TEST_CASE("wgmma shares a patch among dilated rows", "[variants][hopper]") {
+  const DType dtype = GENERATE(DType::float32, DType::float16, DType::uint8);
+  if (wgmma_variants().empty()) return;
+  for (ConvolutionSpec spec : std::vector<ConvolutionSpec>{
+           {.batch = 20, .size = {33, 33}, .inputs = 160, .outputs = 80, .dilations = {6, 6, 1}},
+           {.size = {40, 300}, .inputs = 32, .outputs = 30, .dilations = {12, 3, 1}},
+           {.size = {21, 20}, .inputs = 16, .dilations = {2, 2, 1}, .channels_first = true}}) {
+    spec.dtype = dtype;
+    check_each_on_hopper(convolution_trial(spec), "shared",
+                         [](const Tuning& tuning) { return tuning.contains("gap"); });
+  }
+}
+
+TEST_CASE("warps share the long sums of a few pixels", "[variants][hopper]") {
+  const DType dtype = GENERATE(DType::float16, DType::uint8);
+  for (const Variant* variant : runnable_variants()) {
+    if (variant->name() != "nvidia_mma_few_pixels") continue;
+    const Trial trial = convolution_trial({.dtype = dtype,
+                                           .size = {7, 9},
+                                           .inputs = 400,
+                                           .outputs = 75,
+                                           .weight_dtype = is_8bit(dtype) ? DType::int8 : dtype});
+    const std::vector<Tuning> tunings = candidates_for(*variant, trial.layer);
+    for (const size_t index : {size_t{0}, tunings.size() / 2, tunings.size() - 1})
+      check_variant(*variant, tunings.at(index), trial);
+  }
 }
 
 TEST_CASE("wgmma takes windows that tile the input, and strides that skip it",

@@ -15,22 +15,27 @@
 #define FEED_PLANES 2
 #define FEED_RUNS 3
 #define FEED_DENSE_RUNS 4
+#define FEED_PLANE_BOXES 5
 #define STORE_BOXES 0
 #define STORE_PIXELS 1
 #define STORE_PLANES 2
 #define STORE_DIRECT 3
 #define STORE_FOLDED 4
+#define STORE_DENSE 5
+#define FEEDS_BOXES (FEED == FEED_BOXES || FEED == FEED_PLANE_BOXES)
 
 #include "nvidia/wgmma/products.cl"
 #include "nvidia/wgmma/repair.cl"
 
-#if FEED == FEED_BOXES
+#if FEEDS_BOXES
 #include "nvidia/wgmma/feed_boxes.cl"
 #else
 #include "nvidia/wgmma/feed_gathered.cl"
 #endif
 #if STORE == STORE_FOLDED
 #include "nvidia/wgmma/store_folded.cl"
+#elif STORE == STORE_DENSE
+#include "nvidia/wgmma/store_dense.cl"
 #elif STORE == STORE_DIRECT
 #include "nvidia/wgmma/store_direct.cl"
 #else
@@ -46,11 +51,12 @@ INLINE void init_barriers(uint memory, uint warp) {
     if (at < SAW_INEXACT) init_barrier(memory + at, arrivals);
   }
   if (INPUT == FLOAT32 && warp == 0) store_word(memory + SAW_INEXACT, 0);
+  if (warp < STAGED_RUNS) store_word(memory + RUN_BLOCKS + 4 * warp, 0);
 }
 
 // A prefetch of the maps after this would cost a microsecond, and save nothing.
 INLINE void acquire_maps(Tensors t) {
-  if (FEED == FEED_BOXES) acquire_map(t.maps);
+  if (FEEDS_BOXES) acquire_map(t.maps);
   UNROLL for (int pass = 0; pass < PASSES; ++pass) {
     if (STORE == STORE_BOXES) acquire_map(output_map(t, pass));
     if (LOADS_OPERAND_BOXES) acquire_map(operand_map(t, pass));
@@ -61,12 +67,16 @@ INLINE void consume(local uchar* bytes, Tensors t, uint warpgroup, uint item) {
   const uint memory = local_address(bytes);
   const uint team = warpgroup / BLOCKS;
   sum_t sums[COLUMNS / 2] = {0};
+  Channels channels[2];
   for (uint index = team; get_group_id(0) + index * WORK_GROUPS < TILES; index += TEAMS) {
     const Tile tile = tile_at(get_group_id(0) + index * WORK_GROUPS);
     const Block block = block_at(tile.channel_tile * BLOCKS + warpgroup % BLOCKS);
-    const Channels channels[2] = {
-        load_channels(t.constants, t.epilogue, block.index * 64 + channel_of_row(item, 0)),
-        load_channels(t.constants, t.epilogue, block.index * 64 + channel_of_row(item, 1))};
+    if (index == team || !KEEPS_CHANNELS) {
+      UNROLL for (int h = 0; h < 2; ++h) {
+        const int channel = block.index * 64 + channel_of_row(item, h);
+        channels[h] = load_channels(t.constants, t.epilogue, channel);
+      }
+    }
     begin_tile(memory, t, tile, block, warpgroup, item);
     // A barrier's parity tells only two laps apart, so a team must not look at the rings before
     // the team ahead of it has passed.

@@ -14,18 +14,32 @@
 INLINE void load_patch(uint memory, Tensors t, Patch patch, uint stage) {
   const uint done = memory + (FILLS_PADDING ? PATCH_LOADED : PATCH_FULL) + 8 * stage;
   arrive_and_expect(done, PATCH_CHUNKS * BOX_CELLS * CELL_BYTES);
+  const uint cells = memory + PATCHES + stage * PATCH_BYTES;
+#if FEED == FEED_PLANE_BOXES
+  // The map's first axes are a plane's pixels and the channels. A box has 64 pixels.
+  const int4 place = (int4)(patch.chunk * CELL_BYTES / 2, patch.place.yzw);
+  UNROLL for (int x = 0; x < PATCH_PITCH; x += 64) {
+    load_box(cells + x * CELL_BYTES, t.maps, (patch.place.x + x) * 2, place, done, STREAMS_INPUT);
+  }
+#else
   int byte = patch.group * GROUP_INPUTS * sizeof(input_t) + patch.chunk * CELL_BYTES;
   if (PATCH_CHUNKS > 1) {  // the map counts chunks in place of images
     patch.place.w = byte / CELL_BYTES;
     byte = 0;
   }
-  load_box(memory + PATCHES + stage * PATCH_BYTES, t.maps, byte, patch.place, done);
+  for (int box = 0; box < BOXES_FOR(PATCH_ROWS); ++box) {
+    load_box(cells + box * PATCH_PITCH * CELL_BYTES, t.maps, byte, box_place(patch.place, box),
+             done, STREAMS_INPUT);
+  }
+#endif
 }
 
 // The copy engine serves its requests in turn, so the first come in the order of their use.
+// Weights lead, since they wait for no tensor map.
 INLINE void fill_rings(uint memory, Tensors t) {
   const Tile tile = tile_at(get_group_id(0));
-  int step = 0;
+  load_step(memory, weights_of(t, get_group_id(0)), 0);
+  int step = 1;
 #pragma unroll 1
   for (int patch = 0; patch < FIRST_PATCHES; ++patch) {
     load_patch(memory, t, patch_at(tile, patch / PHASES, patch % PHASES), patch);

@@ -13,6 +13,7 @@
 #define TILE_STEPS (ROUNDS * TAPS / STEP_TAPS)
 #define TILE_PATCHES (ROUNDS * PHASES)
 #define BOX_CELLS (PATCH_PITCH * PATCH_ROWS * PATCH_PLANES)
+#define STAGED_RUNS (STORE != STORE_DENSE ? 0 : TEAMS == 1 ? 2 : TEAMS)  // see store_dense.cl
 
 // Local memory, in bytes from its start. Each ring has a `full` and an `empty` barrier for each
 // stage. A patch that needs its padding filled in is `loaded` before it is full.
@@ -23,11 +24,13 @@
 #define PATCH_EMPTY (PATCH_FULL + 8 * PATCH_STAGES)
 #define WEIGHTS_EMPTY (PATCH_EMPTY + 8 * PATCH_STAGES)
 #define TURNS (WEIGHTS_EMPTY + 8 * (RESIDENT_WEIGHTS ? 0 : WEIGHT_STAGES))
-#define WEIGHTS_FULL (TURNS + 8 * TEAMS)
+#define RUN_EMPTY (TURNS + 8 * TEAMS)
+#define WEIGHTS_FULL (RUN_EMPTY + 8 * STAGED_RUNS)
 #define PATCH_LOADED (WEIGHTS_FULL + 8 * WEIGHT_STAGES)
 #define OPERAND_FULL (PATCH_LOADED + 8 * (FILLS_PADDING ? PATCH_STAGES : 0))
 #define SAW_INEXACT (OPERAND_FULL + 8 * (LOADS_OPERAND_BOXES ? CONSUMERS : 0))  // see repair.cl
-#define LOCAL_BYTES (SAW_INEXACT + 4)
+#define RUN_BLOCKS (SAW_INEXACT + 4)
+#define LOCAL_BYTES (RUN_BLOCKS + 4 * STAGED_RUNS)
 
 // A place in a ring. The parity flips with each lap.
 typedef struct {

@@ -39,7 +39,10 @@ INLINE void release(Held held, uint item) {
 
 INLINE void multiply_run(sum_t* sums, uint weights, uint patch, Run run, bool accumulates) {
   const ulong rows = describe_operand(weights, CELL_BYTES, 8 * CELL_BYTES);
-  const ulong columns = describe_operand(patch, CELL_BYTES, COLUMN_GROUP_CELLS * CELL_BYTES);
+  const ulong columns = TRANSPOSES_COLUMNS
+                            ? describe_planes(patch, 64 * CELL_BYTES)
+                            : describe_operand(patch, CELL_BYTES, COLUMN_GROUP_CELLS * CELL_BYTES);
+  const uint column_step = TRANSPOSES_COLUMNS ? 16 * 128 : 32;
   begin_products();
   UNROLL for (int product = 0; product < PRODUCTS; ++product) {
     UNROLL for (int tap = 0; tap < STEP_TAPS; ++tap) {
@@ -48,7 +51,8 @@ INLINE void multiply_run(sum_t* sums, uint weights, uint patch, Run run, bool ac
       const uint column_byte =
           kTapCell[run.first + tap] * CELL_BYTES + kInputPart[product] * PART_BYTES;
       UNROLL for (int k = 0; k < K_STEPS; ++k) {
-        multiply(sums, rows + (row_byte + 32 * k) / 16, columns + (column_byte + 32 * k) / 16,
+        multiply(sums, rows + (row_byte + 32 * k) / 16,
+                 columns + (column_byte + column_step * k) / 16,
                  accumulates | (product + tap + k > 0));
       }
     }

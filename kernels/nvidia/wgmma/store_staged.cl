@@ -11,11 +11,6 @@
 
 #define OPERAND_BOX_BYTES (COLUMN_PITCH * COLUMN_ROWS * TILE_PLANES * ROW_BYTES)
 #define STAGED_WORDS (OUTPUT == BYTE ? 2 : 4)  // of a work-item, for 16 columns
-#if OUTPUT == BFLOAT16
-#define FLOAT_PAIR "bf16x2"
-#else
-#define FLOAT_PAIR "f16x2"
-#endif
 
 // The row that a work-item names to stmatrix and ldmatrix, among 16 columns.
 INLINE uint matrix_row(uint item) {
@@ -29,21 +24,14 @@ INLINE uint matrix_row(uint item) {
 INLINE void stage_columns(uint row, const resultv* r) {
   uint words[STAGED_WORDS];
 #if IS_16_BIT_FLOAT(OUTPUT)
-  UNROLL for (int i = 0; i < 4; ++i) {
-    __asm__("cvt.rn." FLOAT_PAIR ".f32 %0, %2, %1;"
-            : "=r"(words[i])
-            : "f"(r[2 * i]), "f"(r[2 * i + 1]));
-  }
+  UNROLL for (int i = 0; i < 4; ++i) words[i] = packed_pair(r[2 * i], r[2 * i + 1], 0);
   PTX("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(row),
       "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]));
 #else
   // Two channels of one pixel move as one 16-bit element.
   UNROLL for (int i = 0; i < 2; ++i) {
-    __asm__("{ .reg .b32 high; cvt.pack.sat." SATURATED_TYPE
-            ".s32.b32 high, %4, %2, 0;"
-            " cvt.pack.sat." SATURATED_TYPE ".s32.b32 %0, %3, %1, high; }"
-            : "=r"(words[i])
-            : "r"(r[4 * i]), "r"(r[4 * i + 1]), "r"(r[4 * i + 2]), "r"(r[4 * i + 3]));
+    words[i] = packed_pair(r[4 * i], r[4 * i + 2], packed_pair(r[4 * i + 1], r[4 * i + 3], 0)) ^
+               PACKED_FLIP;
   }
   PTX("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(row), "r"(words[0]),
       "r"(words[1]));
@@ -71,8 +59,11 @@ INLINE void begin_tile(uint memory, Tensors t, Tile tile, Block block, uint warp
   const uint full = memory + OPERAND_FULL + 8 * warpgroup;
   wait_for_stores();
   arrive_and_expect(full, OPERAND_BOX_BYTES);
-  load_box(memory + STAGING + warpgroup * STAGING_BYTES, operand_map(t, block.pass),
-           block.channel * sizeof(operand_t), tile.place, full);
+  for (int box = 0; box < BOXES_FOR(TILE_ROWS); ++box) {
+    load_box(memory + STAGING + warpgroup * STAGING_BYTES + box * COLUMN_PITCH * ROW_BYTES,
+             operand_map(t, block.pass), block.channel * sizeof(operand_t),
+             box_place(tile.place, box), full, STREAMS_INPUT || STREAMS_OUTPUT);
+  }
 }
 
 // `turn` counts the warpgroup's tiles.
@@ -110,9 +101,10 @@ INLINE void store_tile(local uchar* bytes, Tensors t, sum_t* sums, const Channel
   sync_warpgroup(warpgroup);
   if (STORE == STORE_PIXELS) copy_pixels(bytes + staging, t, tile, block, unhoisted(item));
   if (STORE == STORE_PLANES) copy_planes(bytes + staging, t, tile, block, unhoisted(item));
-  if (STORE == STORE_BOXES && item == 0) {
-    store_box(memory + staging, output_map(t, block.pass), block.channel * sizeof(output_t),
-              tile.place);
+  if (STORE != STORE_BOXES || item != 0) return;
+  for (int box = 0; box < BOXES_FOR(TILE_ROWS); ++box) {
+    store_box(memory + staging + box * COLUMN_PITCH * ROW_BYTES, output_map(t, block.pass),
+              block.channel * sizeof(output_t), box_place(tile.place, box), STREAMS_OUTPUT);
   }
 }
 

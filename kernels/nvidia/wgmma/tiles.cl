@@ -3,6 +3,9 @@
 
 #pragma once
 
+// The epilogue may call it.
+#include "nvidia/wgmma/rescale_in_floats.cl"
+
 #include "common/epilogue.cl"
 #include "nvidia/hopper.cl"
 #include "nvidia/wgmma/arguments.h"
@@ -43,14 +46,17 @@ typedef struct {
 
 // A work-group takes every WORK_GROUPS-th tile. Neighbours read the same pixels.
 #define FOR_EACH_TILE(id) for (uint id = get_group_id(0); id < TILES; id += WORK_GROUPS)
+#define KEEPS_CHANNELS (WORK_GROUPS % CHANNEL_TILES == 0)
 
 INLINE Tile tile_at(uint id) {
   const uint column = id / CHANNEL_TILES;
   const uint row = column / TILES_X;
   const uint plane = row / TILES_Y;
-  const Tile tile = {(int4)(column % TILES_X * TILE_WIDTH, row % TILES_Y * TILE_ROWS,
-                            plane % TILES_Z * TILE_PLANES, plane / TILES_Z),
-                     id % CHANNEL_TILES};
+  // Where a tile's rows lie a gap apart, the next tiles take the rows between them.
+  const uint y = row % TILES_Y / ROW_GAP * (TILE_ROWS * ROW_GAP) + row % TILES_Y % ROW_GAP;
+  const Tile tile = {
+      (int4)(column % TILES_X * TILE_WIDTH, y, plane % TILES_Z * TILE_PLANES, plane / TILES_Z),
+      (KEEPS_CHANNELS ? (uint)get_group_id(0) : id) % CHANNEL_TILES};
   return tile;
 }
 
@@ -69,7 +75,7 @@ INLINE Column column_at(Tile tile, uint index) {
   const int4 within = is_one_row
                           ? (int4)(index, 0, 0, 0)
                           : (int4)(index % COLUMN_PITCH, row % COLUMN_ROWS, row / COLUMN_ROWS, 0);
-  const int4 place = tile.place + within;
+  const int4 place = tile.place + within * (int4)(1, ROW_GAP, 1, 1);
   const bool is_in_tile = index < COLUMN_PITCH * COLUMN_ROWS * TILE_PLANES;
   const Column column = {place, is_in_tile & is_within(place, (int4)(OUTPUT_SIZE))};
   return column;
@@ -92,10 +98,11 @@ INLINE Block block_at(uint index) {
   return block;
 }
 
-// Which of a block's channels a work-item's upper (0) or lower (1) row is. With PAIRS_CHANNELS, the
-// host orders the weights' rows so that the two are neighbours.
+// Which of a block's channels a work-item's upper (0) or lower (1) row is. The host orders the
+// weights' rows to suit the store.
 INLINE int channel_of_row(uint item, int lower) {
-  return item / 32 * 16 + (PAIRS_CHANNELS ? item % 32 / 4 * 2 + lower : item % 32 / 4 + 8 * lower);
+  return item / 32 * WARP_CHANNEL_STEP + item % 32 / 4 * LANE_CHANNEL_STEP +
+         lower * LOWER_CHANNEL_STEP;
 }
 
 // The column of a work-item's sums[index].
@@ -123,6 +130,32 @@ INLINE operand_t operand_at(Tensors t, Block block, int channel, Column column) 
   return operand_of(t, block, channel)[offset_of(column.place, OPERAND_STRIDES)];
 }
 
+// The copy engine cannot step over a gap, so there each row is a box.
+#define BOXES_FOR(rows) (ROW_GAP > 1 ? (rows) : 1)
+INLINE int4 box_place(int4 first, int box) { return first + (int4)(0, box * ROW_GAP, 0, 0); }
+
 INLINE resultv result_of(Tensors t, sum_t sum, Channels channels, operand_t operand) {
   return finish_with(operand, sum, channels, t.epilogue, t.constants);
 }
+
+#if OUTPUT == BFLOAT16
+#define FLOAT_PAIR "bf16x2"
+#else
+#define FLOAT_PAIR "f16x2"
+#endif
+
+// Two results as they are stored, in a word's low bits. Bytes leave room for the low half of
+// `rest`.
+#if IS_16_BIT_FLOAT(OUTPUT)
+INLINE uint packed_pair(float first, float second, uint rest) {
+  __asm__("cvt.rn." FLOAT_PAIR ".f32 %0, %2, %1;" : "=r"(rest) : "f"(first), "f"(second));
+  return rest;
+}
+#elif defined(SATURATED_TYPE)
+INLINE uint packed_pair(int first, int second, uint rest) {
+  __asm__("cvt.pack.sat." SATURATED_TYPE ".s32.b32 %0, %2, %1, %0;"
+          : "+r"(rest)
+          : "r"(first), "r"(second));
+  return rest;
+}
+#endif

@@ -30,6 +30,10 @@ class EpiloguePlan {
   [[nodiscard]] bool gives_raw_bytes() const { return code_.ends_in_table; }
   [[nodiscard]] int64_t table_bytes() const { return std::ssize(code_.tables); }
 
+  // A kernel may have another form of it, with the same results.
+  [[nodiscard]] const RescaleConstants& rescale() const { return rescale_; }
+  void set_rescale(RescaleConstants rescale) { rescale_ = std::move(rescale); }
+
   // Column i of the constants is channel order[i]; -1 leaves it unused. `corrections`, where
   // given, has an amount to add to each column's sums.
   PlacedEpilogue place(Plan& plan, const std::vector<int64_t>& order,

@@ -65,6 +65,11 @@ ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs) {
   return {merged, true};
 }
 
+Objection needs_hopper(const DeviceInfo& device) {
+  if (device.nvidia_sm != 90) return "it needs an NVIDIA GPU of compute capability 9.0";
+  return {};
+}
+
 Objection needs_tensor_core_type(const Layer& layer) {
   if (Objection objection = needs_convolution(layer)) return objection;
   if (layer.input().dtype == DType::float32 && layer.convolution()->math != Math::tf32) {

@@ -85,6 +85,10 @@ ItemWork line_work(const Layer& layer, const LineTile& tile, const DeviceInfo& d
       outputs * element +
       std::llround(kBoxedReadCost * static_cast<double>(patches * cells * tile.lanes * element));
   work.waits = 1 + static_cast<double>(patches * ceil_div(cells, kCellsPerWait));
+  work.loads = patches * cells;
+  work.stores = outputs;
+  work.rows = tile.rows;
+  work.columns = tile.columns;
   return work;
 }
 

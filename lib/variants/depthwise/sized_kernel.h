@@ -9,13 +9,20 @@
 
 namespace convrun::depthwise {
 
+// Whether the input and the output both have their channels first. Kernels then take each
+// channel's plane as an image.
+bool is_planar(const Layer& layer);
+ChannelPacking packing_of(const Layer& layer);
+
 class SizedVariant : public FramedVariant {
  public:
+  [[nodiscard]] bool takes_epilogue(const Layer& layer) const override;
   [[nodiscard]] bool takes_views(const Layer& layer) const override;
 
  protected:
-  // Why it is no forward layer with one input and one output in each group, which 32 bits count.
-  [[nodiscard]] static Objection needs_plain_depthwise(const Layer& layer);
+  // Why it is no forward layer whose outputs 32 bits count, and whose groups have as many outputs
+  // as inputs: a number that divides `most`.
+  [[nodiscard]] static Objection needs_small_groups(const Layer& layer, int64_t most);
 };
 
 // With the layer's sizes, and its tensors' pitches and starts in units of so many elements.
@@ -34,6 +41,8 @@ struct ItemWork {
   int64_t instructions = 0;
   int64_t bytes = 0;  // that it moves to and from the shared cache
   double waits = 0;   // for memory, one after another
+  int64_t loads = 0, stores = 0;
+  int64_t rows = 0, columns = 0;  // of its outputs
 };
 
 // Instructions for one output's epilogue and its share of the store.

@@ -45,7 +45,8 @@ Traffic traffic_of(const Problem& problem, const Tiling& t) {
 // The tensor cores, or else local memory: each wgmma reads both its operands from there.
 double multiplying(const Problem& problem, const Tiling& t, const Traffic& bytes) {
   constexpr double kTileStart = 200;
-  constexpr double kBarrier = 30;
+  constexpr double kBarrier = 25;
+  constexpr double kHandOver = 150;  // between teams whose blocks do not end together
   constexpr double kSplitProducts = 6;
   // A float32 run ends before its sums are added. Another block's products fill most of that gap.
   constexpr double kRunEnd = 200;
@@ -58,20 +59,35 @@ double multiplying(const Problem& problem, const Tiling& t, const Traffic& bytes
   const double written = problem.splits() ? 0 : bytes.patches + bytes.weights + staged;
   const double local_bytes = products * kStepBytes * (kBlockRows + columns) + written;
   const double steps = real(t.tile_taps() / t.step_taps);
+  const bool is_alone = t.shape.blocks == 1;
   double waits = kBarrier * (steps + real(t.tile_patches()));
   if (problem.splits()) {
     const double runs = std::max(steps, real(t.tile_patches()));
-    waits += runs * (kRunEnd + kRunEndPerColumn * columns);
+    waits = is_alone ? waits + runs * (kRunEnd + kRunEndPerColumn * columns) : 0;
+  } else if (!is_alone && t.shape.teams > 1) {
+    waits += kHandOver;
   }
   return std::max(products * columns / kColumnsPerCycle, local_bytes / kLocalBytesPerCycle) +
-         kTileStart + (t.shape.blocks == 1 ? waits : 0);
+         kTileStart + waits;
 }
 
 // The copy engine takes a few cycles for each cell, however short, and more for each box.
-double loading_boxes(const Tiling& t) {
+double loading_boxes(const Problem& problem, const Tiling& t) {
   constexpr double kCell = 2.5;
   constexpr double kBox = 200;
-  return real(t.tile_patches()) * (kBox + kCell * real(t.shape.patch_chunks * t.box_cells()));
+  if (problem.feed == Feed::plane_boxes) {
+    const double channels = real(t.shape.cell_bytes / problem.part_bytes());
+    return real(t.tile_patches() * t.patch_pitch / kPlaneBoxPixels) * (kBox / 2 + kCell * channels);
+  }
+  return real(t.tile_patches()) *
+         (kBox * real(t.patch_boxes()) + kCell * real(t.shape.patch_chunks * t.box_cells()));
+}
+
+// A ring of few, short patches cannot keep enough bytes on their way.
+double awaiting_boxes(const Problem& problem, const Tiling& t) {
+  constexpr double kStageLap = 2400;  // from one load into a stage until the next
+  if (problem.gathers() || t.patch_stages >= t.tile_patches() * t.turns()) return 0;
+  return real(t.tile_patches()) * kStageLap / real(t.patch_stages);
 }
 
 // Each scheduler has one gathering warp, which its instructions or its loads' latency hold up.
@@ -85,24 +101,26 @@ double gathering(const Problem& problem, const Tiling& t) {
   constexpr double kLoad = 5;
   constexpr double kPiece = 20;
   constexpr double kSplitPiece = 150;
-  constexpr double kDenseRunLoad = 14;  // with its shift and its mask
+  constexpr double kRunLoad = 16;  // with its shift and its mask, or its bounds
   const Gathering& own = t.gathering;
   // Where runs lie further apart than a sector, each load takes the L1 cache several turns.
   constexpr int64_t kSectorBytes = 32;
   constexpr double kPerByteApart = 0.25;
   const int64_t apart = problem.input.strides[0] * problem.input.element_bytes;
-  const double dense_load =
-      kDenseRunLoad + kPerByteApart * real(std::max<int64_t>(apart - kSectorBytes, 0));
-  const double unit =
-      kUnit + real(own.unit_loads) * (problem.feed == Feed::dense_runs ? dense_load : kLoad) +
-      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
+  const double run_load =
+      kRunLoad + kPerByteApart * real(std::max<int64_t>(apart - kSectorBytes, 0));
+  const double unit = kUnit +
+                      real(own.unit_loads) * (problem.form == Form::thin_input ? run_load : kLoad) +
+                      real(own.unit_pieces) * (problem.splits() ? kSplitPiece : kPiece);
   const double batch = kBatch + real(own.at_once) * unit;
   const bool is_starved = problem.feed == Feed::dense_runs && own.at_once * own.ahead <= 2;
   const double latency = is_starved ? kStarvedLatency : kLatency;
   const int64_t rows = problem.feed == Feed::planes ? t.patch_rows * t.patch_planes * t.k_steps *
                                                           kStepBytes / problem.part_bytes()
                                                     : 0;
-  return real(t.tile_patches()) *
+  // Measured: only float32's many products leave the schedulers to the gathering warps.
+  const double crowding = problem.splits() ? 1 : 1.3;
+  return crowding * real(t.tile_patches()) *
          (real(own.batches) * overlapped({batch, (latency + batch) / real(own.ahead)}) +
           kLoadedRow * real(rows));
 }
@@ -111,19 +129,21 @@ double gathering(const Problem& problem, const Tiling& t) {
 double finishing(const Problem& problem, const Tiling& t) {
   constexpr double kStart = 300;
   constexpr double kFloatColumn = 2.5;
-  constexpr double kByteColumn = 5.5;
+  constexpr double kByteColumn = 4.7;
   constexpr double kOperandShare = 0.7;  // of that, once more
   constexpr double kDirectColumn = 4;    // for its address
+  constexpr double kDenseColumn = 1.5;   // for its narrow stores
   // Folded sums are only staged here.
   const bool rescales = problem.input.element_bytes == 1 && problem.store != Store::folded;
   double column = rescales ? kByteColumn : kFloatColumn;
   if (problem.operand.element_bytes != 0) column *= 1 + kOperandShare;
   if (problem.store == Store::direct) column += kDirectColumn;
+  if (t.store == Store::dense) column += kDenseColumn;
   return kStart + real(t.shape.blocks * t.columns) * column;
 }
 
 double storing(const Problem& problem, const Tiling& t, const Traffic& bytes) {
-  constexpr double kCopiedElement = 0.1;  // or vector, of the 64 in a column
+  constexpr double kCopiedElement = 0.2;  // or vector, of the 64 in a column
   constexpr double kFoldedRow = 0.1;      // of a column
   constexpr double kFoldedOutput = 0.6;
   constexpr double kStoredRow = 3;  // of one channel
@@ -132,7 +152,7 @@ double storing(const Problem& problem, const Tiling& t, const Traffic& bytes) {
   double copying = 0;
   if (problem.store == Store::folded)
     copying = columns * g.group_outputs * (kFoldedOutput + kFoldedRow * g.x.taps);
-  if (problem.store == Store::pixels || problem.store == Store::planes) {
+  if (t.store == Store::pixels || t.store == Store::planes) {
     copying = kCopiedElement * columns * real(kBlockRows / problem.store_elements());
   }
   // Runs need narrow tiles more than the stores need wide ones.
@@ -162,21 +182,35 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
   // Runs overlap, so the L1 cache has most of their bytes.
   const double patch_reads = problem.form == Form::thin_input ? 0 : bytes.patches * read_share;
   const double bringing =
-      problem.feed == Feed::boxes ? loading_boxes(tiling) : gathering(problem, tiling);
-  const double feed =
-      overlapped({(patch_reads + bytes.weights + bytes.operand) / load_rate, bringing});
+      problem.gathers() ? gathering(problem, tiling) : loading_boxes(problem, tiling);
+  const double feed = overlapped({(patch_reads + bytes.weights + bytes.operand) / load_rate,
+                                  bringing, awaiting_boxes(problem, tiling)});
   const double multiply = multiplying(problem, tiling, bytes);
   const double finish = finishing(problem, tiling);
   const double store = storing(problem, tiling, bytes);
 
-  // A team is busy until its results have left: for about half their time, if boxes take them.
-  const double team = multiply + finish + (problem.store == Store::boxes ? store / 2 : store);
-  const double later_turn = overlapped(
-      {multiply, feed, store, team / real(shape.teams), shape.teams == 1 ? multiply + finish : 0});
+  // A team is busy until its results have left: for about half their time, if the copy engine takes
+  // them, and not at all if it has room for two tiles.
+  const bool is_dense = tiling.store == Store::dense;
+  const double stays = is_dense && shape.teams == 1               ? 0
+                       : is_dense || tiling.store == Store::boxes ? 0.5
+                                                                  : 1;
+  const double team = multiply + finish + stays * store;
+  // One warpgroup alone has nothing to fill its gaps with.
+  const double later_turn = overlapped({multiply, feed, store, team / real(shape.teams),
+                                        shape.consumers() == 1 ? multiply + finish : 0});
   const double first_patch = bytes.patches / real(tiling.tile_patches());
   const double first_load = (first_patch + real(tiling.step_taps * tiling.tap_bytes)) / load_rate;
-  const double first_turn = first_load + overlapped({multiply, feed}) + finish + store;
-  return (first_turn + real(tiling.turns() - 1) * later_turn) *
+  // Resident weights all come in the first turn.
+  const double first_feed =
+      feed + (tiling.resident_weights ? bytes.weights * real(tiling.turns() - 1) / load_rate : 0);
+  // Nothing hides the latencies of the first load and the last epilogue.
+  const double exposed = problem.splits() ? 1 : 1.5;
+  const double first_turn =
+      exposed * (first_load + finish) + overlapped({multiply, first_feed}) + store;
+  // Measured: under the copy engine, these parts add up to a little more than the whole.
+  const double share = problem.gathers() ? 1 : 0.88;
+  return share * (first_turn + real(tiling.turns() - 1) * later_turn) *
          (1 + kShortCellBytes / real(shape.cell_bytes * problem.parts()));
 }
 

@@ -5,6 +5,7 @@
 #include "core/integers.h"
 #include "nvidia/wgmma/arguments.h"
 #include "variants/common/program.h"
+#include "variants/wgmma/float_rescale.h"
 #include "variants/wgmma/tensor_maps.h"
 #include "variants/wgmma/weights.h"
 
@@ -28,10 +29,6 @@ void define_tensors(Program& program, const Convolution& conv, const Problem& pr
   program.define("STRIDES", listed({g.x.stride, g.y.stride, g.z.stride, 1}));
   program.define("DILATIONS", listed({g.x.dilation, g.y.dilation, g.z.dilation, 1}));
   program.define("PADS", listed({g.x.pad, g.y.pad, g.z.pad, 0}));
-  // From one cell of a patch to the next. Runs have every row, and a plane for each depth tap.
-  program.define("CELL_STEPS", problem.form == Form::thin_input
-                                   ? listed({g.x.stride, 1, g.z.dilation, 0})
-                                   : "STRIDES");
   for (const auto& [name, layout] : {std::pair{"INPUT", &problem.input},
                                      {"OUTPUT", &problem.output},
                                      {"OPERAND", &problem.operand}}) {
@@ -51,9 +48,7 @@ void define_tensors(Program& program, const Convolution& conv, const Problem& pr
                   {"OWN_INPUTS", conv.group_inputs()},
                   {"OWN_OUTPUTS", conv.group_outputs()},
                   {"FEED", static_cast<int64_t>(problem.feed)},
-                  {"STORE", static_cast<int64_t>(problem.store)},
                   {"STORE_ELEMENTS", problem.store_elements()},
-                  {"PAIRS_CHANNELS", problem.pairs_channels()},
                   {"LOADS_OPERAND_BOXES", problem.loads_operand_boxes()},
                   {"REPAIRS", problem.repairs}});
 }
@@ -77,6 +72,12 @@ void define_tiling(Program& program, const Problem& problem, const Tiling& t) {
     cells.push_back(tap.cell);
     ends.push_back(tap.ends_patch ? 1 : 0);
   }
+  // From one cell of a patch to the next. Runs have every row, and a plane for each depth tap.
+  const Geometry& g = problem.geometry;
+  program.define("CELL_STEPS",
+                 problem.form == Form::thin_input
+                     ? listed({g.x.stride, 1, g.z.dilation, 0})
+                     : listed({g.x.stride, g.y.stride * t.shape.row_gap, g.z.stride, 0}));
   program.define("TAP_CELLS", join(cells));
   program.define("ENDS_PATCH", join(ends));
   if (!problem.splits()) program.define("RUNS", spelt_runs(t));
@@ -86,6 +87,11 @@ void define_tiling(Program& program, const Problem& problem, const Tiling& t) {
   program.define({{"TILE_WIDTH", t.shape.width},
                   {"TILE_ROWS", t.shape.rows},
                   {"TILE_PLANES", t.shape.planes},
+                  {"ROW_GAP", t.shape.row_gap},
+                  {"STORE", static_cast<int64_t>(t.store)},
+                  {"WARP_CHANNEL_STEP", t.channel_steps.warp},
+                  {"LANE_CHANNEL_STEP", t.channel_steps.lane},
+                  {"LOWER_CHANNEL_STEP", t.channel_steps.lower},
                   {"BLOCKS", t.shape.blocks},
                   {"TEAMS", t.shape.teams},
                   {"CELL_BYTES", t.shape.cell_bytes},
@@ -123,30 +129,42 @@ void define_tiling(Program& program, const Problem& problem, const Tiling& t) {
 }
 
 // Whether whole vectors of the input are read once, and are too many for the L2 cache to keep.
-bool streams_input(const Layer& layer, const Tiling& tiling) {
+bool skips_l1(const Layer& layer, const Tiling& tiling) {
   constexpr int64_t kMostCachedBytes = 32 << 20;
   return tiling.taps.size() == 1 && tiling.channel_tiles == 1 &&
          tiling.gathering.load_bytes == kPieceBytes && layer.input().byte_size() > kMostCachedBytes;
 }
 
-Program program_for(const ConvolutionFrame& frame, const Problem& problem, const Tiling& tiling) {
+// How packed_pair() in kernels/nvidia/wgmma/tiles.cl makes bytes of the results.
+void define_packing(Program& program, const EpiloguePlan& epilogue, DType dtype) {
+  const bool is_signed = dtype == DType::int8 && !epilogue.gives_raw_bytes();
+  const bool counts_from_low =
+      epilogue.only_saturates() && epilogue.rescale().function == kRescaleInFloats;
+  program.define("SATURATED_TYPE", is_signed && !counts_from_low ? "\"s8\"" : "\"u8\"");
+  program.define("PACKED_FLIP", is_signed && counts_from_low ? "0x80808080" : "0");
+  if (epilogue.only_saturates()) program.define("STORE_SATURATES", 1);
+}
+
+Program program_for(const ConvolutionFrame& frame, const EpiloguePlan& epilogue,
+                    const Problem& problem, const Tiling& tiling, Streamed streamed) {
   const Layer& layer = frame.layer();
   Program program = frame.program("nvidia/wgmma/convolution.cl", 1);
   program.needs_sm_90a = true;
-  frame.epilogue().specialise(program);
+  epilogue.define_in(program);
+  epilogue.specialise(program);
   define_tensors(program, *layer.convolution(), problem);
   define_tiling(program, problem, tiling);
   const bool fills_padding = problem.feed == Feed::boxes && reads_padding(problem.geometry) &&
                              layer.input().quantization.zero_point != 0;
   program.define({{"SIGNED_INPUT", layer.input().dtype == DType::int8},
                   {"FILLS_PADDING", fills_padding},
-                  {"STREAMS_INPUT", streams_input(layer, tiling)},
+                  {"SKIPS_L1", skips_l1(layer, tiling)},
+                  {"STREAMS_INPUT", streamed == Streamed::input},
+                  {"STREAMS_OUTPUT", streamed == Streamed::output},
+                  {"TRANSPOSES_COLUMNS", problem.feed == Feed::plane_boxes},
                   {"SCALAR_PTX", 1}});
-  if (problem.store != Store::folded && problem.store != Store::direct) {
-    const bool is_signed = layer.output.dtype == DType::int8 && !frame.epilogue().gives_raw_bytes();
-    program.define("SATURATED_TYPE", is_signed ? "\"s8\"" : "\"u8\"");
-    if (frame.epilogue().only_saturates()) program.define("STORE_SATURATES", 1);
-  }
+  if (problem.store != Store::folded && problem.store != Store::direct)
+    define_packing(program, epilogue, layer.output.dtype);
   return program;
 }
 
@@ -170,7 +188,8 @@ void define_columns(Program& program, int64_t columns) {
 }
 
 void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
-                std::span<const Pass> passes, const Problem& problem, const Tiling& tiling) {
+                std::span<const Pass> passes, const Problem& problem, const Tiling& tiling,
+                Streamed streamed) {
   Plan& plan = frame.plan();
   const Geometry& g = problem.geometry;
   const std::vector<int64_t> order =
@@ -186,7 +205,9 @@ void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
     append(corrections, frame.zero_point_corrections(pass, order));
     append(weight_bytes, packed_weights(weights, pass, problem, tiling, order).bytes());
   }
-  const PlacedEpilogue epilogue = frame.epilogue().place(plan, channels, corrections);
+  EpiloguePlan epilogue = frame.epilogue();
+  if (auto rescale = rescale_in_floats(epilogue.rescale())) epilogue.set_rescale(*rescale);
+  const PlacedEpilogue placed = epilogue.place(plan, channels, corrections);
   const BufferRef packed = plan.add_constant(std::move(weight_bytes));
   const PlainWeights plain =
       problem.repairs ? plain_weights(*frame.layer().convolution(), passes) : PlainWeights();
@@ -197,12 +218,12 @@ void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
                                  problem.operand.offset, padding_word(g), plain.smallest_trusted};
   const BufferRef maps = add_tensor_maps(plan, buffers, problem, tiling);
   plan.launches.push_back(
-      {program_for(frame, problem, tiling),
+      {program_for(frame, epilogue, problem, tiling, streamed),
        "convolve_wgmma",
        tiling.work_groups,
        kWarpgroup * (tiling.shape.consumers() + 1),
        {buffers.input, buffers.operand, buffers.output, maps, packed, plain_buffer,
-        epilogue.constants, by_value(epilogue.argument), by_value(arguments)}});
+        placed.constants, by_value(placed.argument), by_value(arguments)}});
 }
 
 }  // namespace convrun::wgmma

@@ -78,6 +78,15 @@ bool suits_boxes(const Layout& layout, int64_t groups, int64_t group_channels) {
          layout.pixel_alignment(groups > 1 ? group_channels : piece) == piece;
 }
 
+// wgmma can transpose only 16-bit elements, and cannot start between pieces, as a tap would.
+bool suits_plane_boxes(const Problem& problem) {
+  const Geometry& g = problem.geometry;
+  const int64_t piece = kPieceBytes / 2;
+  return problem.form == Form::plain && problem.input.element_bytes == 2 && g.groups == 1 &&
+         is_pointwise(g.x) && is_pointwise(g.y) && is_pointwise(g.z) &&
+         g.x.input >= kPlaneBoxPixels && problem.input.row_alignment(piece) == piece;
+}
+
 Feed feed_for(const Problem& problem) {
   constexpr int kLongestBoxStep = 8;
   constexpr int64_t kLongestDenseRun = 124;  // a bit for each of its words, and for one more
@@ -90,7 +99,7 @@ Feed feed_for(const Problem& problem) {
     const bool is_dense = channels_last && taps_touch && problem.needed_bytes() <= kLongestDenseRun;
     return is_dense && !problem.splits() ? Feed::dense_runs : Feed::runs;
   }
-  if (!channels_last) return Feed::planes;
+  if (!channels_last) return suits_plane_boxes(problem) ? Feed::plane_boxes : Feed::planes;
   const bool takes_boxes = !problem.splits() && suits_boxes(input, g.groups, g.group_inputs) &&
                            std::max({g.x.stride, g.y.stride, g.z.stride}) <= kLongestBoxStep;
   return takes_boxes ? Feed::boxes : Feed::pieces;
@@ -158,6 +167,15 @@ int64_t Layout::pixel_alignment(int64_t run) const {
   return elements;
 }
 
+int64_t Layout::row_alignment(int64_t run) const {
+  if (strides[kX] > 1) return 1;
+  int64_t pixels = std::gcd(kPieceBytes / element_bytes, run);
+  for (const int64_t stride : {offset, channel_stride, strides[kY], strides[kZ], strides[kImages]})
+    pixels = std::gcd(pixels, stride);
+  for (const int64_t start : pass_starts) pixels = std::gcd(pixels, start);
+  return pixels;
+}
+
 bool Problem::stacks_chunks() const {
   const Geometry& g = geometry;
   return feed == Feed::boxes && images == 1 && g.x.taps * g.y.taps == 1 && !reads_padding(g) &&
@@ -169,11 +187,18 @@ bool Problem::loads_operand_boxes() const {
          suits_boxes(operand, geometry.groups, geometry.group_outputs);
 }
 
-bool Problem::pairs_channels() const {
-  return store != Store::folded && (store == Store::direct || output.element_bytes == 1);
+bool Problem::has_dense_output() const {
+  const Geometry& g = geometry;
+  return passes() * g.groups * g.y.output * g.z.output * images == 1 &&
+         output.strides[kX] == g.group_outputs && output.pass_starts[0] == 0 &&
+         output.offset * output.element_bytes % kPieceBytes == 0;
 }
 
 int64_t Problem::store_elements() const {
+  // More pixels would meet in the banks of local memory. Tiles' widths are multiples of this.
+  constexpr int64_t kMostPixels = 4;
+  if (store == Store::planes)
+    return output.row_alignment(std::gcd<int64_t>(geometry.x.output, kMostPixels));
   if (output.channel_stride != 1) return 1;
   // Copies of staged pixels take 16 at a time, so a pixel needs eight work-items.
   const int64_t most = store == Store::direct ? 2 : kBlockRows / 8;

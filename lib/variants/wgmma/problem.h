@@ -14,6 +14,7 @@ inline constexpr int64_t kWarpgroup = 128;
 inline constexpr int64_t kStepBytes = 32;  // of K, in one wgmma
 // What wgmma reads of a row at a time, and what all the copy engine's addresses are multiples of.
 inline constexpr int64_t kPieceBytes = 16;
+inline constexpr int64_t kPlaneBoxPixels = 64;
 
 enum class Form {
   plain,
@@ -22,8 +23,8 @@ enum class Form {
 };
 
 // How patches come in, and how results go out. convolution.cl lists both in this order.
-enum class Feed { boxes, pieces, planes, runs, dense_runs };
-enum class Store { boxes, pixels, planes, direct, folded };
+enum class Feed { boxes, pieces, planes, runs, dense_runs, plane_boxes };
+enum class Store { boxes, pixels, planes, direct, folded, dense };
 
 // Where a launch finds a tensor's elements. All but the first count in elements.
 struct Layout {
@@ -35,6 +36,8 @@ struct Layout {
 
   // The longest vector, of `run` elements or a part of them, that every pixel starts on.
   [[nodiscard]] int64_t pixel_alignment(int64_t run) const;
+  // The same for a vector of pixels, where channels are first.
+  [[nodiscard]] int64_t row_alignment(int64_t run) const;
 };
 
 // Pointwise axes are joined as far as the tensors allow, and images take the place of an idle axis.
@@ -49,7 +52,7 @@ struct Problem {
   int64_t spared_bytes = 0;  // of local memory, which then serve as L1 cache
   bool repairs = false;
   Feed feed = Feed::boxes;
-  Store store = Store::boxes;
+  Store store = Store::boxes;  // a tiling may turn `pixels` into `dense`
 
   // Those that differ only in where their outputs go share a launch, as if they were more channels.
   [[nodiscard]] int64_t passes() const { return std::ssize(output.pass_starts); }
@@ -61,12 +64,14 @@ struct Problem {
   [[nodiscard]] int64_t needed_bytes() const {
     return geometry.group_inputs * part_bytes() * (form == Form::thin_input ? geometry.x.taps : 1);
   }
+  // Otherwise the copy engine brings the patches.
+  [[nodiscard]] bool gathers() const { return feed != Feed::boxes && feed != Feed::plane_boxes; }
   // Whether one box can hold several chunks of channels, along the axis of the images.
   [[nodiscard]] bool stacks_chunks() const;
   [[nodiscard]] bool loads_operand_boxes() const;
-  // Whether a work-item's two rows are neighbouring channels.
-  [[nodiscard]] bool pairs_channels() const;
-  // In each store of Store::pixels and Store::direct.
+  // Whether the whole output is one run of bytes, which starts on a piece.
+  [[nodiscard]] bool has_dense_output() const;
+  // In each store of Store::pixels, Store::planes and Store::direct.
   [[nodiscard]] int64_t store_elements() const;
 };
 

@@ -38,7 +38,8 @@ int64_t staging_bytes_of(const Problem& problem, const Tiling& tiling) {
   // A box includes the dropped columns after its last output.
   const int64_t box = tiling.column_pitch * tiling.column_rows * tiling.shape.planes;
   const int64_t pixels = std::max(tiling.columns, problem.loads_operand_boxes() ? box : 0);
-  return pixels * kBlockRows * problem.output.element_bytes;
+  const int64_t copies = tiling.store == Store::dense && tiling.shape.teams == 1 ? 2 : 1;
+  return copies * pixels * kBlockRows * problem.output.element_bytes;
 }
 
 bool ends_patch_within_step(const Tiling& tiling) {
@@ -73,7 +74,7 @@ void size_buffers(const Problem& problem, Tiling& tiling) {
 // Gathered patches are in flight in registers. Local memory that they leave serves as L1 cache.
 int64_t most_patch_stages(const Problem& problem) {
   constexpr int64_t kMostGatheredStages = 4;
-  return problem.feed == Feed::boxes ? kMostRingStages : kMostGatheredStages;
+  return problem.gathers() ? kMostGatheredStages : kMostRingStages;
 }
 
 // A work-group can keep its weights if all its tiles have the same channels. That may leave some
@@ -88,7 +89,7 @@ bool keep_weights(const Problem& problem, int64_t room, Tiling& tiling) {
       std::min({(room - tiling.tile_taps() * tiling.tap_bytes) / tiling.patch_bytes, patches,
                 most_patch_stages(problem)});
   // The copy engine needs a stage more where a patch lasts for only one tap.
-  const bool is_brief = problem.feed == Feed::boxes && tiling.taps.size() == tiling.phase_x.size();
+  const bool is_brief = !problem.gathers() && tiling.taps.size() == tiling.phase_x.size();
   if (steps > kMostResidentSteps || groups == 0 ||
       stages < std::min<int64_t>(patches, is_brief ? 3 : 2) ||
       ceil_div(tiling.tiles, groups) > tiling.turns() * kMostTurnsPercent / 100) {
@@ -122,16 +123,10 @@ bool share_rings(const Problem& problem, int64_t room, Tiling& tiling) {
 
 // The most neighbours that one load can take from a channel's plane: see gather/planes.cl.
 int64_t pixels_of_load(const Problem& problem, const Tiling& tiling, int64_t most) {
-  const Layout& input = problem.input;
   const PassAxis& x = problem.geometry.x;
-  if (x.stride > 1 || input.strides[0] > 1 || std::ranges::max(tiling.phase_x) > 0) return 1;
-  int64_t pixels = std::gcd(most, kPieceBytes / input.element_bytes);
-  for (const int64_t multiple :
-       {int64_t{x.input}, tiling.tiles_x > 1 ? tiling.shape.width : 0, input.offset,
-        input.channel_stride, input.strides[1], input.strides[2], input.strides[3]}) {
-    pixels = std::gcd(pixels, multiple);
-  }
-  return pixels;
+  if (x.stride > 1 || std::ranges::max(tiling.phase_x) > 0) return 1;
+  const int64_t run = std::gcd<int64_t>(x.input, tiling.tiles_x > 1 ? tiling.shape.width : 0);
+  return problem.input.row_alignment(std::gcd(most, run));
 }
 
 // Returns the registers that a unit takes.

@@ -22,13 +22,13 @@ std::set<int64_t> even_cuts(int64_t extent, int64_t most, int64_t multiple = 1) 
   return sizes;
 }
 
-std::vector<BoxTile> boxes_of(const Problem& problem) {
+std::vector<BoxTile> boxes_of(const Problem& problem, int64_t row_gap) {
   const Geometry& g = problem.geometry;
   std::set<int64_t> widths = even_cuts(g.x.output, kMostColumns, kColumnGroup);
   if (g.x.output <= kMostColumns) widths.insert(g.x.output);
   std::vector<BoxTile> boxes;
   for (const int64_t width : widths) {
-    for (const int64_t rows : even_cuts(g.y.output, kMostColumns / width)) {
+    for (const int64_t rows : even_cuts(ceil_div(g.y.output, row_gap), kMostColumns / width)) {
       const bool spans_plane = rows == g.y.output && problem.form == Form::plain;
       for (const int64_t planes :
            even_cuts(g.z.output, spans_plane ? kMostColumns / width / rows : 1)) {
@@ -52,6 +52,7 @@ std::vector<BoxTile> arrangements_of(const Problem& problem) {
   constexpr int64_t kMostTeams = 3;  // one multiplies, one finishes and one stores
   const Geometry& g = problem.geometry;
   const bool may_split_taps = problem.form == Form::plain && g.y.taps * g.x.taps > 1;
+  const bool may_leave_gaps = may_split_taps && g.y.taps > 1 && g.y.dilation > 1 && g.y.stride == 1;
   std::vector<BoxTile> arrangements;
   for (const int64_t cell : kCellSizes) {
     if (!is_worth_trying(cell, problem.needed_bytes(), problem)) continue;
@@ -63,6 +64,10 @@ std::vector<BoxTile> arrangements_of(const Problem& problem) {
       for (int64_t teams = 1; teams <= std::min(kMostConsumers / blocks, kMostTeams); ++teams) {
         arrangements.push_back({0, 0, 0, blocks, teams, cell, true});
         if (may_split_taps) arrangements.push_back({0, 0, 0, blocks, teams, cell, false});
+        if (may_leave_gaps) {
+          for (const bool shared : {true, false})
+            arrangements.push_back({0, 0, 0, blocks, teams, cell, shared, 1, g.y.dilation});
+        }
         if (!problem.stacks_chunks() || cell != kCellSizes.back()) continue;
         for (const int64_t chunks : {2, 4})
           arrangements.push_back({0, 0, 0, blocks, teams, cell, true, chunks});
@@ -93,15 +98,17 @@ std::optional<Rating> rate(const std::vector<Problem>& problems, const BoxTile& 
 
 Tuning tuning_of(const Rating& rating) {
   const BoxTile& shape = rating.shape;
-  return {{"pixels", rating.columns},
-          {"channels", kBlockRows * shape.blocks},
-          {"width", shape.width},
-          {"rows", shape.rows},
-          {"planes", shape.planes},
-          {"teams", shape.teams},
-          {"cell", shape.cell_bytes},
-          {"chunks", shape.patch_chunks},
-          {"shared", shape.shares_patches ? 1 : 0}};
+  Tuning tuning{{"pixels", rating.columns},
+                {"channels", kBlockRows * shape.blocks},
+                {"width", shape.width},
+                {"rows", shape.rows},
+                {"planes", shape.planes},
+                {"teams", shape.teams},
+                {"cell", shape.cell_bytes},
+                {"chunks", shape.patch_chunks},
+                {"shared", shape.shares_patches ? 1 : 0}};
+  if (shape.row_gap > 1) tuning["gap"] = shape.row_gap;
+  return tuning;
 }
 
 }  // namespace
@@ -109,11 +116,13 @@ Tuning tuning_of(const Rating& rating) {
 std::vector<Offer> search(const std::vector<Problem>& problems, const DeviceInfo& device) {
   // Of each arrangement's boxes, only the best few are worth a tuner's time.
   constexpr size_t kBoxesKept = 4;
-  const std::vector<BoxTile> boxes = boxes_of(problems.front());
+  const Problem& first = problems.front();
+  const std::vector<BoxTile> boxes = boxes_of(first, 1);
+  const std::vector<BoxTile> gapped = boxes_of(first, first.geometry.y.dilation);
   std::vector<Offer> offers;
-  for (BoxTile shape : arrangements_of(problems.front())) {
+  for (BoxTile shape : arrangements_of(first)) {
     std::vector<Rating> ratings;
-    for (const BoxTile& box : boxes) {
+    for (const BoxTile& box : shape.row_gap > 1 ? gapped : boxes) {
       shape.width = box.width;
       shape.rows = box.rows;
       shape.planes = box.planes;
@@ -129,10 +138,15 @@ std::vector<Offer> search(const std::vector<Problem>& problems, const DeviceInfo
 }
 
 BoxTile shape_of(const Tuning& tuning) {
-  return {tuning.at("width"),       tuning.at("rows"),
-          tuning.at("planes"),      tuning.at("channels") / kBlockRows,
-          tuning.at("teams"),       tuning.at("cell"),
-          tuning.at("shared") != 0, tuning.at("chunks")};
+  return {tuning.at("width"),
+          tuning.at("rows"),
+          tuning.at("planes"),
+          tuning.at("channels") / kBlockRows,
+          tuning.at("teams"),
+          tuning.at("cell"),
+          tuning.at("shared") != 0,
+          tuning.at("chunks"),
+          tuning.contains("gap") ? tuning.at("gap") : 1};
 }
 
 }  // namespace convrun::wgmma

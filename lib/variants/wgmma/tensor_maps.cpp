@@ -26,13 +26,25 @@ TensorMap input_map(const Problem& problem, const Tiling& t) {
                          {g.x.input, g.y.input, g.z.input, problem.images});
   map.box[0] = wrap32(t.shape.cell_bytes);
   map.box[1] = wrap32(t.patch_pitch * (map.steps[1] = g.x.stride));
-  map.box[2] = wrap32(t.patch_rows * (map.steps[2] = g.y.stride));
+  map.box[2] = wrap32(t.patch_rows / t.patch_boxes() * (map.steps[2] = g.y.stride));
   map.box[3] = wrap32(t.patch_planes * (map.steps[3] = g.z.stride));
   if (t.shape.patch_chunks > 1) {
     map.sizes[4] = map.sizes[0] / map.box[0];
     map.strides[3] = map.sizes[0] = map.box[0];
     map.box[4] = wrap32(t.shape.patch_chunks);
   }
+  return map;
+}
+
+// Its first axes are a plane's bytes and the channels.
+TensorMap planes_map(const Problem& problem, const Tiling& t) {
+  const Geometry& g = problem.geometry;
+  Layout layout = problem.input;
+  layout.strides[0] = layout.channel_stride;
+  TensorMap map =
+      map_of(layout, 0, g.x.input, {g.group_inputs, g.y.input, g.z.input, problem.images});
+  map.box[0] = wrap32(kPlaneBoxPixels * layout.element_bytes);
+  map.box[1] = wrap32(t.shape.cell_bytes / layout.element_bytes);
   return map;
 }
 
@@ -43,7 +55,7 @@ TensorMap result_map(const Layout& layout, int64_t pass, const Problem& problem,
                          {g.x.output, g.y.output, g.z.output, problem.images});
   map.box[0] = wrap32(kBlockRows * layout.element_bytes);
   map.box[1] = wrap32(t.column_pitch);
-  map.box[2] = wrap32(t.column_rows);
+  map.box[2] = wrap32(t.shape.row_gap > 1 ? 1 : t.column_rows);
   map.box[3] = wrap32(t.shape.planes);
   return map;
 }
@@ -65,6 +77,7 @@ BufferRef add_tensor_maps(Plan& plan, const LaunchBuffers& buffers, const Proble
                           {maps, by_value(wrap32(index)), elements, by_value(map)}});
   };
   if (problem.feed == Feed::boxes) fill(0, buffers.input, input_map(problem, tiling));
+  if (problem.feed == Feed::plane_boxes) fill(0, buffers.input, planes_map(problem, tiling));
   for (int64_t pass = 0; pass < passes; ++pass) {
     if (problem.store == Store::boxes)
       fill(1 + pass, buffers.output, result_map(problem.output, pass, problem, tiling));

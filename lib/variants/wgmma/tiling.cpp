@@ -13,8 +13,8 @@ constexpr int64_t kMostTaps = 128;                     // of a round, which is u
 constexpr int64_t kColumnMultiple = 2 * kColumnGroup;  // wgmma on bytes takes no other
 
 // Cells that a patch has beyond its tile's outputs.
-int64_t reach_of(const PassAxis& axis, const BoxTile& shape) {
-  return shape.shares_patches ? int64_t{axis.taps - 1} * axis.dilation / axis.stride : 0;
+int64_t reach_of(const PassAxis& axis, bool shares_patches) {
+  return shares_patches ? int64_t{axis.taps - 1} * axis.dilation / axis.stride : 0;
 }
 
 // A patch's extent along an axis. Where it spans the whole axis, it may leave out the last padding.
@@ -27,15 +27,17 @@ int64_t patch_extent(const PassAxis& axis, int64_t outputs, int64_t reach, bool 
 
 void list_taps(const Problem& problem, Tiling& tiling) {
   const Geometry& g = problem.geometry;
-  const bool shared = tiling.shape.shares_patches;
+  // Of a tap along an axis: its patch's offset, and its own within that.
+  const auto place = [](int offset, const PassAxis& axis, bool shared) {
+    return shared ? std::pair{offset % axis.stride, offset / axis.stride} : std::pair{offset, 0};
+  };
   std::map<std::pair<int, int>, std::vector<PatchTap>> phases;
   for (int ky = 0; ky < g.y.taps; ++ky) {
     for (int kx = 0; kx < (problem.form == Form::thin_output ? 1 : g.x.taps); ++kx) {
-      const int y = ky * g.y.dilation;
-      const int x = kx * g.x.dilation;
-      const int64_t cell = shared ? y / g.y.stride * tiling.patch_pitch + x / g.x.stride : 0;
-      phases[shared ? std::pair{y % g.y.stride, x % g.x.stride} : std::pair{y, x}].push_back(
-          {0, ky, kx, cell, false});
+      const auto [phase_y, y] = place(ky * g.y.dilation, g.y, tiling.shape.shares_rows());
+      const auto [phase_x, x] = place(kx * g.x.dilation, g.x, tiling.shape.shares_patches);
+      const int64_t cell = y / tiling.shape.row_gap * tiling.patch_pitch + x;
+      phases[{phase_y, phase_x}].push_back({0, ky, kx, cell, false});
     }
   }
   for (int64_t chunk = 1; chunk < tiling.shape.patch_chunks; ++chunk) {
@@ -62,8 +64,8 @@ bool shape_cells(const Problem& problem, Tiling& tiling) {
   const Geometry& g = problem.geometry;
   const BoxTile& shape = tiling.shape;
   const bool folds = problem.form == Form::thin_output;
-  const int64_t reach_x = reach_of(g.x, shape);
-  const int64_t reach_y = reach_of(g.y, shape);
+  const int64_t reach_x = reach_of(g.x, shape.shares_patches);
+  const int64_t reach_y = reach_of(g.y, shape.shares_rows()) / shape.row_gap;
   const bool whole_rows = shape.width >= g.x.output;
   const bool one_row = shape.rows * shape.planes == 1;
   const bool is_strip = shape.width == kColumnGroup && !whole_rows && !folds;
@@ -71,9 +73,19 @@ bool shape_cells(const Problem& problem, Tiling& tiling) {
   if (!folds && !is_strip && !whole_rows && !one_row && reach_x > 0) return false;
   if (shape.planes > 1 && (folds || (shape.rows < g.y.output && reach_y > 0))) return false;
   if (folds && !shape.shares_patches) return false;
+  if (problem.feed == Feed::plane_boxes && (!one_row || is_strip)) return false;
+  if (shape.row_gap > 1 && (shape.row_gap != g.y.dilation || shape.rows == 1)) return false;
 
   tiling.patch_pitch =
       patch_extent(g.x, shape.width, reach_x, whole_rows && !folds && shape.shares_patches);
+  if (problem.feed == Feed::plane_boxes)
+    tiling.patch_pitch = round_up(shape.width, kPlaneBoxPixels);
+  if (shape.row_gap > 1) {
+    // Each row is a box, of the patch and of the staged results, and must start on a line.
+    constexpr int64_t kLineBytes = 128;
+    tiling.patch_pitch =
+        round_up(tiling.patch_pitch, kLineBytes / std::min(shape.cell_bytes, kBlockRows));
+  }
   tiling.patch_rows =
       patch_extent(g.y, shape.rows, reach_y, shape.planes > 1 && shape.shares_patches);
   tiling.patch_planes = shape.planes;
@@ -128,13 +140,29 @@ void count_tiles(const Problem& problem, int64_t compute_units, Tiling& tiling) 
   tiling.k_steps = ceil_div(std::min(problem.needed_bytes(), shape.cell_bytes), kStepBytes);
   tiling.rounds = problem.weight_planes * tiling.depth_rounds * tiling.channel_rounds;
   tiling.tiles_x = ceil_div(g.x.output, shape.width);
-  tiling.tiles_y = ceil_div(g.y.output, shape.rows);
+  tiling.tiles_y = std::min<int64_t>(shape.row_gap, g.y.output) *
+                   ceil_div(g.y.output, shape.rows * shape.row_gap);
   tiling.tiles_z = ceil_div(g.z.output, shape.planes);
   tiling.group_tiles = ceil_div(g.group_outputs, kBlockRows * shape.blocks);
   tiling.channel_tiles = problem.passes() * g.groups * tiling.group_tiles;
   tiling.tiles =
       tiling.channel_tiles * tiling.tiles_x * tiling.tiles_y * tiling.tiles_z * problem.images;
   tiling.work_groups = std::min(tiling.tiles, compute_units);
+}
+
+void choose_store(const Problem& problem, Tiling& tiling) {
+  const int64_t element = problem.output.element_bytes;
+  const int64_t run = tiling.shape.width * problem.geometry.group_outputs * element;
+  const bool is_dense = problem.store == Store::pixels && problem.has_dense_output() &&
+                        tiling.group_tiles == 1 && run % kPieceBytes == 0;
+  tiling.store = is_dense ? Store::dense : problem.store;
+  constexpr ChannelSteps kAsRows{16, 1, 8};
+  constexpr ChannelSteps kNeighbours{16, 2, 1};
+  // A warp's four pixels may start in nearly the same bank of local memory.
+  constexpr ChannelSteps kSpreadNeighbours{2, 8, 1};
+  const bool pairs =
+      tiling.store == Store::direct || (element == 1 && tiling.store != Store::folded);
+  tiling.channel_steps = is_dense ? kSpreadNeighbours : pairs ? kNeighbours : kAsRows;
 }
 
 }  // namespace
@@ -147,8 +175,9 @@ std::optional<Tiling> tile(const Problem& problem, const BoxTile& shape, int64_t
   const auto shape_patches = problem.form == Form::thin_input ? shape_runs : shape_cells;
   if (!shape_patches(problem, tiling) || tiling.columns > most_columns) return std::nullopt;
   count_tiles(problem, compute_units, tiling);
+  choose_store(problem, tiling);
   if (!share_local_memory(problem, tiling)) return std::nullopt;
-  if (problem.feed != Feed::boxes && !plan_gathering(problem, tiling)) return std::nullopt;
+  if (problem.gathers() && !plan_gathering(problem, tiling)) return std::nullopt;
   return tiling;
 }
 

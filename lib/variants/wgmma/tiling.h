@@ -7,7 +7,8 @@
 //   - a strip 8 wide, whose groups are the patch's rows;
 //   - whole rows, whose columns run on through the patch and over the cells between its rows;
 //   - part of a single row.
-// Columns between rows, or between planes, are computed and dropped.
+// Columns between rows, or between planes, are computed and dropped. Under a dilated kernel, the
+// rows of a tile and of its patch may lie a gap apart, so that the kernel's rows still share them.
 
 #include <optional>
 #include <vector>
@@ -27,7 +28,9 @@ struct BoxTile {
   int64_t cell_bytes = 128;
   bool shares_patches = true;  // among taps; otherwise each tap loads its own
   int64_t patch_chunks = 1;    // see Problem::stacks_chunks
+  int64_t row_gap = 1;         // or the dilation; taps above each other then always share a patch
 
+  [[nodiscard]] bool shares_rows() const { return shares_patches || row_gap > 1; }
   [[nodiscard]] int64_t consumers() const { return blocks * teams; }
 };
 
@@ -47,8 +50,16 @@ struct Gathering {
   int64_t at_once = 0, batches = 0, ahead = 0;
 };
 
+// Work-item 32 w + 4 l + q has the rows of a block's channels `warp` w + `lane` l, and `lower`
+// more.
+struct ChannelSteps {
+  int64_t warp, lane, lower;
+};
+
 struct Tiling {
   BoxTile shape;
+  Store store = Store::boxes;
+  ChannelSteps channel_steps{};
   int64_t columns = 0;
   int64_t column_group_cells = kColumnGroup;
   int64_t column_pitch = 0;  // columns from one output row to the next
@@ -72,6 +83,7 @@ struct Tiling {
   Gathering gathering;
 
   [[nodiscard]] int64_t box_cells() const { return patch_pitch * patch_rows * patch_planes; }
+  [[nodiscard]] int64_t patch_boxes() const { return shape.row_gap > 1 ? patch_rows : 1; }
   [[nodiscard]] int64_t tile_taps() const { return rounds * std::ssize(taps); }
   [[nodiscard]] int64_t tile_patches() const { return rounds * std::ssize(phase_x); }
   // The most tiles that a work-group has.

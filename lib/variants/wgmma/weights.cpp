@@ -62,8 +62,8 @@ class WeightPacker {
       x = row / g.group_outputs;
     } else {
       // Of a warp's 16 rows, a work-item holds r and r + 8.
-      const int64_t paired = row / 16 * 16 + row % 8 * 2 + row / 8 % 2;
-      channel = order_[block * kBlockRows + (problem_.pairs_channels() ? paired : row)];
+      const auto [warp, lane, lower] = tiling_.channel_steps;
+      channel = order_[block * kBlockRows + row / 16 * warp + row % 8 * lane + row / 8 % 2 * lower];
     }
     // As swizzled() in kernels/nvidia/hopper.cl.
     const int64_t cell_bytes = tiling_.shape.cell_bytes;

@@ -11,7 +11,7 @@
 #define PIECE_ELEMENTS (INPUT == BYTE ? 16 : 8)
 #define CELL_ELEMENTS (CELL_BYTES / 16 * PIECE_ELEMENTS)
 
-#if STREAMS_INPUT
+#if SKIPS_L1
 #define CACHING ".L1::no_allocate.L2::256B"
 #else
 #define CACHING ""
