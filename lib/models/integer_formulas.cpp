@@ -55,7 +55,9 @@ Operand Formulas::remainder(const Operand& x, const Operand& y, bool has_divisor
     const Operand whole = apply(Function::floor, apply(Function::abs, quotient));
     quotient = apply(Arithmetic::mul, whole, sign(quotient));
   }
-  const Operand rest = apply(Arithmetic::sub, first, apply(Arithmetic::mul, quotient, second));
+  Operand rest = apply(Arithmetic::sub, first, apply(Arithmetic::mul, quotient, second));
+  // An infinite divisor would give NaN.
+  if (is_real) rest = select(is_true(quotient), rest, first);
   if (!has_divisors_sign) return cast(rest, x.info.dtype);
   const Operand is_opposed = compare(Relation::less, apply(Arithmetic::mul, second, sign(rest)),
                                      scalar_of(rest.info.dtype, 0));

@@ -1,7 +1,5 @@
 // The formulas that have a reduction in them.
 
-#include <cfloat>
-
 #include "models/constants.h"
 #include "models/formulas.h"
 #include "models/slicing.h"
@@ -105,7 +103,7 @@ Formulas::Quantized Formulas::quantize_over_range(const Operand& x,
   const Operand below = apply(relu, apply(Arithmetic::mul, total(Total::min, x, axes), -1));
   const Operand step = apply(Arithmetic::div, apply(Arithmetic::add, above, below), UINT8_MAX);
   // A tensor of zeros has no range.
-  const Operand scale = apply(Arithmetic::maximum, step, FLT_MIN);
+  const Operand scale = select(is_true(step), step, scalar_of(DType::float32, 1));
   const Operand zero_point = apply(Function::round, apply(Arithmetic::div, below, scale));
   const Operand steps = apply(Function::round, apply(Arithmetic::div, x, scale));
   return {apply(to_byte, apply(Arithmetic::add, steps, zero_point)), scale, zero_point};

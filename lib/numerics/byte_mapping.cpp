@@ -215,7 +215,7 @@ std::optional<int64_t> ByteMapping::acl(int64_t v) const {
   }
   if (activation_.function == Function::hard_swish) {
     const float x = static_cast<float>(v) * from;
-    return round_to_integer(x * std::clamp(x + 3, 0.0F, 6.0F) * 0.166666667F / to.scale, false);
+    return round_to_integer(x * (std::clamp(x + 3, 0.0F, 6.0F) * 0.166666667F) / to.scale, false);
   }
   if (!activation_.is_clamp() || activation_.function == Function::identity) return std::nullopt;
   const auto clamped = static_cast<float>(bounds_in_steps(in_).clamp(v));

@@ -1,5 +1,7 @@
 // The forms that an ONNX file may take, and ONNX Runtime's own rewrites of 8-bit graphs.
 
+#include <cmath>
+
 #include "core/random.h"
 #include "support/catch.h"
 #include "support/model_run.h"
@@ -157,6 +159,18 @@ TEST_CASE("a uint16 tensor is an int32 at the model's edges", "[models]") {
   writer.constant("s", single(DType::float32, 1))
       .node("QuantizeLinear", "x s", "y", {{"output_dtype", {4}}});
   CHECK(run_onnx(writer, row_of({3, 40000})).numbers() == Numbers{3, 40000});
+}
+
+TEST_CASE("a tensor of zeros is quantized with the scale 1", "[models]") {
+  CHECK(
+      run_onnx(graph_of(1).node("DynamicQuantizeLinear", "x", "q y z"), row_of({0, 0})).numbers() ==
+      Numbers{1});
+}
+
+TEST_CASE("an infinite divisor leaves a remainder", "[models]") {
+  OnnxWriter writer = graph_of(1);
+  writer.constant("d", row_of({HUGE_VAL, -2})).node("Mod", "x d", "y", {{"fmod", {1}}});
+  CHECK(run_onnx(writer, row_of({-3, 7})).numbers() == Numbers{-3, 1});
 }
 
 TEST_CASE("a computed zero point leaves a ConvInteger's padding at zero", "[models]") {

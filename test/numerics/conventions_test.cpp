@@ -110,4 +110,11 @@ TEST_CASE("the frameworks' own rules replace the general formula", "[numerics]")
   CHECK(mapped("onnx", leaky, "[-120, 7]", 1, unit) == Numbers{-1, 7});
 }
 
+TEST_CASE("acl's hard swish scales its gate before it multiplies", "[numerics]") {
+  // The library gave this, and the other order gives 87.
+  CHECK(outputs_of(R"("op": "activation", "activation": "hard_swish", "rounding": "acl",
+      "input": {"values": [169], "dtype": "uint8", "scale": 0.07578709721565247, "zero_point": 115},
+      "output": {"scale": 0.30314838886260986, "zero_point": 73})") == Numbers{86});
+}
+
 }  // namespace convrun::test

@@ -50,7 +50,7 @@ Numbers rescaled(const std::string& device, const std::string& op, const std::st
 
 TEST_CASE("the frameworks' goldens are met exactly", "[program]") {
   const std::vector<Path> configs = list_folder("test/goldens", {".json"});
-  REQUIRE(configs.size() == 105);
+  REQUIRE(configs.size() == 129);
   const nlohmann::json layers = layers_of(R"("$REPOSITORY/test/goldens" )" + each_device());
   REQUIRE(layers.size() == configs.size());
   for (size_t i = 0; i < configs.size(); ++i)

@@ -94,6 +94,9 @@ Operand gemm(OnnxImporter& onnx) {
   if (is_computed(onnx.input(1)) || is_plain_integer(onnx.input(0))) return general_gemm(onnx);
   const OnnxNode& node = onnx.node();
   Operand data = onnx.input(0);
+  // The first opsets flattened further axes, and the latest take them as a batch.
+  constexpr int64_t kFirstWithBatches = 29;
+  if (data.rank() > 2 && onnx.opset() >= kFirstWithBatches) throw Unsupported("of a batch");
   if (data.rank() > 2) data = onnx.builder().reshaped(onnx.movable(0), {data.shape()[0], -1});
   if (node.integer("transA", 0) != 0) data = data.permuted({1, 0});
   const Operand weights = onnx.input(1);
