@@ -41,8 +41,8 @@ class Case(NamedTuple):
 def cases_of(options: argparse.Namespace) -> Iterator[Case]:
     judges: dict[str, ModelFramework] = {"litert": LiteRt(use_xnnpack=False), "onnx": OnnxRuntime()}
     for convention, draw, operators, types in [
-        ("litert", operators_tflite.tflite_case, operators_tflite.DRAWS, operators_tflite.TYPES),
-        ("onnx", operators_onnx.onnx_case, operators_onnx.DRAWS, operators_onnx.TYPES),
+        ("litert", operators_tflite.tflite_case, [*operators_tflite.DRAWS], operators_tflite.TYPES),
+        ("onnx", operators_onnx.onnx_case, [*operators_onnx.DRAWS], operators_onnx.TYPES),
     ]:
         for operator, dtype, seed in product(operators, types, range(options.count)):
             is_refused = operator in ONLY_ON_FLOATS and dtype != "float32"

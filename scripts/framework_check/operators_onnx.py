@@ -51,7 +51,8 @@ class Graph:
 
     def add(self, operator: str, *inputs: str, **attributes: object) -> str:
         output = f"t{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        self.nodes.append(helper.make_node(operator, inputs, [output]))
+        self.nodes[-1].attribute.extend(helper.make_attribute(*it) for it in attributes.items())
         return output
 
     def stepped(self, tensor: str, scale: float = 0.047) -> str:
