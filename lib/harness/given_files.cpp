@@ -23,6 +23,7 @@ class FileGiver {
       if (entry.output_place.value_or(0) > 0) outputs_[*entry.output_place].push_back(place);
       for (const std::string& name : names_of(entry)) named_[name].push_back(place);
     }
+    for (auto& entry : named_) keep_one_layout(entry.second);
   }
 
   void give(std::vector<std::string>& notes) {
@@ -48,6 +49,17 @@ class FileGiver {
     std::set<std::string> names{entry.name, entry.tensor, entry.alias};
     names.erase("");
     return names;
+  }
+
+  // Several layers may give a model's tensor, each in its own layout. An output's is the model's.
+  void keep_one_layout(Copies& copies) const {
+    const auto output = std::ranges::find_if(
+        copies, [&](size_t place) { return batch_[place].output_place.has_value(); });
+    const Entry& chosen = batch_[output == copies.end() ? copies.front() : *output];
+    std::erase_if(copies, [&](size_t place) {
+      return batch_[place].file_order != chosen.file_order ||
+             batch_[place].output_place != chosen.output_place;
+    });
   }
 
   [[nodiscard]] Error refusal(const std::string& problem, const std::string& remedy) const {

@@ -107,6 +107,17 @@ TEST_CASE("an archive serves all the tensors whose names it has", "[program][mod
   CHECK(model.run_model("--input in.npz -o in.npz:y").err == Containing{"would write over"});
 }
 
+TEST_CASE("a tensor that is stored in two layouts is written by its name", "[program][models]") {
+  const Scratch scratch;
+  OnnxWriter writer = OnnxWriter().input("x", {1, 2, 1, 2}).output("y");
+  writer.node("MaxPool", "x", "a", {{"kernel_shape", {1, 1}}}).node("Flatten", "a", "unread");
+  scratch.write("m.onnx", writer.node("Neg", "a", "y").bytes());
+  scratch.write("x.npy", tensor_of(DType::float32, {1, 2, 1, 2}, {1, 2, 3, 4}));
+  REQUIRE(scratch.run("run m.onnx --input x.npy -o y=y.npy -o a=a.npy").status == 0);
+  CHECK(numbers_of(scratch.tensor("a.npy")) == Numbers{1, 2, 3, 4});
+  CHECK(numbers_of(scratch.tensor("y.npy")) == Numbers{-1, -2, -3, -4});
+}
+
 TEST_CASE("an imported network prepares another picture as the model does", "[program][models]") {
   const Scratch scratch;
   const Shape shape =
