@@ -129,7 +129,7 @@ void run_cases(const std::string& device, int passing, int refused) {
 }  // namespace
 
 TEST_CASE("ONNX's backend tests pass on the reference", "[program][onnx_backend]") {
-  run_cases("--device reference", 659, 28);
+  run_cases("--device reference", 718, 41);
 }
 
 TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") {
