@@ -19,8 +19,11 @@ void choose_layouts(Graph& graph);
 // pad -> convolution, and pad -> pool: the window reads its own padding.
 void fuse_pads(Graph& graph);
 
-// map -> map: one list of steps.
+// map -> map: one list of steps. It takes in the means of its own rows, so a norm is one map.
 void fuse_maps(Graph& graph);
+
+// convolution -> reshape -> map: where the channels stay last, the convolution takes the new shape.
+void fuse_reshapes(Graph& graph);
 
 // convolution -> map: the map's steps become the epilogue.
 void fuse_epilogues(Graph& graph);
@@ -36,8 +39,9 @@ void place_views(Graph& graph);
 
 // All of them, in this order.
 inline void optimise(Graph& graph) {
-  for (const auto pass : {prune, fold_constants, choose_layouts, fuse_pads, fuse_maps,
-                          fuse_epilogues, fuse_gates, fuse_shared_maps, place_views}) {
+  for (const auto pass :
+       {prune, fold_constants, choose_layouts, fuse_pads, fuse_maps, fuse_reshapes, fuse_epilogues,
+        fuse_gates, fuse_shared_maps, place_views}) {
     pass(graph);
   }
 }

@@ -6,11 +6,23 @@
 namespace convrun {
 namespace {
 
+// Whether the layer takes the means of these rows. One team of work-items takes a whole row.
+bool averages_rows_of(const Layer& layer, const TensorInfo& tensor) {
+  constexpr int64_t kLongestRow = 4096;
+  const int64_t row = tensor.row_length();
+  if (layer.reduce() == nullptr || layer.reduce()->as<Mean>() == nullptr || row == 1) return false;
+  Shape means = tensor.shape;
+  means.back() = 1;
+  return row <= kLongestRow && is_float(layer.output.dtype) &&
+         layer.input().shape == tensor.shape && layer.output.shape == means;
+}
+
 // Two maps as one, while their steps are gathered.
 class Merger {
  public:
   void append(const Node& node) {
-    const Map& own = *node.layer.map();
+    const Map own =
+        node.layer.map() != nullptr ? *node.layer.map() : Map{{step_of(node.layer, RowMean())}};
     const size_t first_step = map_.steps.size();
     const size_t first_constant = map_.constants.size();
     map_.constants.insert(map_.constants.end(), own.constants.begin(), own.constants.end());
@@ -76,15 +88,28 @@ bool can_wait_for(const Graph& graph, const Node& earlier, NodeId later, bool sh
   });
 }
 
+// The means of a map's rows, or a map of such means, as a norm's factor is.
+bool sums_up_rows(const Graph& graph, NodeId id, const TensorInfo& rows) {
+  const Node& node = graph.node(id);
+  if (node.layer.map() == nullptr) return averages_rows_of(node.layer, rows);
+  return node.outputs.size() == 1 && std::ranges::any_of(node.inputs, [&](ValueId input) {
+           const std::optional<NodeId> mean = graph.private_producer(input, id);
+           return mean && averages_rows_of(graph.node(*mean).layer, rows) &&
+                  graph.value(input).info.shape == node.layer.output.shape;
+         });
+}
+
 bool take_in_a_producer(Graph& graph, NodeId id, bool shares) {
   const Node& later = graph.node(id);
   for (const ValueId input : later.inputs) {
     const std::optional<NodeId> producer = graph.value(input).producer;
     if (!producer) continue;
     const Node& earlier = graph.node(*producer);
-    // A step that is broadcast would be computed many times over.
-    if (earlier.layer.map() == nullptr || earlier.layer.output.shape != later.layer.output.shape ||
-        !can_wait_for(graph, earlier, id, shares)) {
+    // A step that is broadcast is computed many times over, which only a saved mean repays.
+    const bool is_alike =
+        earlier.layer.map() != nullptr && earlier.layer.output.shape == later.layer.output.shape;
+    if ((!is_alike && !sums_up_rows(graph, *producer, later.layer.output)) ||
+        !can_wait_for(graph, earlier, id, shares && is_alike)) {
       continue;
     }
     Merger merger;

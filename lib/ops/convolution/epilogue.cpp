@@ -12,6 +12,7 @@ bool fits_an_epilogue(const Layer& map, const Signature& result) {
            tensor.size();
   };
   const auto fits = [&](const MapStep& step) {
+    if (step.as<RowMean>() != nullptr) return false;
     if (step.as<Requantize>() != nullptr) return step.channel_axis == result.channel_axis;
     return step.as<Activation>() == nullptr || is_by_channel(step.as<Activation>()->slope);
   };

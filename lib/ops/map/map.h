@@ -49,8 +49,11 @@ struct Compare {
 // The second input where the first is not 0, and else the third.
 struct Select {};
 
-using MapFunction =
-    std::variant<Activation, Binary, Quantize, Dequantize, Requantize, Cast, Compare, Select>;
+// Of floats, along the last axis. Only fusion makes this step, which is how a norm becomes one map.
+struct RowMean {};
+
+using MapFunction = std::variant<Activation, Binary, Quantize, Dequantize, Requantize, Cast,
+                                 Compare, Select, RowMean>;
 
 // One of the layer's inputs, of the map's constants, or of its earlier steps.
 struct Source {
@@ -72,7 +75,8 @@ struct MapStep : Signature {
   }
 };
 
-// All steps give one shape. The last one's result is the layer's output.
+// The last step's result is the layer's output. All give its shape, but for a RowMean and what
+// follows from that alone, which have one element in each row.
 struct Map {
   std::vector<MapStep> steps;
   std::vector<Tensor> constants = {};

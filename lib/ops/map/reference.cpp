@@ -1,3 +1,4 @@
+#include "ops/reference.h"
 #include "core/integers.h"
 #include "numerics/binary_rule.h"
 #include "numerics/byte_mapping.h"
@@ -140,6 +141,11 @@ Tensor compute_step(const Select& /*select*/, const MapStep& step, const Inputs&
   const Broadcast chosen(inputs[1], step.output.shape);
   const Broadcast other(inputs[2], step.output.shape);
   return generate(step, [&](int64_t i) { return (condition.at(i) != 0 ? chosen : other).at(i); });
+}
+
+Tensor compute_step(const RowMean& /*mean*/, const MapStep& step, const Inputs& inputs) {
+  const Groups rows{.outer = step.output.size(), .minor = step.input().row_length()};
+  return run_reference(Layer(static_cast<const Signature&>(step), Reduce{rows, Mean()}), inputs);
 }
 
 }  // namespace

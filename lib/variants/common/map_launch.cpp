@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "core/integers.h"
 #include "variants/common/program.h"
@@ -68,6 +69,13 @@ Bytes walk_argument(const Walk& walk, const std::vector<TensorInfo>& tensors) {
   return bytes_of<int64_t>(words);
 }
 
+// The work-items that share a row. Each adds up all the others' sums, so they stay few.
+int64_t row_team(int64_t vectors, int64_t repeats, const DeviceInfo& device) {
+  if (device.type == DeviceType::cpu) return 1;
+  const auto wanted = static_cast<int64_t>(std::bit_floor<uint64_t>(ceil_div(vectors, repeats)));
+  return std::min({wanted, int64_t{32}, plain_work_group_size(device)});
+}
+
 }  // namespace
 
 LayerBuffers own_buffers(const Layer& layer) {
@@ -96,6 +104,8 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
   int64_t lanes = kViewAlignment;
   for (const TensorInfo& tensor : tensors)
     lanes = std::min(lanes, kViewAlignment / size_of(tensor.dtype));
+  const int64_t row = layer.output.row_length();
+  if (code.row_means > 0) lanes = std::gcd(lanes, row);
   const Walk walk = map_walk(layer.output.shape, tensors);
   std::string read;
   std::string written;
@@ -108,18 +118,27 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
       written += formatted("DO({}, {}) ", tensor, code.results[i - operands]);
     }
   }
-  Program program = typed_program("portable/map.cl", layer, lanes);
+  const std::string kernel = code.row_means > 0 ? "map_rows" : "map";
+  Program program = typed_program("portable/" + kernel + ".cl", layer, lanes);
   code.define_in(program);
   program.define("OPERANDS(DO)", read);
   program.define("RESULTS(DO)", written);
-  program.define(
-      {{"REPEATS", repeats}, {"RANK", std::ssize(walk.sizes)}, {"TENSORS", std::ssize(tensors)}});
+  program.define({{"REPEATS", repeats},
+                  {"ROW_MEANS", code.row_means},
+                  {"RANK", std::ssize(walk.sizes)},
+                  {"TENSORS", std::ssize(tensors)}});
 
   code.tables.emplace_back();  // a buffer cannot be empty
   arguments.insert(arguments.end(), {plan.add_constant(std::move(code.tables)),
                                      walk_argument(walk, tensors), by_value(code.argument)});
-  plan.launches.push_back(launch_items(
-      program, "map", ceil_div(layer.output.size(), lanes * repeats), device, arguments));
+  int64_t items = ceil_div(layer.output.size(), lanes * repeats);
+  if (code.row_means > 0) {
+    const int64_t team = row_team(row / lanes, repeats, device);
+    program.define({{"TEAM", team}, {"ITEMS", plain_work_group_size(device)}});
+    arguments.emplace_back(by_value(wrap32(row)));
+    items = layer.output.size() / row * team;
+  }
+  plan.launches.push_back(launch_items(program, kernel, items, device, arguments));
 }
 
 }  // namespace convrun

@@ -1,6 +1,6 @@
 #pragma once
 
-// The host's half of kernels/portable/map.cl.
+// The host's half of kernels/portable/map.cl and map_rows.cl.
 
 #include <algorithm>
 #include <vector>

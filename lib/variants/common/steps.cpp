@@ -205,6 +205,12 @@ class StepWriter : StepCalls {
     return {declared(is_float(step.output.dtype), formatted("{} != 0 ? {} : {}", condition, x, y))};
   }
 
+  Term term_of(const RowMean& /*mean*/, const MapStep& step) {
+    const std::string x = value(step.sources[0]);
+    return float_result(step, call("row_mean", {"row", std::to_string(code_.row_means++), x}),
+                        false);
+  }
+
   Term term_of(const Quantize& /*quantize*/, const MapStep& step) {
     if (is_quantized(step.input().dtype)) return tabulated(step);
     const std::string x = value(step.sources[0]);

@@ -20,6 +20,7 @@ struct StepCode {
   Bytes tables;
   Epilogue argument{};
   int64_t idle_clamps = 0;  // as IDLE_CLAMPS
+  int64_t row_means = 0;
   bool shifts_left = false;
   bool ends_in_table = false;
 
