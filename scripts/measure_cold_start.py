@@ -23,19 +23,22 @@ def cold_seconds(command: list[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="+", type=Path)
-    parser.add_argument("--convrun", action="append", type=Path, help="repeat it to compare builds")
-    parser.add_argument("--rounds", type=int, default=3, help="each program's best round counts")
+    parser.add_argument("--convrun", type=Path, default=ROOT / "build/convrun")
+    parser.add_argument("--release", type=Path, help="an earlier convrun, which runs unfused")
+    parser.add_argument("--rounds", type=int, default=3, help="each column's best round counts")
     options = parser.parse_args()
-    programs = options.convrun or [ROOT / "build/convrun"]
-    print("| model | " + " | ".join(map(str, programs)) + " |")
+    ours = [str(options.convrun.resolve()), "run"]
+    commands = {"unfused": ours, "fused": [*ours, "--fuse"]}
+    if options.release:
+        commands["release"] = [str(options.release.resolve()), "run"]
+    print(f"| model | {' | '.join(commands)} |")
     for model in options.models:
-        for flags in (["--fuse"], []):
-            best = dict.fromkeys(programs, math.inf)
-            for program in programs * options.rounds:
-                command = [str(program.resolve()), "run", str(model), "--device", "cpu", *flags]
-                best[program] = min(best[program], cold_seconds(command))
-            times = " | ".join(f"{seconds:.1f} s" for seconds in best.values())
-            print(f"| {' '.join([model.stem, *flags])} | {times} |", flush=True)
+        best = dict.fromkeys(commands, math.inf)
+        for name in list(commands) * options.rounds:
+            seconds = cold_seconds([*commands[name], str(model), "--device", "cpu"])
+            best[name] = min(best[name], seconds)
+        times = " | ".join(f"{seconds:.1f} s" for seconds in best.values())
+        print(f"| {model.stem} | {times} |", flush=True)
 
 
 if __name__ == "__main__":
