@@ -30,10 +30,10 @@ FORMS: list[tuple[str, str, dict[str, object], tuple[int, ...], int | None]] = [
     ("CONV_2D", "Conv2D", {**WINDOW}, (CHANNELS, 3, 3, CHANNELS), 0),
     ("DEPTHWISE_CONV_2D", "DepthwiseConv2D", {**WINDOW}, (1, 3, 3, CHANNELS), 3),
     ("TRANSPOSE_CONV", "TransposeConv", {**WINDOW}, (CHANNELS, 3, 3, CHANNELS), 0),
-    *(
-        ("FULLY_CONNECTED", "FullyConnected", {"asymmetricQuantizeInputs": it}, (16, 144), axis)
-        for it, axis in itertools.product((False, True), (None, 0))
-    ),
+]
+FORMS += [
+    ("FULLY_CONNECTED", "FullyConnected", {"asymmetricQuantizeInputs": it}, (16, 144), axis)
+    for it, axis in itertools.product((False, True), (None, 0))
 ]
 
 # Pictures put many values on ties.

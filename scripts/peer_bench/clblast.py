@@ -36,6 +36,7 @@ class Clblast:
     def __init__(self, library: str, device_name: str) -> None:
         self.name = "CLBlast"
         self.version = "Sconvgemm"
+        self.dtypes = ["float32"]
         self.cl = ctypes.CDLL("libOpenCL.so.1")
         self.convgemm = ctypes.CDLL(library).CLBlastSconvgemm
         device = self._device_named(device_name)
@@ -71,8 +72,9 @@ class Clblast:
         span = c_size_t(0), c_size_t(array.nbytes), array.ctypes
         _check(self.cl.clEnqueueReadBuffer(self.queue, buffer, 1, *span, 0, None, None), "a read")
 
-    def time_us(self, layer: Layer, budget_ms: float) -> float:
+    def time_us(self, layer: Layer, dtype: str, budget_ms: float) -> float:
         """One pixel is checked, since a call that computed something else would say nothing."""
+        assert dtype in self.dtypes
         random = np.random.default_rng(1)
         image = random.standard_normal((layer.batch, layer.inputs, *layer.size), np.float32)
         weights = random.standard_normal((layer.outputs, layer.inputs, *layer.kernel), np.float32)
