@@ -22,7 +22,7 @@ bool runs_cpu_convolution() {
 // The default plan for `cpu`, once it has given the right result on the tests' device.
 Plan checked_cpu_plan(const Trial& trial, const DeviceInfo& cpu) {
   const Choice choice = choose_kernels(trial.layer, cpu, "cpu_convolution").front();
-  const Plan plan = choice.variant->plan(trial.layer, cpu, choice.tuning);
+  Plan plan = choice.variant->plan(trial.layer, cpu, choice.tuning);
   INFO(formatted("{}: {}", to_string(choice.tuning), trial.description));
   CHECK(fault_of(device(), plan, trial).empty());
   return plan;
