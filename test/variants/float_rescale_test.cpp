@@ -48,8 +48,8 @@ TEST_CASE("the rescale in floats is exact on both sides of every step", "[numeri
     for (int level = -1; level <= 257; ++level) {
       const int64_t bound = std::llround((level - zero_point - 0.5) * step);
       for (int64_t sum = bound - 3; sum <= bound + 3; ++sum) {
-        wrong += level_in_floats(sum, constants->channels[0], zero_point) !=
-                 std::clamp<int64_t>(round_twice(sum, scale) + zero_point, 0, 255);
+        const int64_t exact = std::clamp<int64_t>(round_twice(sum, scale) + zero_point, 0, 255);
+        if (level_in_floats(sum, constants->channels[0], zero_point) != exact) ++wrong;
       }
     }
   }

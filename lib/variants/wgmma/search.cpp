@@ -47,12 +47,27 @@ bool is_worth_trying(int64_t cell, int64_t needed, const Problem& problem) {
   return cell < 2 * used && (cell > kCellSizes[0] || !next_is_as_full || problem.splits());
 }
 
+// One for each way in which taps and chunks may share patches.
+void add_patch_forms(const Problem& problem, int64_t blocks, int64_t teams, int64_t cell,
+                     std::vector<BoxTile>& arrangements) {
+  const Geometry& g = problem.geometry;
+  const bool may_split_taps = problem.form == Form::plain && g.y.taps * g.x.taps > 1;
+  const bool may_leave_gaps = may_split_taps && g.y.taps > 1 && g.y.dilation > 1 && g.y.stride == 1;
+  arrangements.push_back({0, 0, 0, blocks, teams, cell, true});
+  if (may_split_taps) arrangements.push_back({0, 0, 0, blocks, teams, cell, false});
+  if (may_leave_gaps) {
+    for (const bool shared : {true, false})
+      arrangements.push_back({0, 0, 0, blocks, teams, cell, shared, 1, g.y.dilation});
+  }
+  if (!problem.stacks_chunks() || cell != kCellSizes.back()) return;
+  for (const int64_t chunks : {2, 4})
+    arrangements.push_back({0, 0, 0, blocks, teams, cell, true, chunks});
+}
+
 // A shape's choices other than its box.
 std::vector<BoxTile> arrangements_of(const Problem& problem) {
   constexpr int64_t kMostTeams = 3;  // one multiplies, one finishes and one stores
   const Geometry& g = problem.geometry;
-  const bool may_split_taps = problem.form == Form::plain && g.y.taps * g.x.taps > 1;
-  const bool may_leave_gaps = may_split_taps && g.y.taps > 1 && g.y.dilation > 1 && g.y.stride == 1;
   std::vector<BoxTile> arrangements;
   for (const int64_t cell : kCellSizes) {
     if (!is_worth_trying(cell, problem.needed_bytes(), problem)) continue;
@@ -62,15 +77,7 @@ std::vector<BoxTile> arrangements_of(const Problem& problem) {
                           g.group_outputs % (kBlockRows * blocks) != 0;
       if (kBlockRows * (blocks - 1) >= g.group_outputs || spills) continue;
       for (int64_t teams = 1; teams <= std::min(kMostConsumers / blocks, kMostTeams); ++teams) {
-        arrangements.push_back({0, 0, 0, blocks, teams, cell, true});
-        if (may_split_taps) arrangements.push_back({0, 0, 0, blocks, teams, cell, false});
-        if (may_leave_gaps) {
-          for (const bool shared : {true, false})
-            arrangements.push_back({0, 0, 0, blocks, teams, cell, shared, 1, g.y.dilation});
-        }
-        if (!problem.stacks_chunks() || cell != kCellSizes.back()) continue;
-        for (const int64_t chunks : {2, 4})
-          arrangements.push_back({0, 0, 0, blocks, teams, cell, true, chunks});
+        add_patch_forms(problem, blocks, teams, cell, arrangements);
       }
     }
   }

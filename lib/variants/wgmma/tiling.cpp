@@ -60,6 +60,19 @@ bool fits_copy_engine(const Geometry& g, const Tiling& tiling) {
          tiling.box_cells() <= kMostFilledCells;
 }
 
+bool suits_row_gap(const PassAxis& y, const BoxTile& shape) {
+  return shape.row_gap == 1 || (shape.row_gap == y.dilation && shape.rows > 1);
+}
+
+// A patch's pitch, where its rows are whole boxes.
+int64_t pitch_of_boxes(const Problem& problem, const BoxTile& shape, int64_t cells) {
+  if (problem.feed == Feed::plane_boxes) return round_up(shape.width, kPlaneBoxPixels);
+  if (shape.row_gap == 1) return cells;
+  // Each row is a box, of the patch and of the staged results, and must start on a line.
+  constexpr int64_t kLineBytes = 128;
+  return round_up(cells, kLineBytes / std::min(shape.cell_bytes, kBlockRows));
+}
+
 bool shape_cells(const Problem& problem, Tiling& tiling) {
   const Geometry& g = problem.geometry;
   const BoxTile& shape = tiling.shape;
@@ -74,18 +87,11 @@ bool shape_cells(const Problem& problem, Tiling& tiling) {
   if (shape.planes > 1 && (folds || (shape.rows < g.y.output && reach_y > 0))) return false;
   if (folds && !shape.shares_patches) return false;
   if (problem.feed == Feed::plane_boxes && (!one_row || is_strip)) return false;
-  if (shape.row_gap > 1 && (shape.row_gap != g.y.dilation || shape.rows == 1)) return false;
+  if (!suits_row_gap(g.y, shape)) return false;
 
   tiling.patch_pitch =
       patch_extent(g.x, shape.width, reach_x, whole_rows && !folds && shape.shares_patches);
-  if (problem.feed == Feed::plane_boxes)
-    tiling.patch_pitch = round_up(shape.width, kPlaneBoxPixels);
-  if (shape.row_gap > 1) {
-    // Each row is a box, of the patch and of the staged results, and must start on a line.
-    constexpr int64_t kLineBytes = 128;
-    tiling.patch_pitch =
-        round_up(tiling.patch_pitch, kLineBytes / std::min(shape.cell_bytes, kBlockRows));
-  }
+  tiling.patch_pitch = pitch_of_boxes(problem, shape, tiling.patch_pitch);
   tiling.patch_rows =
       patch_extent(g.y, shape.rows, reach_y, shape.planes > 1 && shape.shares_patches);
   tiling.patch_planes = shape.planes;
