@@ -87,7 +87,13 @@ def cast(graph: Graph) -> str:
 def reduction(name: str, graph: Graph) -> str:
     count = 1 if name == "ReduceProd" else graph.pick(1, 2)
     axes = graph.constant(graph.random.choice(4, count, replace=False))
-    return graph.add(name, graph.x, axes, keepdims=graph.pick(0, 1))
+    # So that no product overflows int32.
+    x = (
+        graph.add("Div", graph.x, graph.constant(2, graph.dtype))
+        if name == "ReduceProd"
+        else graph.x
+    )
+    return graph.add(name, x, axes, keepdims=graph.pick(0, 1))
 
 
 def along_axis(name: str, graph: Graph) -> str:

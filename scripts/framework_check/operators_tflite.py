@@ -1,6 +1,7 @@
 """Random TensorFlow Lite operators, on any type, shape and axes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -61,9 +62,13 @@ def unary(name: str, graph: TypedGraph) -> int:
 
 
 def binary(name: str, graph: TypedGraph) -> int:
-    keeps = name in ("MINIMUM", "MAXIMUM")
-    other = graph.other(graph.shape[graph.pick(0, -1) :], graph.encoding if keeps else None)
-    return graph.add(name, [graph.input, other], graph.encoding_near(0.2))
+    encoding = graph.encoding if name in ("MINIMUM", "MAXIMUM") else graph.encoding_near(0.05)
+    scale = 0.2
+    if name == "DIV":
+        # No divisor is then 0, and no quotient so small that LiteRT's shift overflows.
+        encoding, scale = replace(encoding, zero_point=graph.middle), 0.005
+    other = graph.other(graph.shape[graph.pick(0, -1) :], encoding)
+    return graph.add(name, [graph.input, other], graph.encoding_near(scale))
 
 
 def selection(name: str, graph: TypedGraph) -> int:
