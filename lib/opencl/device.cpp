@@ -73,7 +73,7 @@ struct Device::State {
   }
 
   // An event on every launch would slow NVIDIA's driver, where a fault fails all later commands.
-  [[nodiscard]] Train train() const { return {queue, info.nvidia_sm == 0 || cuts_launches}; }
+  [[nodiscard]] LaunchTrain train() const { return {queue, info.nvidia_sm == 0 || cuts_launches}; }
 
   // NVIDIA's driver takes longer to accept a launch than a small layer takes to run. Behind a
   // kernel that waits meanwhile, the launches follow each other at the device's own pace.
@@ -200,7 +200,7 @@ Executable Device::bind(const Plan& plan, const Bindings& bindings) {
     bound->buffers[Role::constant].push_back(upload(constant.bytes()));
   for (size_t i = bindings.scratch.size(); i < plan.scratch_bytes.size(); ++i)
     bound->buffers[Role::scratch].push_back(allocate(plan.scratch_bytes[i]));
-  Train setup = state_->train();
+  LaunchTrain setup = state_->train();
   for (const Launch& launch : plan.setup) setup.add(state_->call_of(launch, *bound), true);
   setup.finish();
   for (const Launch& launch : plan.launches)
@@ -211,7 +211,7 @@ Executable Device::bind(const Plan& plan, const Bindings& bindings) {
 double Device::run(std::span<const Executable> executables, int64_t count, int64_t first,
                    Pace pace) {
   if (pace == Pace::device) state_->wait_for_host(count * launch_count(executables.front()));
-  Train train = state_->train();
+  LaunchTrain train = state_->train();
   for (int64_t i = 0; i < count; ++i) {
     const auto& calls = executables[(first + i) % executables.size()]->calls;
     for (const KernelCall& call : calls) train.add(call, i + 1 == count && &call == &calls.back());

@@ -24,7 +24,7 @@ void check_event(const cl::Event& event, std::string_view action) {
   check(std::min(state, CL_COMPLETE), action);
 }
 
-void Train::enqueue(const KernelCall& call, int64_t first, int64_t count, bool is_last) {
+void LaunchTrain::enqueue(const KernelCall& call, int64_t first, int64_t count, bool is_last) {
   const bool is_watched = watches_all_ || is_last || events_.empty();
   const int64_t size = call.work_group_size;
   check(queue_.enqueueNDRangeKernel(call.kernel,
@@ -34,7 +34,7 @@ void Train::enqueue(const KernelCall& call, int64_t first, int64_t count, bool i
         "launch a kernel");
 }
 
-void Train::add(const KernelCall& call, bool is_last) {
+void LaunchTrain::add(const KernelCall& call, bool is_last) {
   if (call.slice == 0 && call.work_groups > kFirstSlice) return add_in_growing_slices(call);
   if (call.slice == 0 || call.slice >= call.work_groups)
     return enqueue(call, 0, call.work_groups, is_last);
@@ -45,7 +45,7 @@ void Train::add(const KernelCall& call, bool is_last) {
   }
 }
 
-void Train::add_in_growing_slices(const KernelCall& call) {
+void LaunchTrain::add_in_growing_slices(const KernelCall& call) {
   drain();
   int64_t slice = kFirstSlice;
   double spent_us = 0;
@@ -61,7 +61,7 @@ void Train::add_in_growing_slices(const KernelCall& call) {
   call.slice = slice;
 }
 
-double Train::drain() {
+double LaunchTrain::drain() {
   check(queue_.finish(), "run a kernel");
   if (events_.empty()) return 0;
   for (const cl::Event& event : events_) check_event(event, "run a kernel");
@@ -73,7 +73,7 @@ double Train::drain() {
   return us;
 }
 
-double Train::finish() {
+double LaunchTrain::finish() {
   drain();
   return drained_us_;
 }

@@ -20,10 +20,10 @@ struct KernelCall {
 void check_event(const cl::Event& event, std::string_view action);
 
 // Launches that run back to back.
-class Train {
+class LaunchTrain {
  public:
   // Unless it `watches_all`, only the two ends get an event.
-  Train(const cl::CommandQueue& queue, bool watches_all)
+  LaunchTrain(const cl::CommandQueue& queue, bool watches_all)
       : queue_(queue), watches_all_(watches_all) {}
 
   void add(const KernelCall& call, bool is_last);
