@@ -5,7 +5,7 @@
 #include "compare/heat_map.h"
 #include "core/random.h"
 #include "support/catch.h"
-#include "support/shorthand.h"
+#include "support/project.h"
 
 namespace convrun::test {
 namespace {
@@ -39,10 +39,6 @@ std::string causes(const Tensor& actual, const Tensor& expected,
                    const Provenance& provenance = {}) {
   return join(diagnose(actual, expected, tolerance_for({}, actual.dtype(), expected), provenance),
               "|");
-}
-
-Tensor floats(const Numbers& values) {
-  return tensor_of(DType::float32, {std::ssize(values)}, values);
 }
 
 const std::string kBorders = "only at the borders. Check the padding";

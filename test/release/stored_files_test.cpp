@@ -143,7 +143,7 @@ TEST_CASE("a tuning entry of 0.1.0 is taken, as it is or as near as can be", "[p
   CHECK(layer["status"] == "ok");
   CHECK(layer["kernel"] == kernel);
   if (layer["kernel_reason"] == kMigrated) {
-    CHECK(layer.value("tuning", "") != entry["tuning"]);
+    CHECK(layer.value("tuning", "") != entry["tuning"].get<std::string>());
     return;
   }
   CHECK(layer["kernel_reason"] == kAsStored);
