@@ -13,11 +13,12 @@ ModelPart::End end_named(const ModelOutline& outline, const std::string& name) {
   size_t index = 0;
   const char* rest = std::from_chars(name.data(), name.data() + name.size(), index).ptr;
   // A function's or a QLinear operator's parts share its index.
-  for (auto op = outline.operators.rbegin(); op != outline.operators.rend(); ++op) {
-    if (rest != name.data() && *rest == '_' && op->index == index && !op->outputs.empty()) {
-      return {op->outputs.front(), name};
-    }
-  }
+  const auto op = std::find_if(outline.operators.rbegin(), outline.operators.rend(),
+                               [&](const ModelOutline::Operator& other) {
+                                 return other.index == index && !other.outputs.empty();
+                               });
+  if (rest != name.data() && *rest == '_' && op != outline.operators.rend())
+    return {op->outputs.front(), name};
   std::vector<std::string_view> names;
   for (const auto& entry : outline.keys) names.emplace_back(entry.first);
   throw Error("the model has no such layer or tensor", suggest(name, names)).at("--until", name);

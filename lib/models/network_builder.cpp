@@ -302,9 +302,8 @@ bool NetworkBuilder::end_at(const std::string& layer) {
 void NetworkBuilder::miss_layer(const std::string& layer) const {
   if (!unsupported_.empty() && !options_.skip_unsupported) return;
   std::vector<std::string_view> names;
-  for (auto other = network_.layers.rbegin(); other != network_.layers.rend(); ++other) {
-    names.emplace_back(other->name);
-  }
+  for (const ModelLayer& other : network_.layers) names.emplace_back(other.name);
+  std::ranges::reverse(names);
   throw Error("the model has no such layer",
               names.empty() ? "--dry-run lists its layers." : suggest(layer, names))
       .at("--until", layer);

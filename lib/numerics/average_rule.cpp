@@ -25,7 +25,8 @@ AverageRule::AverageRule(const Layer& layer)
   shift_ = stored_shift(rounding_, layer.output.dtype);
   const Reduce* mean = layer.reduce();
   const bool is_int16 = layer.output.dtype == DType::int16;
-  if (is_int16 && mean == nullptr) {
+  const bool keeps_steps = input_ == output_ && !is_onnx(rounding_) && rounding_ != Rounding::acl;
+  if (mean == nullptr && (is_int16 || keeps_steps)) {
     method_ = Method::quotient;
   } else if (is_onnx(rounding_)) {
     method_ = mean != nullptr || covers_all(*layer.window()) ? Method::product : Method::reals;
@@ -36,8 +37,6 @@ AverageRule::AverageRule(const Layer& layer)
     method_ = rounding_ == Rounding::xnnpack || is_long ? Method::product : Method::fixed_point;
   } else if (rounding_ == Rounding::acl) {
     method_ = Method::two_roundings;
-  } else if (input_ == output_) {
-    method_ = Method::quotient;
   }
 }
 

@@ -60,7 +60,7 @@ Operand clamped(TfliteOperator& op) {
 
 template <Arithmetic kArithmetic, typename Options>
 Operand summed(TfliteOperator& op) {
-  const Options& given = op.options<Options>();
+  const auto& given = op.options<Options>();
   return combined_inputs(op, {kArithmetic, fused_activation(given.fused())}, given.may_shift());
 }
 
