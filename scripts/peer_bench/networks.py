@@ -27,6 +27,9 @@ def build(name: str, batch: int) -> tuple[Module, Tensor]:
     for module in model.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
+        # The exporter makes equal biases one, and ONNX Runtime then runs their layers in floats.
+        if isinstance(module, torch.nn.Conv2d) and module.bias is not None:
+            torch.nn.init.normal_(module.bias, std=0.01)
     with torch.no_grad():
         model.train()(torch.randn(4, 3, SIDE, SIDE))
     return fuse(model.eval()), torch.randn(batch, 3, SIDE, SIDE).half().float()
