@@ -14,9 +14,7 @@ from .catalog import Model
 Arrays = dict[str, NDArray[Any]]
 
 
-def draw(
-    model: Model, shape: Iterable[object], dtype: type[np.number[Any]], place: int
-) -> NDArray[Any]:
+def draw(model: Model, shape: Iterable[object], dtype: type[Any], place: int) -> NDArray[Any]:
     if place == 0 and model.shape:
         shape = model.shape
     sizes = [size if isinstance(size, int | np.integer) and size > 0 else 1 for size in shape]
