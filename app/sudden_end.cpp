@@ -67,3 +67,10 @@ int settled(int status) {
 }
 
 }  // namespace convrun
+
+// Libraries call this in place of the C library's. PoCL can abort while it starts, when LLVM's
+// handler of SIGABRT hides the program's own.
+extern "C" void abort() noexcept {
+  convrun::on_crash(SIGABRT);
+  ::_exit(convrun::kExitDeviceFailed);
+}
