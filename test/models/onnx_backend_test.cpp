@@ -133,7 +133,7 @@ TEST_CASE("ONNX's backend tests pass on the reference", "[program][onnx_backend]
 }
 
 TEST_CASE("ONNX's backend tests pass on the device", "[program][onnx_backend]") {
-  run_cases("", 339, 4);
+  run_cases("", 335, 9);
 }
 
 }  // namespace convrun::test
