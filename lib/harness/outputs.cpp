@@ -49,6 +49,11 @@ void write_outputs(const Destinations& destinations, const Layer& layer,
   }
 }
 
+bool deserves_heat_map(const Comparison& comparison, bool maps_a_match, const LayerResult& result) {
+  if (!comparison.shapes_match()) return false;
+  return comparison.passed() ? maps_a_match : result.status() != Status::mismatch;
+}
+
 }  // namespace
 
 FileClaims files_read_by(const Batch& batch, const std::vector<std::string>& stems,
@@ -130,11 +135,9 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
                          const Provenance& provenance, const Tensor& remainder = {}) {
     Comparison comparison = compare(output, expected, tolerance, {{}, remainder});
     comparison.against = against;
-    const bool deserves_map = comparison.passed() ? !many_layers_ && heat_map.empty()
-                                                  : result.status() != Status::mismatch;
     const bool wants_thumbnail = options_.keeps_thumbnails && !comparison.passed();
-    if ((!options_.diff_image.empty() || wants_thumbnail) && comparison.shapes_match() &&
-        deserves_map) {
+    if ((!options_.diff_image.empty() || wants_thumbnail) &&
+        deserves_heat_map(comparison, !many_layers_ && heat_map.empty(), result)) {
       heat_map = draw_heat_map(output, expected, comparison.tolerance, layer.channel_axis);
       if (wants_thumbnail) result.heat_map_png = heat_map_thumbnail(heat_map);
     }

@@ -43,6 +43,7 @@ Layer start_layer(const Request& request, DType default_output) {
 void require_dtype(DType dtype, const std::vector<DType>& allowed, const std::string& key) {
   if (std::find(allowed.begin(), allowed.end(), dtype) != allowed.end()) return;
   std::vector<std::string_view> names;
+  names.reserve(allowed.size());
   for (const DType other : allowed) names.push_back(name_of(other));
   throw Error(formatted("this layer cannot have {} here", name_of(dtype)),
               formatted("Use {}.", join(names, " or ")))

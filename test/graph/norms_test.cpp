@@ -81,8 +81,10 @@ TEST_CASE("a device computes a fused norm, alone and in teams", "[variants][fuse
   const Trial trial{"a norm", net.graph.node(net.graph.nodes().front()).layer, {net.inputs.at(x)}};
   for (const DeviceInfo& planned : {device().info(), small_device(DeviceType::gpu)}) {
     const Choice choice = choose_kernels(trial.layer, planned, "").front();
-    CHECK(fault_of(device(), choice.variant->plan(trial.layer, planned, choice.tuning), trial) ==
-          "");
+    const std::string fault =
+        fault_of(device(), choice.variant->plan(trial.layer, planned, choice.tuning), trial);
+    INFO(fault);
+    CHECK(fault.empty());
   }
 }
 

@@ -137,7 +137,9 @@ TEST_CASE_METHOD(ChainDevice, "every form of link matches the reference", "[vari
     const std::vector<Plan> plans = chain::link_plans(layers, planned_for);
     for (size_t i = 0; i < plans.size(); ++i) {
       INFO(to_string(layers[i].tuning) << ": " << tried[i]->description);
-      CHECK(fault_of(device, plans[i], *tried[i]) == "");
+      const std::string fault = fault_of(device, plans[i], *tried[i]);
+      INFO(fault);
+      CHECK(fault.empty());
     }
   }
 }

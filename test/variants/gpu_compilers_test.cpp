@@ -78,7 +78,9 @@ void check_compiles(const DeviceInfo& gpu, const std::string& compile, const std
     const Outcome compiled = scratch.shell(compile);
     INFO(name << "\n" << compiled.out << compiled.err);
     REQUIRE(compiled.status == 0);
-    CHECK(scratch.shell(spills).out == "");
+    const std::string fault = scratch.shell(spills).out;
+    INFO(fault);
+    CHECK(fault.empty());
   }
 }
 
