@@ -49,6 +49,14 @@ void write_outputs(const Destinations& destinations, const Layer& layer,
   }
 }
 
+void blame_replaced_input(Comparison& failure, const OutputOptions& options,
+                          const Path& own_golden) {
+  if (!options.input_replaced || failure.against != own_golden) return;
+  failure.causes.emplace_back(
+      "--input replaced the input, and this golden is still the config's. Name another with "
+      "--expect, or drop it with --set expect=null");
+}
+
 bool deserves_heat_map(const Comparison& comparison, bool maps_a_match, const LayerResult& result) {
   if (!comparison.shapes_match()) return false;
   return comparison.passed() ? maps_a_match : result.status() != Status::mismatch;
@@ -143,11 +151,7 @@ void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loade
     }
     if (!comparison.passed()) {
       comparison.causes = diagnose(output, expected, comparison.tolerance, provenance);
-    }
-    if (!comparison.passed() && options_.input_replaced && against == destinations.own_golden) {
-      comparison.causes.emplace_back(
-          "--input replaced the input, and this golden is still the config's. Name another with "
-          "--expect, or drop it with --set expect=null");
+      blame_replaced_input(comparison, options_, destinations.own_golden);
     }
     result.comparisons.push_back(comparison);
   };
