@@ -137,6 +137,15 @@ TEST_CASE("an image that is cut anywhere is refused", "[io]") {
   }
 }
 
+TEST_CASE("a JPEG table with too many codes is refused, also between scans", "[io]") {
+  const std::string whole(as_text(read_file(kFiles / "progressive.jpg", 1 << 20)));
+  for (const size_t table : {whole.find("\xFF\xC4"), whole.rfind("\xFF\xC4")}) {
+    std::string file = whole;
+    file.replace(table + 5, 2, "\xF0\xF0");
+    CHECK(refusal(file) == Containing{"a damaged Huffman table"});
+  }
+}
+
 TEST_CASE("metadata does not make up for a JPEG file's missing pixels", "[io]") {
   std::string file(as_text(read_file(kFiles / "grey.jpg", 1 << 20)));
   file.replace(file.find("\xFF\xC0") + 5, 4, "\x08\0\x08\0"s);
