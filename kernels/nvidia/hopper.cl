@@ -100,6 +100,21 @@ INLINE void store_piece(uint to, uint4 piece) {
       "r"(piece.z), "r"(piece.w));
 }
 
+// A branch around each would keep several from being in flight.
+INLINE uint4 load_piece_if(bool is_wanted, uint from) {
+  uint a, b, c, d;
+  PTX("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.shared.v4.b32 {%0, %1, %2, %3}, [%4]; }"
+      : "=r"(a), "=r"(b), "=r"(c), "=r"(d)
+      : "r"(from), "r"((int)is_wanted));
+  return (uint4)(a, b, c, d);
+}
+
+INLINE void store_piece_if(bool is_wanted, uint to, uint4 piece) {
+  PTX("{ .reg .pred p; setp.ne.b32 p, %5, 0; @p st.shared.v4.b32 [%0], {%1, %2, %3, %4}; }" ::"r"(
+          to),
+      "r"(piece.x), "r"(piece.y), "r"(piece.z), "r"(piece.w), "r"((int)is_wanted));
+}
+
 INLINE void store_word(uint to, uint word) { PTX("st.shared.b32 [%0], %1;" ::"r"(to), "r"(word)); }
 
 INLINE uint load_word(uint from) {

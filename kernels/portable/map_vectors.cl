@@ -5,8 +5,16 @@
 
 #pragma once
 
+#include "common/row_means.cl"
 #include "common/steps.cl"
+#include "common/words.cl"
 #include "primitives/digits.cl"
+
+// All tensors are bytes then, which NVIDIA's compiler would move one by one.
+#if defined(PICK_PTX) && LANES == 16
+#define widen_uchar(stored) values_of(as_uint4(stored), 0)
+#define narrow_uchar(values) as_uchar16(words_of(values, 0))
+#endif
 
 // How a vector's lanes lie in a tensor.
 enum Access {
@@ -68,18 +76,6 @@ INLINE index_t offset_in(int tensor, enum Access access, struct Walk walk, index
     if (count == LANES) *(global VECTOR(type)*)to = result.all;                             \
     for (int lane = 0; count < LANES && lane < count; ++lane) to[lane] = result.lane[lane]; \
   }
-
-// Steps with ROW_MEANS means pass over a row once for each, and once more for the results.
-typedef struct {
-  int pass;
-  floatv sum;
-  float means[ROW_MEANS + 1];
-} Row;
-
-INLINE floatv row_mean(Row* row, int mean, floatv x) {
-  if (mean == row->pass) row->sum += x;
-  return row->means[mean];
-}
 
 // Of each vector, the first `count` lanes.
 INLINE void map_vectors(OPERANDS(PLAIN_OPERAND) RESULTS(PLAIN_RESULT) global const uchar* tables,

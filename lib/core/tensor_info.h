@@ -17,8 +17,9 @@ struct Quantization {
 };
 
 // Where a tensor lies in a device's buffer, in elements. A row is a run along the last axis: a
-// pixel, where channels are last. Unless both are 0, the offset, the pitch and a pitched row are
-// whole numbers of kViewAlignment bytes.
+// pixel, where channels are last. The offset and the pitch are whole numbers of kViewAlignment
+// bytes. So is a pitched row, but in the output of a convolution, which may then overwrite the rest
+// of the row's last such unit.
 struct View {
   int64_t offset = 0;
   int64_t pitch = 0;  // from one row to the next; 0 where they touch

@@ -79,6 +79,12 @@ void Graph::remove(NodeId id, std::optional<NodeId> heir) {
   removed.is_removed = true;
 }
 
+Layer rescaling_of(const Value& value, const TensorInfo& before) {
+  const TensorInfo after{before.dtype, before.shape, value.info.quantization};
+  return map_layer({{before}, after, before.shape.size() - 1, value.rescaled_by.value()},
+                   Quantize());
+}
+
 std::vector<size_t> turning_order(size_t rank) {
   std::vector<size_t> order(rank);
   std::iota(order.begin(), order.end(), 0);

@@ -20,6 +20,9 @@ struct Value {
   std::vector<NodeId> consumers;   // once for each use
   Tensor constant;                 // the elements, where they are part of the network
   bool is_kept = false;            // someone looks at it, so it must exist whole and as it is
+  bool is_shown = false;  // someone looks at it if it ends a step, so it must keep its scale then
+  // Set if a pass has quantized it anew, to the scale of `info`, by this convention.
+  std::optional<Rounding> rescaled_by;
   // Whether a pass moved its axis 1 to the end.
   bool is_turned = false;
 };
@@ -66,6 +69,9 @@ class Graph {
   std::vector<Value> values_;
   std::vector<Node> nodes_;
 };
+
+// What made a value that was `before` into the rescaled one.
+Layer rescaling_of(const Value& value, const TensorInfo& before);
 
 // For Tensor::transposed: the order that turns a value of this rank, and the one that turns it
 // back.

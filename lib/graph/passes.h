@@ -28,8 +28,16 @@ void fuse_reshapes(Graph& graph);
 // convolution -> map: the map's steps become the epilogue.
 void fuse_epilogues(Graph& graph);
 
-// product -> convolution, as squeeze-and-excite ends: the convolution multiplies as it reads.
-void fuse_gates(Graph& graph);
+// convolution -> 8-bit concat with another scale: the epilogue rescales, so the concat only joins.
+void fuse_rescales(Graph& graph);
+
+// convolutions -> copies that shuffle their channels: the results lie side by side in one tensor,
+// and each reader looks up its own channels there.
+void fuse_shuffles(Graph& graph);
+
+// map or lookup -> convolution: one that treats all of an image's pixels alike becomes the
+// prologue.
+void fuse_prologues(Graph& graph);
 
 // map -> map, where later nodes also read what lies between: that becomes a side output.
 void fuse_shared_maps(Graph& graph);
@@ -41,7 +49,7 @@ void place_views(Graph& graph);
 inline void optimise(Graph& graph) {
   for (const auto pass :
        {prune, fold_constants, choose_layouts, fuse_pads, fuse_maps, fuse_reshapes, fuse_epilogues,
-        fuse_gates, fuse_shared_maps, place_views}) {
+        fuse_rescales, fuse_shuffles, fuse_prologues, fuse_shared_maps, place_views}) {
     pass(graph);
   }
 }

@@ -209,15 +209,20 @@ Tensor DeviceSession::fetch(size_t storage, LayerResult& result) {
 void DeviceSession::describe(NetworkResult& result) {
   if (!map_) map_ = plan_steps();
   result.device_bytes = executor_ ? executor_->bytes() : map_->bytes;
-  result.launches = executor_ ? executor_->launches() : 0;
-  bool follows_link = false;
-  for (size_t step = 0; !executor_ && step < steps_.size(); ++step) {
+  result.launches = executor_ ? executor_->launches() : planned_launches();
+}
+
+int64_t DeviceSession::planned_launches() const {
+  int64_t launches = 0;
+  chain::StepLinks links;
+  for (size_t step = 0; step < steps_.size(); ++step) {
     const std::optional<Plan>& plan = steps_[step].first;
     if (!plan) continue;
-    const bool is_link = chain::is_link(*plan);
-    if (!std::exchange(follows_link, is_link) || !is_link)
-      result.launches += std::ssize(plan->launches);
+    launches += std::ssize(plan->launches);
+    links[step] = chain::link_in(*plan);
   }
+  for (const std::vector<size_t>& run : chain::runs_of(links)) launches -= std::ssize(run) - 1;
+  return launches;
 }
 
 void DeviceSession::time_passes(NetworkResult& result) {

@@ -47,6 +47,7 @@ class DeviceSession : public Session {
   // It plans the links of chains, which are never tuned.
   void choose_steps();
   MemoryMap plan_steps();
+  [[nodiscard]] int64_t planned_launches() const;
   void place_tensors(size_t step);
   Choice tune(size_t step, const std::vector<Choice>& choices, const Expectation& expected,
               LayerResult& result);

@@ -34,6 +34,7 @@ Job::Job(std::vector<const Member*> members, const EarlierOutputs& earlier, bool
     const ValueId output =
         graph_.node(graph_.add_node(member->loaded.layer, inputs)).outputs.front();
     graph_.value(output).is_kept = member->is_kept || (!fuses && members_.size() == 1);
+    graph_.value(output).is_shown = member->destinations.takes_elements();
     output_of_.push_back(by_place[member->place] = output);
   }
   if (fuses) optimise(graph_);
@@ -81,16 +82,44 @@ Tensor Job::fetch(ValueId id, LayerResult& result) {
   return value.is_turned ? tensor.transposed(unturning_order(tensor.shape().size())) : tensor;
 }
 
+// A step may do the work of copies that count with an earlier one, and whose results do not exist.
+std::set<NodeId> Job::layers_behind(size_t step) const {
+  const auto is_at_hand = [&](ValueId id) {
+    const auto is_its_storage = [&](size_t storage) { return storage == schedule_.storage_of[id]; };
+    return given_.contains(id) || !graph_.value(id).constant.empty() ||
+           std::ranges::any_of(schedule_.steps[step].inputs, is_its_storage) ||
+           std::ranges::any_of(schedule_.steps[step].outputs, is_its_storage);
+  };
+  std::vector<NodeId> pending = covers(step);
+  std::set<NodeId> layers(pending.begin(), pending.end());
+  while (!pending.empty()) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    for (const ValueId input : inputs_of_[id]) {
+      if (is_at_hand(input)) continue;
+      const NodeId producer = std::ranges::lower_bound(output_of_, input) - output_of_.begin();
+      if (layers.insert(producer).second) pending.push_back(producer);
+    }
+  }
+  return layers;
+}
+
 Expectation Job::expect(size_t step, NodeId wanted, std::optional<Rounding> rounding,
                         LayerResult& result) {
   std::map<ValueId, Expectation> computed;
-  for (const NodeId id : covers(step)) {
+  for (const NodeId id : layers_behind(step)) {
+    Layer layer = members_[id]->loaded.layer;
     std::vector<Expectation> inputs;
-    for (const ValueId input : inputs_of_[id])
-      inputs.push_back(computed.contains(input) ? computed[input]
-                                                : Expectation{fetch(input, result), {}});
-    const Layer& layer = members_[id]->loaded.layer;
+    for (const ValueId input : inputs_of_[id]) {
+      const bool is_stored = !computed.contains(input);
+      if (is_stored && graph_.value(input).rescaled_by)
+        layer.inputs[inputs.size()].quantization = graph_.value(input).info.quantization;
+      inputs.push_back(is_stored ? Expectation{fetch(input, result), {}} : computed[input]);
+    }
     Expectation output = expectation_of(rounding ? with_rounding(layer, *rounding) : layer, inputs);
+    const Value& value = graph_.value(output_of_[id]);
+    if (id == wanted && value.rescaled_by)
+      return expectation_of(rescaling_of(value, layer.output), {handed_on(layer, output)});
     if (id == wanted) return output;
     computed[output_of_[id]] = handed_on(layer, output);
   }

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "harness/backend.h"
@@ -59,6 +60,7 @@ class Job {
 
  private:
   [[nodiscard]] std::vector<NodeId> covers(size_t step) const;
+  [[nodiscard]] std::set<NodeId> layers_behind(size_t step) const;
   // In the layer's own layout.
   Tensor fetch(ValueId id, LayerResult& result);
   // The reference runs the step's layers as they were before any pass, on the step's own inputs.

@@ -129,9 +129,7 @@ void Outputs::require_goldens(const Destinations& destinations) const {
 }
 
 bool Outputs::needs_elements(const Destinations& destinations) const {
-  return options_.check || has_comparison_flags() || !destinations.outputs.empty() ||
-         !destinations.kept.empty() || !destinations.goldens.empty() ||
-         !destinations.watchers.empty();
+  return options_.check || has_comparison_flags() || destinations.takes_elements();
 }
 
 void Outputs::deliver(const Destinations& destinations, const LoadedLayer& loaded,

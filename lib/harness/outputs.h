@@ -46,6 +46,10 @@ struct Destinations {
   std::string name;           // of its tensor, in formats that have one
   Path own_golden;            // the config's
   std::vector<Watcher> watchers = {};
+
+  [[nodiscard]] bool takes_elements() const {
+    return !outputs.empty() || !kept.empty() || !goldens.empty() || !watchers.empty();
+  }
 };
 
 // What the reference makes of a layer, by its own convention or by another.

@@ -42,24 +42,26 @@ Layer with_rounding(Layer layer, Rounding rounding) {
   return layer;
 }
 
-Layer after_gate(Layer layer) {
-  auto* conv = std::get_if<Convolution>(&layer.operation);
-  if (conv == nullptr || !conv->gate) return layer;
-  layer.inputs.front() = conv->gate->output;
-  layer.inputs.pop_back();
-  conv->gate.reset();
+bool has_prologue(const Layer& layer) {
+  return layer.convolution() != nullptr && layer.convolution()->prologue != nullptr;
+}
+
+Layer after_prologue(Layer layer) {
+  if (!has_prologue(layer)) return layer;
+  const auto prologue = std::move(std::get<Convolution>(layer.operation).prologue);
+  layer.inputs.front() = prologue->output;
+  if (prologue->inputs.size() > 1) layer.inputs.pop_back();
   return layer;
 }
 
-Layer gate_of(const Layer& layer) {
-  const MapStep& step = layer.convolution()->gate.value();
-  Layer map(static_cast<const Signature&>(step), Map{{step}});
-  map.inputs = {layer.inputs.front(), layer.inputs.back()};
-  return map;
+Layer prologue_of(const Layer& layer) {
+  Layer prologue = *layer.convolution()->prologue;
+  prologue.inputs = prologue_inputs(layer, layer.inputs);
+  return prologue;
 }
 
 Layer before_epilogue(Layer layer) {
-  layer = after_gate(std::move(layer));
+  layer = after_prologue(std::move(layer));
   auto* conv = std::get_if<Convolution>(&layer.operation);
   if (conv == nullptr || conv->epilogue.steps.empty()) return layer;
   conv->epilogue = {};
@@ -70,7 +72,7 @@ Layer before_epilogue(Layer layer) {
 
 Layer epilogue_of(const Layer& layer) {
   Layer map(static_cast<const Signature&>(layer), layer.convolution()->epilogue);
-  if (layer.convolution()->gate) map.inputs.pop_back();
+  map.inputs = after_prologue(layer).inputs;
   map.inputs.front() = layer.convolution()->result;
   return map;
 }

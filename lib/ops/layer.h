@@ -50,11 +50,20 @@ Layer map_layer(const Signature& signature, MapFunction function);
 
 Layer with_rounding(Layer layer, Rounding rounding);
 
-// A convolution without its gate, and that gate as a map of its own.
-Layer after_gate(Layer layer);
-Layer gate_of(const Layer& layer);
+bool has_prologue(const Layer& layer);
 
-// A convolution without its gate and its epilogue, and that epilogue as a map of its own.
+// A convolution without its prologue, and that prologue as a layer of its own.
+Layer after_prologue(Layer layer);
+Layer prologue_of(const Layer& layer);
+
+// Those of a layer's inputs, in any form, that its prologue reads.
+template <typename Input>
+std::vector<Input> prologue_inputs(const Layer& layer, const std::vector<Input>& inputs) {
+  if (layer.convolution()->prologue->inputs.size() == 1) return {inputs.front()};
+  return {inputs.front(), inputs.back()};
+}
+
+// A convolution without its prologue and its epilogue, and that epilogue as a map of its own.
 Layer before_epilogue(Layer layer);
 Layer epilogue_of(const Layer& layer);
 

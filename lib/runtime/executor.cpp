@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "variants/chain/plans.h"
-
 namespace convrun {
 namespace {
 
@@ -56,32 +54,20 @@ const Executable& Executor::bind(size_t step, const Plan& plan) {
     bindings.scratch.push_back(fits ? scratch_[block++] : device_.allocate(bytes));
     if (!fits) map_.bytes += bytes;
   }
-  links_.erase(step);
-  if (chain::is_link(plan)) links_[step] = plan.launches.front();
+  if (!plan.launches.empty()) links_[step] = chain::link_in(plan);
   return bound_[step] = device_.bind(plan, bindings);
 }
 
 bool Executor::join_links() {
   chains_.clear();
-  const Launch* previous = nullptr;
-  for (size_t step = 0; step < bound_.size(); ++step) {
-    if (!bound_[step]) continue;
-    const Launch* link = links_.contains(step) ? &links_[step] : nullptr;
-    if (link != nullptr) {
-      if (previous == nullptr || previous->program != link->program) chains_.emplace_back();
-      chains_.back().steps.push_back(step);
-    }
-    previous = link;
-  }
-  std::erase_if(chains_, [](const Chain& chain) { return chain.steps.size() < 2; });
-  for (auto& [steps, executable] : chains_) {
+  for (const std::vector<size_t>& steps : chain::runs_of(links_)) {
     std::vector<Launch> launches;
     Bindings bindings;
     for (const size_t step : steps) {
-      launches.push_back(links_[step]);
+      launches.push_back(links_[step].value());
       bindings.inputs.push_back(constant_of(bound_[step], chain::kPlacedLink));
     }
-    executable = device_.bind(chain::joining_plan(launches), bindings);
+    chains_.push_back({steps, device_.bind(chain::joining_plan(launches), bindings)});
   }
   return !chains_.empty();
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "opencl/device.h"
 #include "runtime/memory_map.h"
+#include "variants/chain/plans.h"
 
 namespace convrun {
 
@@ -49,7 +49,7 @@ class Executor {
   MemoryMap map_;
   std::vector<Buffer> buffers_, scratch_;
   std::vector<Executable> bound_;
-  std::map<size_t, Launch> links_;  // by step
+  chain::StepLinks links_;
   std::vector<Chain> chains_;
   bool has_given_up_ = false;
 };

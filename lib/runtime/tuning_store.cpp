@@ -65,7 +65,7 @@ std::string tuning_signature(const Layer& layer) {
   for (const TensorInfo& input : layer.inputs) text += to_string(input) + " ";
   text += formatted("-> {} channel_axis={}", to_string(layer.output), layer.channel_axis);
   if (const Convolution* conv = layer.convolution())
-    return text + " " + describe(*conv) + (conv->gate ? " gated" : "");
+    return text + " " + describe(*conv) + (conv->prologue ? " after a prologue" : "");
   const auto* activation =
       layer.only_step() != nullptr ? layer.only_step()->as<Activation>() : nullptr;
   return activation == nullptr ? text
@@ -87,7 +87,7 @@ std::optional<Choice> TuningStore::find(const Layer& layer,
   if (folder_.empty()) return std::nullopt;
   if (!std::filesystem::is_regular_file(path_of(layer), code)) {
     const Convolution* conv = layer.convolution();
-    const bool is_fused = conv != nullptr && (conv->gate || !conv->epilogue.steps.empty());
+    const bool is_fused = conv != nullptr && (conv->prologue || !conv->epilogue.steps.empty());
     return is_fused ? find(before_epilogue(layer), choices) : std::nullopt;
   }
   try {

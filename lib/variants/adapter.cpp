@@ -4,6 +4,7 @@
 
 #include "variants/common/cost.h"
 #include "variants/common/map_launch.h"
+#include "variants/primitives/lookup.h"
 
 namespace convrun {
 namespace {
@@ -23,7 +24,7 @@ Layer copy_between(TensorInfo from, TensorInfo to) {
 // A layer, parted into what the variant computes and the maps around that.
 struct Parts {
   Layer own;
-  std::optional<Layer> first;  // it reads the layer's first and last inputs, for the variant
+  std::optional<Layer> first;  // the prologue
   std::vector<size_t> copied_inputs;
   std::optional<Layer> last;  // it reads the variant's output, and any other input of the layer
 };
@@ -32,10 +33,10 @@ Parts parts_of(const Variant& variant, const Layer& layer) {
   Parts parts{layer, {}, {}, {}};
   Layer& own = parts.own;
   const Convolution* conv = layer.convolution();
-  if (conv != nullptr && conv->gate) {
-    if (variant.takes_gate(layer)) return parts;
-    parts.first = gate_of(layer);
-    own = after_gate(layer);
+  if (has_prologue(layer)) {
+    if (variant.takes_prologue(layer)) return parts;
+    parts.first = prologue_of(layer);
+    own = after_prologue(layer);
   }
   if (conv != nullptr && !conv->epilogue.steps.empty() && !variant.takes_epilogue(own)) {
     own = before_epilogue(layer);
@@ -59,14 +60,18 @@ void redirect(Plan& plan, BufferRef from, BufferRef to) {
   }
 }
 
-// The variant reads the result of this map in place of its input.
-void map_input(Plan& plan, const Layer& map, const std::vector<BufferRef>& inputs,
+// The variant reads the result of this map or lookup in place of its input.
+void run_first(Plan& plan, const Layer& first, const std::vector<BufferRef>& inputs,
                const DeviceInfo& device) {
-  const BufferRef mapped = plan.add_scratch(map.output.byte_size());
+  const BufferRef result = plan.add_scratch(first.output.byte_size());
   std::vector<Launch> later;
-  redirect(plan, inputs.front(), mapped);
+  redirect(plan, inputs.front(), result);
   plan.launches.swap(later);
-  add_map(plan, map, {inputs, {mapped}}, device);
+  if (first.map() != nullptr) {
+    add_map(plan, first, {inputs, {result}}, device);
+  } else {
+    primitives::add_lookup(plan, first, {inputs, {result}}, device);
+  }
   plan.launches.insert(plan.launches.end(), later.begin(), later.end());
 }
 
@@ -97,9 +102,9 @@ Plan adapted_plan(const Variant& variant, const Layer& layer, const DeviceInfo& 
   LayerBuffers buffers = own_buffers(layer);
   for (const size_t input : parts.copied_inputs) {
     const TensorInfo& view = layer.inputs[input];
-    map_input(plan, copy_between(view, dense(view)), {buffers.inputs[input]}, device);
+    run_first(plan, copy_between(view, dense(view)), {buffers.inputs[input]}, device);
   }
-  if (parts.first) map_input(plan, *parts.first, {kInput, buffers.inputs.back()}, device);
+  if (parts.first) run_first(plan, *parts.first, prologue_inputs(layer, buffers.inputs), device);
   if (parts.last) {
     buffers.inputs.front() = plan.add_scratch(parts.own.output.byte_size());
     buffers.inputs.resize(parts.last->inputs.size());

@@ -1,7 +1,7 @@
 #pragma once
 
 // Lets every variant take a graph's layers. What a variant does not do itself becomes a launch
-// beside its own: a gate or an epilogue a map, and a view a dense copy.
+// beside its own: a prologue or an epilogue a layer by itself, and a view a dense copy.
 
 #include "variants/variant.h"
 

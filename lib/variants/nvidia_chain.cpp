@@ -37,7 +37,7 @@ class NvidiaChain : public Variant {
     return offers;
   }
 
-  [[nodiscard]] bool takes_gate(const Layer& layer) const override { return !misfit(layer); }
+  [[nodiscard]] bool takes_prologue(const Layer& layer) const override { return !misfit(layer); }
   [[nodiscard]] bool takes_epilogue(const Layer& layer) const override { return !misfit(layer); }
   [[nodiscard]] bool takes_views(const Layer& layer) const override { return !misfit(layer); }
 

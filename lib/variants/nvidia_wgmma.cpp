@@ -67,6 +67,14 @@ wgmma::Tiling tiling_beside_tables(wgmma::Problem problem, const Tuning& tuning,
   return wgmma::tile(problem, shape, device.compute_units).value_or(tiling);
 }
 
+std::optional<BufferRef> prologue_buffer(const Layer& layer, Plan& plan) {
+  if (!has_prologue(layer)) return std::nullopt;
+  if (prologue_form(layer) == PROLOGUE_GATE)
+    return BufferRef{BufferRef::Role::input, layer.inputs.size() - 1};
+  const int64_t row_bytes = layer.convolution()->input_channels * size_of(layer.input().dtype);
+  return plan.add_constant(affine_pieces(layer, row_bytes / wgmma::kPieceBytes));
+}
+
 class NvidiaWgmma : public FramedVariant {
  public:
   NvidiaWgmma(std::string_view name, Form form) : name_(name), form_(form) {}
@@ -77,6 +85,20 @@ class NvidiaWgmma : public FramedVariant {
     return needs_hopper(device);
   }
 
+  [[nodiscard]] bool takes_prologue(const Layer& given) const override {
+    // A work-item keeps a factor in registers for each image that a patch touches.
+    constexpr int64_t kFewestGatedPixels = wgmma::kMostColumns / 6;
+    const std::optional<Prologue> prologue = prologue_form(given);
+    if (!prologue || prologue == PROLOGUE_PICK) return false;
+    const Layer layer = around_prologue(given);
+    const Convolution& conv = *layer.convolution();
+    const bool has_plain_gate =
+        !given.inputs.back().is_view() && conv.output_pixels() >= kFewestGatedPixels;
+    return layer.input().dtype == DType::float16 && stored_dtype(layer) == DType::float16 &&
+           conv.kind == ConvolutionKind::ordinary && conv.taps() == 1 &&
+           (prologue != PROLOGUE_GATE || has_plain_gate) && takes_epilogue(layer) &&
+           takes_views(layer) && problems_for(layer, *prologue).front().can_rewrite_patches();
+  }
   [[nodiscard]] bool takes_epilogue(const Layer& layer) const override {
     return frame_takes_epilogue(layer, packing(layer));
   }
@@ -101,9 +123,7 @@ class NvidiaWgmma : public FramedVariant {
   [[nodiscard]] std::vector<Offer> offers(const Layer& given,
                                           const DeviceInfo& device) const override {
     const Layer layer = arranged(given);
-    const auto problems =
-        wgmma::problems_of(form_, as_kernels_see(layer), packed_passes(layer, packing(layer)),
-                           most_weight_planes(layer));
+    const auto problems = problems_for(layer, prologue_form(given).value());
     std::vector<Offer> offers = wgmma::search(problems, device);
     for (Offer& offer : offers) {
       offer.microseconds =
@@ -118,11 +138,13 @@ class NvidiaWgmma : public FramedVariant {
     ConvolutionFrame frame(layer, device, packing(layer));
     const TensorCoreWeights weights(frame, Math::strict);
     std::span<const Pass> passes = frame.passes();
-    for (const auto& problem :
+    const std::optional<BufferRef> prologue = prologue_buffer(given, frame.plan());
+    for (auto& problem :
          wgmma::problems_of(form_, frame.layer(), frame.passes(), weights.planes())) {
+      problem.prologue = prologue_form(given).value();
       wgmma::add_launch(frame, weights, passes.first(problem.passes()), problem,
                         tiling_beside_tables(problem, tuning, frame.epilogue(), device),
-                        streamed_tensor(layer, device));
+                        streamed_tensor(layer, device), prologue);
       passes = passes.subspan(problem.passes());
     }
     return std::move(frame).finish();
@@ -130,7 +152,16 @@ class NvidiaWgmma : public FramedVariant {
 
  private:
   [[nodiscard]] Layer arranged(const Layer& layer) const {
+    if (has_prologue(layer)) return around_prologue(layer);
     return form_ == Form::plain ? wgmma::with_joined_windows(layer) : layer;
+  }
+  [[nodiscard]] std::vector<wgmma::Problem> problems_for(const Layer& layer,
+                                                         Prologue prologue) const {
+    auto problems =
+        wgmma::problems_of(form_, as_kernels_see(layer), packed_passes(layer, packing(layer)),
+                           most_weight_planes(layer));
+    for (wgmma::Problem& problem : problems) problem.prologue = prologue;
+    return problems;
   }
   [[nodiscard]] static ChannelPacking packing(const Layer& layer) {
     return {.merged_groups = tensor_core_packing(layer, wgmma::kBlockRows).merged_groups,

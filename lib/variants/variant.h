@@ -46,9 +46,10 @@ class Variant {
   // The cheapest first. None where the device's limits leave none.
   [[nodiscard]] virtual std::vector<Offer> offers(const Layer& layer,
                                                   const DeviceInfo& device) const = 0;
-  // Whether plan() applies this layer's gate and its epilogue, and whether it follows the views of
-  // its tensors. Otherwise variants/adapter.h does that for it. One that takes a gate takes all.
-  [[nodiscard]] virtual bool takes_gate(const Layer& /*layer*/) const { return false; }
+  // Whether plan() applies this layer's prologue and its epilogue, and whether it follows the views
+  // of its tensors. Otherwise variants/adapter.h does that for it. One that takes a prologue takes
+  // all.
+  [[nodiscard]] virtual bool takes_prologue(const Layer& /*layer*/) const { return false; }
   [[nodiscard]] virtual bool takes_epilogue(const Layer& /*layer*/) const { return false; }
   [[nodiscard]] virtual bool takes_views(const Layer& /*layer*/) const { return false; }
   [[nodiscard]] virtual Plan plan(const Layer& layer, const DeviceInfo& device,

@@ -61,6 +61,16 @@ TEST_CASE("a norm is no epilogue", "[graph]") {
   CHECK(after(optimise, net) == "0 1+2+3+4");
 }
 
+TEST_CASE("the cast that opens a norm leaves a residual to its convolution", "[graph]") {
+  Net net;
+  const ValueId x = net.input({1, 3, 3, 8}, DType::float16);
+  ValueId y = combined(net, "add", x, net.conv(x, 8));
+  y = net.add(R"("op": "cast", "output": {"dtype": "float32"})", {y});
+  net.keep(rms_norm(net, y));
+  fuse_maps(net.graph);
+  CHECK(after(fuse_epilogues, net) == "0+1 2+3+4+5+6");
+}
+
 TEST_CASE("an epilogue follows a reshape that keeps the channels last", "[graph]") {
   Net net;
   const ValueId x = net.input({2, 3, 4, 5}, GENERATE(DType::float32, DType::int8));

@@ -66,18 +66,27 @@ TEST_CASE("a convolution reads through a change of layout, and no other transpos
   CHECK(after(choose_layouts, net) == "0+1 2 3");
 }
 
-TEST_CASE("a product by image and channel goes into the convolution that alone reads it",
-          "[graph]") {
+TEST_CASE("a map by image and channel goes into the convolution that alone reads it", "[graph]") {
   Net net;
   const DType dtype = GENERATE(DType::float32, DType::int8);
   const ValueId input = net.input({2, 5, 6, 4}, dtype);
   const ValueId gate = net.input({2, 1, 1, 4}, dtype);
   net.keep(net.conv(net.add(kMul, {input, gate}), 3, 3));
-  net.keep(net.conv(net.add(kMul, {gate, input}), 3));
+  net.keep(net.conv(net.add(R"("op": "sub")", {gate, input}), 3));
   net.keep(net.conv(net.keep(net.add(kMul, {input, gate})), 3));
   net.keep(net.conv(net.add(kMul, {input, net.input({2, 5, 1, 4}, dtype)}), 3));
-  net.keep(net.conv(net.add(kAdd, {input, gate}), 3));
-  CHECK(after(fuse_gates, net) == "0+1 2+3 4 5 6 7 8 9");
+  net.keep(net.conv(net.add(kAdd, {input, net.constant({6, 1}, dtype)}), 3));
+  const ValueId scaled = net.add(kMul, {input, net.constant({4}, dtype)});
+  net.keep(net.conv(net.add(kRelu, {net.add(kAdd, {scaled, net.constant({4}, dtype)})}), 3, 3));
+  fold_constants(net.graph);
+  fuse_maps(net.graph);
+  CHECK(after(fuse_prologues, net) == "0+1 2+3 4 5 6 7 8 9 10+11+12+13");
+}
+
+TEST_CASE("a function that a device may get slightly wrong is no prologue", "[graph]") {
+  Net net;
+  net.keep(net.conv(net.add(kSigmoid, {net.input({1, 3, 3, 4})}), 3));
+  CHECK(after(fuse_prologues, net) == "0 1");
 }
 
 TEST_CASE("a pad goes into the window after it only where that is the same", "[graph]") {
@@ -169,6 +178,32 @@ TEST_CASE("producers write into a concat, and into the concat around that", "[gr
   CHECK(after(place_views, net) == "0 1 2+3+4+5");
   CHECK(net.graph.value(b).home == all);
   CHECK(net.info(b).view == View{8, 16});
+}
+
+TEST_CASE("convolutions rescale for an 8-bit concat that alone reads them", "[graph]") {
+  Net net;
+  const ValueId input = net.input({1, 2, 3, 4}, GENERATE(DType::int8, DType::uint8));
+  const std::string concat =
+      kConcat + R"(, "rounding": "onnx", "output": {"scale": 0.037, "zero_point": 11})";
+  const ValueId part = net.add(kSigmoid, {net.conv(input, 16)});
+  net.keep(net.conv(net.add(concat, {part, net.conv(input, 32)}), 3));
+  const bool is_shown = net.graph.value(part).is_shown = GENERATE(false, true);
+  CHECK(after(optimise, net) == (is_shown ? "0+1 2 3 4" : "0+1 2 3+4"));
+}
+
+TEST_CASE("the map that reads an 8-bit concat rescales for it", "[graph]") {
+  Net net;
+  const ValueId input = net.input({1, 2, 3, 4}, GENERATE(DType::int8, DType::uint8));
+  std::vector<ValueId> parts{net.conv(input, 16), net.conv(input, 32)};
+  const auto normalised = [&](double scale) {
+    const std::string keys = R"(, "rounding": "onnx", "output": {"zero_point": 11, "scale": )";
+    const ValueId joined = net.add(kConcat + keys + formatted("{}}}", scale), parts);
+    return net.add(kMul,
+                   {joined, net.constant({net.info(joined).row_length()}, net.info(input).dtype)});
+  };
+  parts.push_back(net.conv(normalised(0.37), 16));
+  net.keep(normalised(0.53));
+  CHECK(after(optimise, net) == "0 1 2+3+4 5+6");
 }
 
 TEST_CASE("a concat is copied where its parts cannot lie in place", "[graph]") {

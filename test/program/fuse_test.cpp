@@ -97,6 +97,38 @@ TEST_CASE("a layer that fails in a fused network is named, and fails only what n
   CHECK(scratch.listing("out") == "alone.npy stem.npy sum.npy");
 }
 
+TEST_CASE("--check follows channels through a shuffle", "[program]") {
+  const json config = json::parse(R"({"layers": [
+    {"name": "stem", "op": "conv2d", "input": {"shape": [2, 3, 3, 4]}, "weights": {"shape": [6, 1, 1, 4]}},
+    {"name": "groups", "op": "reshape", "shape": [2, 3, 3, 2, 3]},
+    {"name": "swapped", "op": "transpose", "order": [0, 1, 2, 4, 3]},
+    {"name": "shuffled", "op": "reshape", "shape": [2, 3, 3, 6]},
+    {"name": "head", "op": "conv2d", "weights": {"shape": [5, 1, 1, 6]}}]})");
+  const Scratch scratch;
+  const json report = fused_report(scratch, config, "--check");
+  CHECK(rows_in(report) == "stem groups+swapped+shuffled+head");
+  check_compared(report["layers"][1], "reference", Match::within_tolerance);
+}
+
+TEST_CASE("an 8-bit concat's rescale moves into its parts, unless they are asked for",
+          "[program]") {
+  json config = json::parse(R"({"layers": [
+    {"name": "left", "op": "conv2d", "output": {"scale": 0.31, "zero_point": 7},
+     "input": {"shape": [1, 3, 3, 4], "dtype": "int8", "scale": 0.05},
+     "weights": {"shape": [16, 1, 1, 4], "scale": 0.02}},
+    {"name": "joined", "op": "concat", "inputs": [{"from": "left"}, {"from": "right"}],
+     "rounding": "onnx", "output": {"scale": 0.23, "zero_point": -3}}]})");
+  json right = config["layers"][0];
+  right["name"] = "right";
+  right["output"]["scale"] = 0.17;
+  config["layers"].insert(config["layers"].begin() + 1, right);
+  const Scratch scratch;
+  CHECK(rows_in(fused_report(scratch, config, "--check -o fused.npy")) == "left right+joined");
+  REQUIRE(scratch.run("run block.json --output-dir alone").status == 0);
+  CHECK(scratch.text("fused.npy") == scratch.text("alone/joined.npy"));
+  CHECK(rows_in(fused_report(scratch, config, "--expect-dir alone")) == "left right joined");
+}
+
 TEST_CASE("a fused step can be refused a kernel, or be tuned", "[program]") {
   const Scratch scratch;
   scratch.write("block.json", block_config().dump());

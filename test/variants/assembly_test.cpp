@@ -4,6 +4,7 @@
 #include <regex>
 #include <set>
 
+#include "harness/selftest/fused_trials.h"
 #include "harness/selftest/trials.h"
 #include "plan/sm_90a.h"
 #include "runtime/kernel_choice.h"
@@ -114,6 +115,25 @@ TEST_CASE("wgmma's other feeds and stores assemble without spills or stalls", "[
     REQUIRE(plan.launches[0].kernel == "convolve_wgmma");
     check_assembles(plan.launches[0].program, 90);
   }
+}
+
+TEST_CASE("prologues assemble without spills or stalls", "[.assembly]") {
+  const DeviceInfo gpu = made_up_device(DeviceType::gpu, 90);
+  const Prologue form = GENERATE(PROLOGUE_GATE, PROLOGUE_AFFINE_RELU, PROLOGUE_PICK);
+  const ConvolutionSpec spec{.dtype = GENERATE(DType::float16, DType::bfloat16),
+                             .batch = 32,
+                             .size = {14, 14},
+                             .kernel = {1, 1},
+                             .inputs = 480,
+                             .outputs = 112};
+  const Layer layer = with_prologue(convolution_trial(spec), form).layer;
+  int takers = 0;
+  for (const Choice& choice : choose_kernels(layer, gpu, "")) {
+    if (!choice.variant->takes_prologue(layer)) continue;
+    ++takers;
+    check_assembles(choice.variant->plan(layer, gpu, choice.tuning).launches.at(0).program, 90);
+  }
+  CHECK(takers == (form == PROLOGUE_PICK || spec.dtype == DType::bfloat16 ? 1 : 2));
 }
 
 }  // namespace convrun::test

@@ -37,10 +37,33 @@ struct ChainDevice {
     return false;
   }
 
+  void check_as_links(const std::function<std::vector<Trial>(DType)>& trials_in);
   NetworkResult run_as_links(const Net& net, int64_t work_groups);
 };
 
-std::vector<Trial> link_trials(DType dtype) {
+// As an importer writes it: in float32, between casts.
+Trial norm_trial(int64_t channels, DType dtype) {
+  Net net;
+  const ValueId x = net.input({5, channels}, dtype);
+  const ValueId scale = net.constant({channels}, dtype);
+  const std::string mean = R"("op": "mean", "axes": [1], "keep_axes": true)";
+  const auto cast = [&](ValueId value, DType to) {
+    return net.add(formatted(R"("op": "cast", "output": {{"dtype": "{}"}})", name_of(to)), {value});
+  };
+  const auto activated = [&](const char* function, ValueId value) {
+    return net.add(formatted(R"("op": "activation", "activation": "{}")", function), {value});
+  };
+  const ValueId wide = cast(x, DType::float32);
+  const ValueId centred = net.add(R"("op": "sub")", {wide, net.add(mean, {wide})});
+  const ValueId factor = activated("rsqrt", net.add(mean, {activated("square", centred)}));
+  const ValueId normal = cast(net.add(R"("op": "mul")", {centred, factor}), dtype);
+  net.keep(net.add(R"("op": "mul")", {normal, scale}));
+  optimise(net.graph);
+  REQUIRE(net.graph.nodes().size() == 1);
+  return {"a norm", net.graph.node(net.graph.nodes().front()).layer, {net.inputs.at(x)}};
+}
+
+std::vector<Trial> convolution_links(DType dtype, Prologue form) {
   std::vector<Trial> trials;
   for (ConvolutionSpec spec : std::vector<ConvolutionSpec>{
            {.batch = 2, .size = {3, 3}, .kernel = {1, 1}, .inputs = 40, .outputs = 24},
@@ -49,10 +72,19 @@ std::vector<Trial> link_trials(DType dtype) {
            {.batch = 2, .size = {3, 4}, .inputs = 20, .outputs = 20, .groups = 20},
            {.size = {4, 5}, .kernel = {5, 7}, .inputs = 7, .outputs = 7, .groups = 7}}) {
     spec.dtype = dtype;
-    trials.push_back(convolution_trial(spec));
-    trials.push_back(fused_trial(spec, /*has_views=*/true));
-    if (spec.groups == 1) trials.push_back(with_gate(trials.back()));
+    const Trial fused = fused_trial(spec, /*has_views=*/true);
+    if (form == NO_PROLOGUE) {
+      trials.insert(trials.end(), {convolution_trial(spec), fused});
+    } else if (spec.groups < spec.inputs) {
+      trials.push_back(with_prologue(fused, form));
+    }
   }
+  return trials;
+}
+
+std::vector<Trial> weightless_links(DType dtype) {
+  std::vector<Trial> trials;
+  for (const int channels : {4, 24, 200}) trials.push_back(norm_trial(channels, dtype));
   for (const int channels : {12, 5}) {
     const std::string input =
         formatted(R"({{"shape": [2, 5, 4, {}], "dtype": "{}"}})", channels, name_of(dtype));
@@ -113,13 +145,12 @@ NetworkResult ChainDevice::run_as_links(const Net& net, int64_t work_groups) {
   return result;
 }
 
-}  // namespace
-
-TEST_CASE_METHOD(ChainDevice, "every form of link matches the reference", "[variants][chain]") {
+// All share one program.
+void ChainDevice::check_as_links(const std::function<std::vector<Trial>(DType)>& trials_in) {
   if (!runs_chains()) return;
   for (const DType dtype : {DType::float16, DType::bfloat16}) {
     if (!has_tensor_cores && dtype != DType::float16) continue;
-    const std::vector<Trial> trials = link_trials(dtype);
+    const std::vector<Trial> trials = trials_in(dtype);
     std::vector<const Trial*> tried;
     std::vector<chain::TunedLayer> layers;
     for (const Trial& trial : trials) {
@@ -127,6 +158,7 @@ TEST_CASE_METHOD(ChainDevice, "every form of link matches the reference", "[vari
       const std::optional<chain::Task> task = chain::task_of(trial.layer);
       REQUIRE(task.has_value());
       const auto tilings = chain::tilings_of(task.value(), planned_for);
+      CHECK_FALSE(tilings.empty());
       // The simulator is slow.
       const size_t stride = has_tensor_cores ? 1 : tilings.size();
       for (size_t i = tried.size() % stride; i < tilings.size(); i += stride) {
@@ -142,6 +174,26 @@ TEST_CASE_METHOD(ChainDevice, "every form of link matches the reference", "[vari
       CHECK(fault.empty());
     }
   }
+}
+
+}  // namespace
+
+TEST_CASE_METHOD(ChainDevice, "convolutions are right as links", "[variants][chain]") {
+  check_as_links([](DType dtype) { return convolution_links(dtype, NO_PROLOGUE); });
+}
+
+TEST_CASE_METHOD(ChainDevice, "a link applies a gate or picks channels", "[variants][chain]") {
+  const Prologue form = GENERATE(PROLOGUE_GATE, PROLOGUE_PICK);
+  check_as_links([&](DType dtype) { return convolution_links(dtype, form); });
+}
+
+TEST_CASE_METHOD(ChainDevice, "a link applies a BatchNorm", "[variants][chain]") {
+  const Prologue form = GENERATE(PROLOGUE_AFFINE, PROLOGUE_AFFINE_RELU);
+  check_as_links([&](DType dtype) { return convolution_links(dtype, form); });
+}
+
+TEST_CASE_METHOD(ChainDevice, "pools, means and maps are right as links", "[variants][chain]") {
+  check_as_links(weightless_links);
 }
 
 TEST_CASE_METHOD(ChainDevice, "a network's links share one launch", "[variants][chain]") {

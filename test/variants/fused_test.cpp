@@ -21,13 +21,26 @@ TEST_CASE("every variant takes an epilogue that reads a tensor, and views", "[va
   }
 }
 
-TEST_CASE("every variant takes a gate, with an epilogue and views", "[variants][fused]") {
+TEST_CASE("every variant takes a prologue, with an epilogue and views", "[variants][fused]") {
   for (const DType dtype : {DType::int8, DType::float16}) {
     if (device().info().type == DeviceType::cpu && dtype != DType::int8) continue;
     ConvolutionSpec spec = convolution_families(dtype).front();
-    check_all_variants(with_gate(fused_trial(spec, /*has_views=*/true)));
+    for (const Prologue form : {PROLOGUE_GATE, PROLOGUE_AFFINE_RELU, PROLOGUE_PICK})
+      check_all_variants(with_prologue(fused_trial(spec, /*has_views=*/true), form));
     spec.kernel = {1, 1};
-    check_all_variants(with_gate(convolution_trial(spec)));
+    check_all_variants(with_prologue(convolution_trial(spec), PROLOGUE_GATE));
+  }
+}
+
+TEST_CASE("every variant writes rows that are no whole vectors into a view", "[variants][fused]") {
+  for (const DType dtype : {DType::int8, DType::float16, DType::float32}) {
+    if (device().info().type == DeviceType::cpu && dtype != DType::int8) continue;
+    for (const ConvolutionSpec& spec : std::vector<ConvolutionSpec>{
+             {.dtype = dtype, .kernel = {1, 1}, .inputs = 64, .outputs = 58},
+             {.dtype = dtype, .inputs = 3, .outputs = 13},
+             {.dtype = dtype, .inputs = 22, .outputs = 22, .groups = 22}}) {
+      check_all_variants(fused_trial(spec, /*has_views=*/true));
+    }
   }
 }
 

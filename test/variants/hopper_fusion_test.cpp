@@ -1,8 +1,10 @@
 // What whole networks ask of the wgmma variants: an operand in the epilogue, and views.
 
 #include <algorithm>
+#include <set>
 
 #include "core/random.h"
+#include "harness/selftest/fused_trials.h"
 #include "harness/selftest/plan_check.h"
 #include "support/catch.h"
 #include "support/hopper.h"
@@ -96,6 +98,29 @@ TEST_CASE("wgmma adds a residual through each of its stores", "[variants][hopper
       CHECK(variant->takes_epilogue(trial.layer));
       const std::vector<Tuning> tunings = candidates_for(*variant, trial.layer);
       if (!tunings.empty()) check_variant(*variant, tunings.front(), trial);
+    }
+  }
+}
+
+TEST_CASE("wgmma applies a pointwise layer's prologue to its patches", "[variants][hopper]") {
+  const std::vector<const Variant*> variants = wgmma_variants();
+  const auto plain = std::ranges::find(variants, "nvidia_wgmma", &Variant::name);
+  if (plain == variants.end()) return;
+  const Variant& variant = **plain;
+  const Prologue form = GENERATE(PROLOGUE_GATE, PROLOGUE_AFFINE, PROLOGUE_AFFINE_RELU);
+  for (ConvolutionSpec spec :
+       std::vector<ConvolutionSpec>{{.batch = 37, .size = {7, 7}, .inputs = 512, .outputs = 200},
+                                    {.batch = 700, .size = {9, 5}, .inputs = 136, .outputs = 24},
+                                    {.batch = 9, .size = {61, 67}, .inputs = 16, .outputs = 40}}) {
+    spec.dtype = DType::float16;
+    spec.kernel = {1, 1};
+    const Trial trial = with_prologue(fused_trial(spec, /*has_views=*/true), form);
+    REQUIRE(variant.takes_prologue(trial.layer));
+    // The quickest tile for each way in which work-items share a patch.
+    std::set<std::pair<int64_t, int64_t>> tried;
+    for (const Offer& offer : variant.offers(trial.layer, device().info())) {
+      if (tried.emplace(offer.tuning.at("cell"), offer.tuning.at("chunks")).second)
+        check_variant(variant, offer.tuning, trial);
     }
   }
 }

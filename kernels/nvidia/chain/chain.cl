@@ -2,20 +2,21 @@
 // share out each link's tiles, and meet at a barrier before the next reads anything.
 //
 // A link is data, so one short program serves a whole network and stays in the instruction cache.
-// The host defines FORMS and ENDINGS as the cases that its links need, STEP_ROWS as the most
+// The host defines FORMS, NORMS and ENDINGS as the cases that its links need, STEP_ROWS as the most
 // constants that an ending takes for each channel, and WARPS.
 
+#include "nvidia/chain/norm.cl"
 #include "nvidia/chain/product.cl"
 #include "nvidia/chain/window.cl"
 
 #define LINK_WORDS (sizeof(struct Link) / sizeof(long))
 
 kernel void place_link(global struct Link* placed, struct Link link, global char* input,
-                       global char* operand, global char* gate, global char* output,
+                       global char* operand, global char* prologue, global char* output,
                        global char* weights, global char* constants) {
   link.input += (long)input;
   link.operand += (long)operand;
-  link.gate += (long)gate;
+  link.prologue += (long)prologue;
   link.output += (long)output;
   link.weights = (long)weights;
   link.constants = (long)constants;

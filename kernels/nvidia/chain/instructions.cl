@@ -3,23 +3,9 @@
 
 #pragma once
 
-#include "common/types.cl"
-
-INLINE float2 pair_of(uint word) {
-  return (float2)(widen_one((ushort)word, 0, 0), widen_one(word >> 16, 0, 0));
-}
+#include "nvidia/prologue.cl"
 
 INLINE float4 widen_vector(uint2 stored) { return (float4)(pair_of(stored.x), pair_of(stored.y)); }
-
-INLINE uint product_of_pairs(uint x, uint y) {
-#if defined(SCALAR_PTX) && INPUT == FLOAT16
-  __asm__("mul.rn.f16x2 %0, %0, %1;" : "+r"(x) : "r"(y));
-  return x;
-#else
-  const float2 product = pair_of(x) * pair_of(y);
-  return narrow(product.x) | (uint)narrow(product.y) << 16;
-#endif
-}
 
 #ifdef SCALAR_PTX
 #include "nvidia/ptx.cl"

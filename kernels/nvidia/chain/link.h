@@ -33,7 +33,8 @@ struct LinkAxis {
 
 struct Link {
   // Addresses. The host gives each tensor's offset, and place_link() adds its buffer's start.
-  long input, operand, gate, output, weights, constants;
+  // The prologue's is that of its gate, its affine pieces or its picks.
+  long input, operand, prologue, output, weights, constants;
   long next_weights;
   int weight_lines, next_weight_lines;
 

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "nvidia/chain/tile.cl"
+#include "nvidia/chain/pieces.cl"
 
 #define MOST_CHANNEL_BLOCKS 2
 #define MOST_PIXEL_BLOCKS 4
@@ -14,14 +14,9 @@
 
 typedef struct {
   int channel_blocks, pixel_blocks, depth;
-  bool is_pointwise, is_gated, is_ragged;
+  bool is_pointwise;
+  PieceForm pieces;
 } ProductForm;
-
-INLINE uint4 load_piece(global const ushort* from, bool is_wanted, int lanes, bool is_ragged) {
-  if (!is_ragged) return load_16_if(is_wanted, from);
-  return (uint4)(load_vector(from, is_wanted, lanes, true, 0),
-                 load_vector(from + LINK_LANES, is_wanted, lanes - LINK_LANES, true, 0));
-}
 
 // The row and column of an output pixel's first tap. One past the image's end is far outside.
 INLINE int2 corner_of(LinkPointer link, int pixel) {
@@ -43,11 +38,10 @@ INLINE void multiply(Tile* tile, Grid* grid, ProductForm form) {
   global const uint4* weights =
       (global const uint4*)link->weights + lane +
       (tile->channel_tile * (tile->vectors >> 2) + first_block) * chunks * 64;
-  const int group_start = tile->group * link->group_inputs;
-  global const ushort* input = (global const ushort*)link->input + group_start +
+  const bool picks = form.pieces.prologue == PROLOGUE_PICK;
+  global const ushort* input = (global const ushort*)link->input +
+                               (picks ? 0 : tile->group * link->group_inputs) +
                                tile->image * link->input_pixels * link->input_pitch;
-  global const ushort* gate =
-      (global const ushort*)link->gate + tile->image * link->gate_pitch + group_start;
   const int pixel = tile->first_pixel + first_pixel + lane / 4;
 
   float sums[MOST_CHANNEL_BLOCKS][MOST_PIXEL_BLOCKS][4] = {0};
@@ -60,13 +54,15 @@ INLINE void multiply(Tile* tile, Grid* grid, ProductForm form) {
                                           weights + (c * chunks + chunk) * 64 + d * 64 + i * 32);
     }
 
-    int channels[LINK_MOST_DEPTH], places[LINK_MOST_DEPTH][MOST_PIXEL_BLOCKS];  // -1 for zeros
+    Piece pieces[LINK_MOST_DEPTH];
+    int places[LINK_MOST_DEPTH][MOST_PIXEL_BLOCKS];  // -1 for zeros
     EACH_CHUNK {
       const int piece = (chunk + d) * 4 + lane % 4;
       const int2 in_tap = form.is_pointwise ? (int2)(0, piece) : divided(piece, link->tap_pieces);
       const int2 step =
           divided(in_tap.x, link->kernel_width) * (int2)(link->y.dilation, link->x.dilation);
-      channels[d] = piece < end_piece ? in_tap.y * 8 : -1;
+      begin_piece(&pieces[d], tile, piece < end_piece ? in_tap.y * 8 : -1, form.pieces);
+      const int channel = picks ? 0 : pieces[d].channel;
       EACH_PIXEL_BLOCK {
         const int2 cell = corner_of(link, pixel + p * 8) + step;
         const bool is_inside = form.is_pointwise
@@ -74,31 +70,26 @@ INLINE void multiply(Tile* tile, Grid* grid, ProductForm form) {
                                    : (uint)cell.x < link->y.input && (uint)cell.y < link->x.input;
         const uint source =
             form.is_pointwise ? pixel + p * 8 : (uint)cell.x * link->x.input + cell.y;
-        places[d][p] = unhoisted(
-            is_inside && piece < end_piece ? source * link->input_pitch + channels[d] : -1);
+        places[d][p] =
+            unhoisted(is_inside && piece < end_piece ? source * link->input_pitch + channel : -1);
       }
     }
 
     if (done == 0) await_others(grid);
-    uint4 columns[LINK_MOST_DEPTH][MOST_PIXEL_BLOCKS], factors[LINK_MOST_DEPTH];
+    uint4 columns[LINK_MOST_DEPTH][MOST_PIXEL_BLOCKS];
     EACH_CHUNK {
-      const int lanes = link->group_inputs - channels[d];
       EACH_PIXEL_BLOCK {
-        columns[d][p] = load_piece(input + places[d][p], places[d][p] >= 0, lanes, form.is_ragged);
+        columns[d][p] =
+            load_piece(input + places[d][p], places[d][p] >= 0, &pieces[d], form.pieces);
       }
-      if (form.is_gated)
-        factors[d] = load_piece(gate + channels[d], channels[d] >= 0, lanes, form.is_ragged);
+      if (form.pieces.prologue == PROLOGUE_GATE) load_gate(&pieces[d], tile, form.pieces);
     }
     if (done == 0) load_operands(tile);
 
     EACH_CHUNK EACH_PIXEL_BLOCK {
-      uint4 piece = columns[d][p];
-      if (form.is_gated) {
-        piece = (uint4)(product_of_pairs(piece.x, factors[d].x),
-                        product_of_pairs(piece.y, factors[d].y),
-                        product_of_pairs(piece.z, factors[d].z),
-                        product_of_pairs(piece.w, factors[d].w));
-      }
+      // Without padding, pixels outside are never stored, and zero constants leave zeros.
+      const uint4 piece =
+          after_prologue(columns[d][p], !form.is_pointwise, places[d][p], &pieces[d], form.pieces);
       EACH_CHANNEL_BLOCK {
         add_products(&tile->shared->exchange, sums[c][p], rows[d][c][0], piece.lo);
         add_products(&tile->shared->exchange, sums[c][p], rows[d][c][1], piece.hi);

@@ -89,12 +89,19 @@ INLINE void consume(local uchar* bytes, Tensors t, uint warpgroup, uint item) {
   if (item == 0) end_stores();
 }
 
+// Each buffer adds to the cost of a launch, so only a layer with a prologue has this one.
+#ifdef PROLOGUE
+#define IF_PROLOGUE(last) , last
+#else
+#define IF_PROLOGUE(last)
+#endif
+
 // weights: [channel tile][round][tap][block][part], each as it lies in local memory.
 kernel __attribute__((reqd_work_group_size(128 * (CONSUMERS + 1), 1, 1))) void convolve_wgmma(
     global const input_t* restrict input, global const operand_t* restrict operand,
     global output_t* restrict output, global const uchar* maps, global const uchar* weights,
     global const float* plain_weights, global const int* restrict constants,
-    struct Epilogue epilogue, struct WgmmaArguments a) {
+    struct Epilogue epilogue, struct WgmmaArguments a IF_PROLOGUE(global const uint4* prologue)) {
   const Tensors t = {input + a.input_offset,
                      operand + a.operand_offset,
                      output + a.output_offset,
@@ -104,7 +111,7 @@ kernel __attribute__((reqd_work_group_size(128 * (CONSUMERS + 1), 1, 1))) void c
                      constants,
                      epilogue,
                      a.padding,
-                     a.smallest_trusted};
+                     a.smallest_trusted IF_PROLOGUE(prologue)};
   local uchar bytes[LOCAL_BYTES] __attribute__((aligned(1024)));
   const uint memory = local_address(bytes);
   const uint item = get_local_id(0) % 128;

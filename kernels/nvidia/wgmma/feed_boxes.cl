@@ -3,16 +3,19 @@
 #pragma once
 
 #include "nvidia/wgmma/pipeline.cl"
+#ifdef PROLOGUE
+#include "nvidia/wgmma/rewrite.cl"
+#endif
 
 // The copy engine pads with zero bytes. Where the zero point is another, two warps rewrite them.
-#define PATCH_ARRIVALS (FILLS_PADDING ? 64 : 1)
+#define PATCH_ARRIVALS (CHANGES_PATCHES ? 64 : 1)
 
 // What the first tile can have in the rings at once.
 #define FIRST_PATCHES min(TILE_PATCHES, PATCH_STAGES)
 #define FIRST_STEPS min(TILE_STEPS, WEIGHT_STAGES)
 
 INLINE void load_patch(uint memory, Tensors t, Patch patch, uint stage) {
-  const uint done = memory + (FILLS_PADDING ? PATCH_LOADED : PATCH_FULL) + 8 * stage;
+  const uint done = memory + (CHANGES_PATCHES ? PATCH_LOADED : PATCH_FULL) + 8 * stage;
   arrive_and_expect(done, PATCH_CHUNKS * BOX_CELLS * CELL_BYTES);
   const uint cells = memory + PATCHES + stage * PATCH_BYTES;
 #if FEED == FEED_PLANE_BOXES
@@ -105,4 +108,7 @@ INLINE void feed(uint memory, Tensors t, uint item) {
   if (item == 0) load_patches(memory, t, FIRST_PATCHES);
   if (item == 32) feed_weights(memory, t, FIRST_STEPS);
   if (FILLS_PADDING && item >= 64) fill_padding(memory, item - 64, t.padding);
+#ifdef PROLOGUE
+  if (item >= 64) rewrite_patches(memory, t.prologue, item - 64);
+#endif
 }

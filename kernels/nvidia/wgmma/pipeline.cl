@@ -13,10 +13,15 @@
 #define TILE_STEPS (ROUNDS * TAPS / STEP_TAPS)
 #define TILE_PATCHES (ROUNDS * PHASES)
 #define BOX_CELLS (PATCH_PITCH * PATCH_ROWS * PATCH_PLANES)
+#ifdef PROLOGUE
+#define CHANGES_PATCHES 1
+#else
+#define CHANGES_PATCHES FILLS_PADDING
+#endif
 #define STAGED_RUNS (STORE != STORE_DENSE ? 0 : TEAMS == 1 ? 2 : TEAMS)  // see store_dense.cl
 
 // Local memory, in bytes from its start. Each ring has a `full` and an `empty` barrier for each
-// stage. A patch that needs its padding filled in is `loaded` before it is full.
+// stage. A patch that needs its padding filled in, or a prologue, is `loaded` before it is full.
 #define STAGING 0
 #define PATCHES (STAGING + CONSUMERS * STAGING_BYTES)
 #define WEIGHTS (PATCHES + PATCH_STAGES * PATCH_BYTES)
@@ -27,7 +32,7 @@
 #define RUN_EMPTY (TURNS + 8 * TEAMS)
 #define WEIGHTS_FULL (RUN_EMPTY + 8 * STAGED_RUNS)
 #define PATCH_LOADED (WEIGHTS_FULL + 8 * WEIGHT_STAGES)
-#define OPERAND_FULL (PATCH_LOADED + 8 * (FILLS_PADDING ? PATCH_STAGES : 0))
+#define OPERAND_FULL (PATCH_LOADED + 8 * (CHANGES_PATCHES ? PATCH_STAGES : 0))
 #define SAW_INEXACT (OPERAND_FULL + 8 * (LOADS_OPERAND_BOXES ? CONSUMERS : 0))  // see repair.cl
 #define RUN_BLOCKS (SAW_INEXACT + 4)
 #define LOCAL_BYTES (RUN_BLOCKS + 4 * STAGED_RUNS)

@@ -22,6 +22,7 @@ typedef struct {
   struct Epilogue epilogue;
   uint padding;
   float smallest_trusted;
+  global const uint4* prologue;  // its gate, or its affine pieces
 } Tensors;
 
 INLINE global const uchar* output_map(Tensors t, uint pass) { return t.maps + (1 + pass) * 128; }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/disjoint_sets.h"
+#include "graph/copies.h"
 #include "graph/passes.h"
 
 namespace convrun {
@@ -17,13 +18,12 @@ void read_through_transposition(Graph& graph, NodeId id) {
   if (!producer || !is_spatial_convolution(node.layer)) return;
   const Node& before = graph.node(*producer);
   auto& conv = std::get<Convolution>(node.layer.operation);
-  const Copy* copy = before.layer.copy();
-  if (copy == nullptr || copy->pieces.size() > 1 || conv.input_channels_first ||
-      before.layer.input().size() != before.layer.output.size() ||
-      before.layer.input().quantization != before.layer.output.quantization) {
+  const std::vector<CopyPiece> pieces = plain_pieces(before.layer);
+  if (pieces.size() != 1 || conv.input_channels_first ||
+      before.layer.input().size() != before.layer.output.size()) {
     return;
   }
-  const CopyPiece piece = simplified(copy->pieces.front());
+  const CopyPiece& piece = pieces.front();
   const CopyPiece turning =
       simplified(transposing_copy({conv.batch, conv.input_channels, conv.input_pixels()}, {0, 2, 1})
                      .pieces.front());

@@ -9,7 +9,8 @@ namespace {
 
 bool can_be_epilogue(const Layer& map, const Layer& conv) {
   return conv.convolution() != nullptr && conv.convolution()->epilogue.steps.empty() &&
-         fits_an_epilogue(map, conv) && !hides_a_tie(*map.map(), is_float(conv.output.dtype));
+         fits_an_epilogue(map, conv) && row_means_in(*map.map()) == 0 &&
+         !hides_a_tie(*map.map(), is_float(conv.output.dtype));
 }
 
 void make_epilogue(Graph& graph, NodeId id, NodeId producer) {

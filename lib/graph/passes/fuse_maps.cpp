@@ -2,6 +2,7 @@
 
 #include "graph/chains.h"
 #include "graph/passes.h"
+#include "ops/convolution/epilogue.h"
 
 namespace convrun {
 namespace {
@@ -21,24 +22,11 @@ bool averages_rows_of(const Layer& layer, const TensorInfo& tensor) {
 class Merger {
  public:
   void append(const Node& node) {
-    const Map own =
-        node.layer.map() != nullptr ? *node.layer.map() : Map{{step_of(node.layer, RowMean())}};
-    const size_t first_step = map_.steps.size();
-    const size_t first_constant = map_.constants.size();
-    map_.constants.insert(map_.constants.end(), own.constants.begin(), own.constants.end());
-    for (MapStep step : own.steps) {
-      for (Source& source : step.sources) {
-        if (source.kind == Source::Kind::input) {
-          source = source_of(node.inputs[source.index], node.layer.inputs[source.index]);
-        } else {
-          source.index += source.kind == Source::Kind::step ? first_step : first_constant;
-        }
-      }
-      map_.steps.push_back(std::move(step));
+    if (node.layer.map() != nullptr) {
+      append(node, *node.layer.map());
+    } else {
+      append(node, Map{{step_of(node.layer, RowMean())}});
     }
-    made_.emplace_back(node.outputs.front(), map_.steps.size() - 1);
-    for (size_t i = 0; i < own.side_steps.size(); ++i)
-      made_.emplace_back(node.outputs[1 + i], first_step + own.side_steps[i]);
   }
 
   // Turns the last node that was appended into the merged one, unless that would be too long.
@@ -61,6 +49,25 @@ class Merger {
   }
 
  private:
+  void append(const Node& node, const Map& own) {
+    const size_t first_step = map_.steps.size();
+    const size_t first_constant = map_.constants.size();
+    map_.constants.insert(map_.constants.end(), own.constants.begin(), own.constants.end());
+    for (MapStep step : own.steps) {
+      for (Source& source : step.sources) {
+        if (source.kind == Source::Kind::input) {
+          source = source_of(node.inputs[source.index], node.layer.inputs[source.index]);
+        } else {
+          source.index += source.kind == Source::Kind::step ? first_step : first_constant;
+        }
+      }
+      map_.steps.push_back(std::move(step));
+    }
+    made_.emplace_back(node.outputs.front(), map_.steps.size() - 1);
+    for (size_t i = 0; i < own.side_steps.size(); ++i)
+      made_.emplace_back(node.outputs[1 + i], first_step + own.side_steps[i]);
+  }
+
   Source source_of(ValueId value, const TensorInfo& info) {
     for (const auto& [made, step] : made_) {
       if (made == value) return {Source::Kind::step, step};
@@ -99,11 +106,22 @@ bool sums_up_rows(const Graph& graph, NodeId id, const TensorInfo& rows) {
          });
 }
 
+// The steps before a norm's cast are better left to their convolution.
+bool opens_a_norm(const Graph& graph, const Node& node, ValueId input) {
+  const Map& map = *node.layer.map();
+  const auto casts_it = [&](const MapStep& step) {
+    return step.as<Cast>() != nullptr && step.sources[0].kind == Source::Kind::input &&
+           node.inputs[step.sources[0].index] == input;
+  };
+  return std::ranges::any_of(map.steps, casts_it) &&
+         (row_means_in(map) > 0 || graph.value(node.outputs.front()).consumers.size() > 1);
+}
+
 bool take_in_a_producer(Graph& graph, NodeId id, bool shares) {
   const Node& later = graph.node(id);
   for (const ValueId input : later.inputs) {
     const std::optional<NodeId> producer = graph.value(input).producer;
-    if (!producer) continue;
+    if (!producer || (!shares && opens_a_norm(graph, later, input))) continue;
     const Node& earlier = graph.node(*producer);
     // A step that is broadcast is computed many times over, which only a saved mean repays.
     const bool is_alike =

@@ -1,15 +1,14 @@
+#include "graph/copies.h"
 #include "graph/passes.h"
 
 namespace convrun {
 namespace {
 
 bool only_regroups_rows(const Layer& layer) {
-  if (layer.copy() == nullptr || layer.copy()->pieces.size() != 1) return false;
-  const TensorInfo& input = layer.input();
-  const CopyPiece piece = simplified(layer.copy()->pieces.front());
-  return piece.shape == Shape{input.size()} && piece.from == Strided{0, {1}} &&
-         !layer.output.shape.empty() && layer.output.row_length() == input.row_length() &&
-         layer.output.quantization == input.quantization;
+  const std::vector<CopyPiece> pieces = plain_pieces(layer);
+  return pieces.size() == 1 && is_in_order(pieces[0].shape, pieces[0].from) &&
+         layer.output.size() == layer.input().size() && !layer.output.shape.empty() &&
+         layer.output.row_length() == layer.input().row_length();
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "graph/copies.h"
+#include "graph/deferred_rescale.h"
 #include "graph/passes.h"
 
 namespace convrun {
@@ -15,10 +17,6 @@ struct Place {
 };
 
 Place place_of(const Value& value) { return {value.home, value.info.view}; }
-
-bool is_in_order(const Shape& shape, const Strided& side) {
-  return side.offset == 0 && (element_count(shape) == 1 || side.strides == strides_of(shape));
-}
 
 // Where `part` lies if its elements, in order, are those of this box of `whole`. Nothing where no
 // view says that.
@@ -49,17 +47,6 @@ std::optional<Place> place_within(const Value& whole, const Shape& box, const St
 void move_to(Value& value, const Place& place) {
   value.home = place.home;
   value.info.view = place.view;
-}
-
-// The pieces, if they only move bytes.
-std::vector<CopyPiece> plain_pieces(const Layer& layer) {
-  std::vector<CopyPiece> pieces;
-  if (layer.copy() == nullptr) return pieces;
-  for (const CopyPiece& piece : layer.copy()->pieces) {
-    if (layer.inputs[piece.input].quantization != layer.output.quantization) return {};
-    pieces.push_back(simplified(piece));
-  }
-  return pieces;
 }
 
 // Where each piece's input would have to lie, for the output to be complete with no copy.
@@ -162,9 +149,12 @@ void place_views(Graph& graph) {
   const std::vector<NodeId> nodes = graph.nodes();
   for (const NodeId id : graph.nodes_backwards()) {
     Node& node = graph.node(id);
-    const std::vector<CopyPiece> pieces = plain_pieces(node.layer);
+    std::optional<Layer> reader = rescaling_reader(graph, id);
+    const std::vector<CopyPiece> pieces = reader ? pieces_of(node.layer) : plain_pieces(node.layer);
     node.is_free =
         !pieces.empty() && (gather_inputs(graph, node, pieces) || span_inputs(graph, node, pieces));
+    if (node.is_free && reader)
+      graph.node(graph.value(node.outputs.front()).consumers.front()).layer = std::move(*reader);
   }
   for (const NodeId id : nodes) {
     Node& node = graph.node(id);

@@ -3,6 +3,7 @@
 // Layers as a graph's passes leave them.
 
 #include "harness/selftest/random_layers.h"
+#include "nvidia/prologue.h"
 
 namespace convrun {
 
@@ -10,7 +11,7 @@ namespace convrun {
 // written out. With `has_views`, each tensor whose rows allow it lies within a wider one.
 Trial fused_trial(const ConvolutionSpec& spec, bool has_views);
 
-// The same convolution behind a gate. Its channels are last.
-Trial with_gate(Trial trial);
+// The same convolution behind a prologue. Its channels are last.
+Trial with_prologue(Trial trial, Prologue form);
 
 }  // namespace convrun

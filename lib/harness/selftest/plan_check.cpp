@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compare/comparison.h"
+#include "core/integers.h"
 #include "ops/reference.h"
 #include "runtime/views.h"
 
@@ -39,10 +40,12 @@ Written run_poisoned(Device& device, const Plan& plan, const Trial& trial, std::
   device.run(executables, 2);
   device.download(bindings.outputs.front(), written.writable_bytes());
 
-  const Tensor output = read_view(written, info);
+  TensorInfo own = info;
+  if (own.view.pitch != 0)
+    own.shape.back() = round_up(own.row_length(), kViewAlignment / size_of(own.dtype));
   Tensor allowed = poisoned_storage(info, poison);
-  write_view(allowed, info, output);
-  return {output, !std::ranges::equal(written.bytes(), allowed.bytes())};
+  write_view(allowed, own, read_view(written, own));
+  return {read_view(written, info), !std::ranges::equal(written.bytes(), allowed.bytes())};
 }
 
 // The trials' epilogues keep their values about as large as the convolution's own, so they may
@@ -55,7 +58,8 @@ Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
   if (!is_float(alone.output.dtype)) return tolerance;
   if (!is_float(expected.dtype())) return {1, 0};
   std::vector<Tensor> inputs = trial.inputs;
-  if (conv->gate) inputs = {run_reference(gate_of(trial.layer), {inputs.front(), inputs.back()})};
+  if (conv->prologue)
+    inputs = {run_reference(*conv->prologue, prologue_inputs(trial.layer, inputs))};
   for (const Tensor& values : {run_reference(alone, inputs), expected}) {
     const double passed_on =
         is_16bit_float(values.dtype())

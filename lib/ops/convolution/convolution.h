@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "core/tensor.h"
@@ -9,6 +9,8 @@
 #include "ops/map/map.h"
 
 namespace convrun {
+
+struct Layer;
 
 // One spatial axis. Output o reads input o * stride + tap * dilation - pad. A transposed
 // convolution swaps the two roles.
@@ -58,9 +60,9 @@ struct Convolution {
   // `result` then describes, and its other inputs are the layer's.
   Map epilogue;
   TensorInfo result;
-  // A fused product that comes first: of the layer's first input and of its last, which has one
-  // factor for each image and channel. These are the step's inputs 0 and 1. Channels are last.
-  std::optional<MapStep> gate;
+  // A fused map or lookup that comes first, and gives an input with its channels last. It reads the
+  // layer's first input and, if it takes two, the layer's last.
+  std::shared_ptr<const Layer> prologue;
 
   [[nodiscard]] bool has_64bit_sums() const { return bias.dtype() == DType::int64; }
   [[nodiscard]] int64_t group_inputs() const { return input_channels / groups; }

@@ -12,7 +12,6 @@ bool fits_an_epilogue(const Layer& map, const Signature& result) {
            tensor.size();
   };
   const auto fits = [&](const MapStep& step) {
-    if (step.as<RowMean>() != nullptr) return false;
     if (step.as<Requantize>() != nullptr) return step.channel_axis == result.channel_axis;
     return step.as<Activation>() == nullptr || is_by_channel(step.as<Activation>()->slope);
   };
@@ -20,6 +19,11 @@ bool fits_an_epilogue(const Layer& map, const Signature& result) {
          std::ranges::all_of(map.inputs, is_whole) &&
          std::ranges::all_of(map.map()->constants, is_by_channel) &&
          std::ranges::all_of(map.map()->steps, fits);
+}
+
+int64_t row_means_in(const Map& map) {
+  return std::ranges::count_if(map.steps,
+                               [](const MapStep& step) { return step.as<RowMean>() != nullptr; });
 }
 
 }  // namespace convrun

@@ -4,6 +4,7 @@
 #include "core/parallel.h"
 #include "numerics/conventions.h"
 #include "numerics/real_functions.h"
+#include "ops/reference.h"
 #include "ops/reference_loops.h"
 #include "ops/reference_parts.h"
 
@@ -162,8 +163,8 @@ Tensor own_result(const Layer& layer, const Inputs& inputs) {
 
 Tensor compute(const Convolution& conv, const Layer& layer, const Inputs& inputs) {
   Inputs results = inputs;
-  if (conv.gate)
-    results.front() = compute_steps({{*conv.gate}}, {inputs.front(), inputs.back()}).front();
+  if (conv.prologue)
+    results.front() = run_reference(*conv.prologue, prologue_inputs(layer, inputs));
   results.front() = own_result(before_epilogue(layer), results);
   return conv.epilogue.steps.empty() ? results.front()
                                      : compute_steps(conv.epilogue, results).front();

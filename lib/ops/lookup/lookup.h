@@ -2,7 +2,7 @@
 
 // The lookup: the second input says which cells of the first to copy.
 
-#include <cstdint>
+#include "core/tensor.h"
 
 namespace convrun {
 
@@ -13,6 +13,8 @@ struct Lookup {
   int64_t cells = 1;
   int64_t indices = 1;
   int64_t inner = 1;
+  // Only fusion makes these, for bytes: [index][byte] is what that byte becomes.
+  Tensor tables = {};
 };
 
 }  // namespace convrun

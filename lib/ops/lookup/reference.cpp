@@ -15,6 +15,9 @@ Tensor compute(const Lookup& lookup, const Layer& layer, const Inputs& inputs) {
         std::clamp<int64_t>(index < 0 ? index + lookup.cells : index, 0, lookup.cells - 1);
     const int64_t from = i / lookup.indices * lookup.cells + cell;
     std::memcpy(target + i * run, inputs[0].bytes().data() + from * run, run);
+    if (lookup.tables.empty()) continue;
+    for (std::byte& byte : std::span(target + i * run, run))
+      byte = lookup.tables.bytes()[i % lookup.indices * 256 + std::to_integer<int>(byte)];
   }
   return output;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/integers.h"
 #include "numerics/resize_taps.h"

@@ -12,6 +12,7 @@ namespace convrun::chain {
 namespace {
 
 constexpr double kBarrierCycles = 700;
+constexpr double kNormCycles = 3300;
 
 double product_cycles(const Task& task, const Tiling& tiling, const DeviceInfo& device) {
   const int64_t trips = ceil_div(split_chunks(task, tiling), depth_of(task, tiling, device));
@@ -37,6 +38,7 @@ double mean_cycles(const Task& task, const Tiling& tiling) {
 
 double tile_cycles(const Task& task, const Tiling& tiling, const DeviceInfo& device) {
   if (task.work == Work::product) return product_cycles(task, tiling, device);
+  if (task.work == Work::norm) return kNormCycles;
   return task.work == Work::window ? window_cycles(task, tiling) : mean_cycles(task, tiling);
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/integers.h"
+#include "ops/convolution/epilogue.h"
 #include "variants/chain/tiling.h"
 #include "variants/chain/weights.h"
 #include "variants/common/cost.h"
@@ -39,10 +40,10 @@ std::string form_of(const Task& task, const Tiling& tiling, const DeviceInfo& de
                      static_cast<int>(task.fold), task.conv().axes[1].kernel,
                      task.conv().axes[2].kernel, task.is_ragged());
   }
-  return formatted("multiply(&tile, grid, (ProductForm){{{}, {}, {}, {}, {}, {}}});",
+  return formatted("multiply(&tile, grid, (ProductForm){{{}, {}, {}, {}, {{{}, {}}}}});",
                    tiling.warp_channels / kBlock, tiling.warp_pixels / kBlockPixels,
-                   depth_of(task, tiling, device), task.is_pointwise(), task.gate.has_value(),
-                   task.is_ragged());
+                   depth_of(task, tiling, device), task.is_pointwise(),
+                   static_cast<int>(task.prologue), task.is_ragged());
 }
 
 LinkDivisor link_divisor(int64_t value) {
@@ -56,7 +57,7 @@ LinkAxis link_axis(const Task& task, size_t index) {
           wrap32(axis.pad),   wrap32(low),         wrap32(high - low + 1)};
 }
 
-void describe_tensors(const Task& task, Link& link) {
+void describe_tensors(const Layer& layer, const Task& task, Link& link) {
   const auto describe = [](const TensorInfo& tensor, int64_t channels, long& offset, int& pitch) {
     offset = tensor.view.offset * size_of(tensor.dtype);
     pitch = wrap32(pitch_of(tensor, channels));
@@ -66,13 +67,14 @@ void describe_tensors(const Task& task, Link& link) {
   describe(task.layer.output, conv.output_channels, link.output, link.output_pitch);
   if (task.layer.inputs.size() > 1)
     describe(task.layer.inputs[1], conv.output_channels, link.operand, link.operand_pitch);
-  if (task.gate) describe(*task.gate, conv.input_channels, link.gate, link.gate_pitch);
+  if (task.prologue == PROLOGUE_GATE)
+    describe(layer.inputs.back(), conv.input_channels, link.prologue, link.gate_pitch);
 }
 
-Link link_of(const Task& task, const Tiling& tiling) {
+Link link_of(const Layer& layer, const Task& task, const Tiling& tiling) {
   const Convolution& conv = task.conv();
   Link link{};
-  describe_tensors(task, link);
+  describe_tensors(layer, task, link);
   link.tiles = wrap32(tile_count(task, tiling));
   link.tile_pixels = wrap32(tiling.pixels);
   link.vector_shift = std::countr_zero(static_cast<uint64_t>(tiling.channels / LINK_LANES));
@@ -105,16 +107,19 @@ class Linker {
   Plan plan(const Layer& layer, const Tiling& tiling) {
     const Task task = task_of(layer).value();
     const Convolution& conv = task.conv();
-    Link link = link_of(task, tiling);
-    link.form = forms_.number_of(form_of(task, tiling, device_));
+    Link link = link_of(layer, task, tiling);
     has_ragged_output_ = has_ragged_output_ || conv.group_outputs() % LINK_LANES != 0;
 
     const EpiloguePlan epilogue(task.layer);
     Program steps;
     epilogue.define_in(steps);
-    link.ending = endings_.number_of(
+    const std::string ending =
         formatted("BEGIN_LANES {} {} END_LANES({})", steps.defines.at("STEP_OPERANDS"),
-                  steps.defines.at("STEPS"), steps.defines.at("RESULT")));
+                  steps.defines.at("STEPS"), steps.defines.at("RESULT"));
+    const bool is_norm = task.work == Work::norm;
+    link.form = forms_.number_of(is_norm ? norm_form(conv.epilogue, ending)
+                                         : form_of(task, tiling, device_));
+    link.ending = endings_.number_of(is_norm ? "BEGIN_LANES END_LANES(x0)" : ending);
     link.step_rows = std::stoi(steps.defines.at("STEP_ROWS"));
     step_rows_ = std::max(step_rows_, link.step_rows);
 
@@ -130,12 +135,15 @@ class Linker {
     const auto last_input = [](const Layer& of) {
       return BufferRef{BufferRef::Role::input, of.inputs.size() - 1};
     };
+    const BufferRef prologue = is_affine(task.prologue)
+                                   ? plan.add_constant(affine_pieces(layer, task.tap_pieces()))
+                                   : last_input(layer);
     plan.setup = {{{},
                    "place_link",
                    1,
                    1,
-                   {placed, by_value(link), kInput, last_input(task.layer), last_input(layer),
-                    kOutput, weights, constants.constants}}};
+                   {placed, by_value(link), kInput, last_input(task.layer), prologue, kOutput,
+                    weights, constants.constants}}};
     plan.launches = {{{},
                       kRunKernel,
                       std::min<int64_t>(link.tiles, device_.compute_units),
@@ -150,18 +158,27 @@ class Linker {
     Program program = typed_program("nvidia/chain/chain.cl", dtype, dtype, 1);
     if (device_.nvidia_sm > 0) program.define("SCALAR_PTX", 1);
     program.define("FORMS", forms_.text());
+    program.define("NORMS", norms_.text());
     program.define("ENDINGS", endings_.text());
     program.define({{"WARPS", warps_of(device_)},
                     {"MOST_TRIES", kMostTries},
                     {"STEP_ROWS", step_rows_},
+                    {"ROW_MEANS", row_means_},
                     {"FIRST_STEP_ROW", std::ssize(RescaleConstants::Channel().rows())},
                     {"RAGGED_OUTPUTS", has_ragged_output_ ? 1 : 0}});
     return program;
   }
 
  private:
+  std::string norm_form(const Map& map, const std::string& steps) {
+    const int64_t means = row_means_in(map);
+    row_means_ = std::max(row_means_, means);
+    return formatted("normalise(&tile, grid, {}, {});", norms_.number_of(steps), means);
+  }
+
   const DeviceInfo& device_;
-  Cases forms_, endings_;
+  Cases forms_, norms_, endings_;
+  int64_t row_means_ = 0;
   int step_rows_ = 0;
   bool has_ragged_output_ = false;
 };
@@ -184,8 +201,21 @@ std::vector<Plan> link_plans(const std::vector<TunedLayer>& layers, const Device
   return plans;
 }
 
-bool is_link(const Plan& plan) {
-  return plan.launches.size() == 1 && plan.launches.front().kernel == kRunKernel;
+std::optional<Launch> link_in(const Plan& plan) {
+  if (plan.launches.size() != 1 || plan.launches.front().kernel != kRunKernel) return std::nullopt;
+  return plan.launches.front();
+}
+
+std::vector<std::vector<size_t>> runs_of(const StepLinks& steps) {
+  std::vector<std::vector<size_t>> runs;
+  const Launch* previous = nullptr;
+  for (const auto& [step, link] : steps) {
+    if (link && (previous == nullptr || previous->program != link->program)) runs.emplace_back();
+    if (link) runs.back().push_back(step);
+    previous = link ? &*link : nullptr;
+  }
+  std::erase_if(runs, [](const std::vector<size_t>& run) { return run.size() < 2; });
+  return runs;
 }
 
 Plan joining_plan(std::span<const Launch> links) {

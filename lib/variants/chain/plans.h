@@ -24,7 +24,13 @@ struct TunedLayer {
 // Those of one type share a program.
 std::vector<Plan> link_plans(const std::vector<TunedLayer>& layers, const DeviceInfo& device);
 
-bool is_link(const Plan& plan);
+// Its launch, if the plan is a link's.
+std::optional<Launch> link_in(const Plan& plan);
+
+// The runs of two or more neighbouring links of one program, each of which can be one launch. The
+// map has each step that launches anything, with its link_in().
+using StepLinks = std::map<size_t, std::optional<Launch>>;
+std::vector<std::vector<size_t>> runs_of(const StepLinks& steps);
 
 // Of these links' launches, which share a program. Its inputs are their kPlacedLink.
 Plan joining_plan(std::span<const Launch> links);

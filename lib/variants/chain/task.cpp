@@ -15,7 +15,7 @@ Task weightless_task(const Layer& layer, Work work, int64_t images, int64_t chan
   conv.input_channels = conv.output_channels = channels;
   conv.bias = Tensor(DType::float32, {channels});
   for (int64_t c = 0; c < channels; ++c) conv.bias.set(c, -0.0);
-  return {work, LARGEST, Layer(static_cast<const Signature&>(layer), conv), {}, {}};
+  return {work, LARGEST, Layer(static_cast<const Signature&>(layer), conv)};
 }
 
 Convolution& conv_of(Task& task) { return std::get<Convolution>(task.layer.operation); }
@@ -48,7 +48,9 @@ std::optional<Task> map_task(const Layer& layer, const Map& map) {
   by_last_axis.channel_axis = std::max<size_t>(layer.output.shape.size(), 1) - 1;
   if (map.steps.empty() || !fits_an_epilogue(layer, by_last_axis)) return std::nullopt;
   const int64_t channels = layer.output.row_length();
-  Task task = weightless_task(layer, Work::window, 1, channels);
+  const bool is_norm = row_means_in(map) > 0;
+  if (is_norm && channels % LINK_LANES != 0) return std::nullopt;
+  Task task = weightless_task(layer, is_norm ? Work::norm : Work::window, 1, channels);
   task.layer.channel_axis = by_last_axis.channel_axis;
   Convolution& conv = conv_of(task);
   conv.axes[1].input = conv.axes[1].output = layer.output.size() / channels;
@@ -65,17 +67,16 @@ std::optional<Task> convolution_task(const Layer& layer, const Convolution& give
       (!slope.empty() && slope.size() != slope.shape()[layer.channel_axis])) {
     return std::nullopt;
   }
-  Task task{Work::product, WEIGHTED_SUM, after_gate(layer), {}, {}};
+  const std::optional<Prologue> prologue = prologue_form(layer);
+  const bool is_depthwise =
+      given.groups > 1 && given.group_inputs() == 1 && given.group_outputs() == 1;
+  if (!prologue || (is_depthwise && prologue != NO_PROLOGUE)) return std::nullopt;
+  Task task{Work::product, WEIGHTED_SUM, around_prologue(layer), *prologue};
   Convolution& conv = conv_of(task);
-  if (given.gate) {
-    const Activation& clamp = given.gate->as<Binary>()->clamp;
-    if (clamp.a != -kInfinity || clamp.b != kInfinity) return std::nullopt;
-    task.gate = layer.inputs.back();
-    task.layer.inputs.front() = layer.input();
-  } else if (conv.groups > 1 && conv.group_inputs() == 1 && conv.group_outputs() == 1) {
+  if (is_depthwise) {
     task.work = Work::window;
     conv.groups = 1;
-  } else if (task.is_pointwise()) {
+  } else if (task.is_pointwise() && prologue != PROLOGUE_GATE) {
     // Tiles can then span images.
     const int64_t pixels = conv.batch * conv.output_pixels();
     conv.batch = 1;
@@ -119,25 +120,26 @@ bool Task::is_pointwise() const {
 }
 
 bool Task::is_ragged() const {
-  return conv().group_inputs() % (work == Work::product ? kPiece : int64_t{LINK_LANES}) != 0;
+  return prologue == PROLOGUE_PICK ||
+         conv().group_inputs() % (work == Work::product ? kPiece : int64_t{LINK_LANES}) != 0;
 }
 
 std::optional<Task> task_of(const Layer& layer) {
   const auto has_its_type = [&](const TensorInfo& tensor) {
     return tensor.dtype == layer.output.dtype;
   };
-  if (!is_16bit_float(layer.output.dtype) || !std::ranges::all_of(layer.inputs, has_its_type))
-    return std::nullopt;
+  if (!is_16bit_float(layer.output.dtype) || !has_its_type(layer.input())) return std::nullopt;
   std::optional<Task> task = any_task(layer);
-  if (!task) return task;
+  if (!task || !std::ranges::all_of(task->layer.inputs, has_its_type)) return std::nullopt;
   const Convolution& conv = task->conv();
   const auto has_pixel_rows = [](const TensorInfo& tensor, int64_t channels) {
     return tensor.view.pitch == 0 || tensor.row_length() == channels;
   };
+  const auto gives_floats = [](const MapStep& step) { return is_float(step.output.dtype); };
   const Axis& depth = conv.axes[0];
   const bool fits = depth.input == 1 && depth.output == 1 && depth.kernel == 1 && depth.pad == 0 &&
                     (task->work != Work::window || conv.taps() <= LINK_MOST_TAPS) &&
-                    std::ranges::all_of(conv.epilogue.steps, has_its_type, &MapStep::output) &&
+                    std::ranges::all_of(conv.epilogue.steps, gives_floats) &&
                     has_pixel_rows(task->layer.input(), conv.input_channels) &&
                     has_pixel_rows(task->layer.output, conv.output_channels) &&
                     (task->layer.inputs.size() == 1 ||

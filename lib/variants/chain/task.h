@@ -5,11 +5,11 @@
 #include <optional>
 
 #include "nvidia/chain/link.h"
-#include "ops/layer.h"
+#include "variants/common/prologue.h"
 
 namespace convrun::chain {
 
-enum class Work { product, window, mean };
+enum class Work { product, window, mean, norm };
 
 inline constexpr int64_t kPiece = 8;   // inputs that a lane loads at once
 inline constexpr int64_t kChunk = 4;   // pieces
@@ -19,10 +19,10 @@ inline constexpr int64_t kBlockPixels = 8;
 struct Task {
   Work work = Work::product;
   Fold fold = WEIGHTED_SUM;
-  // A convolution without a gate. Any but a product is one group. Pools, means and maps have no
-  // weights, and their clamps and steps are its activation and its epilogue.
+  // A convolution around its prologue. Any but a product is one group. Pools, means and maps have
+  // no weights, and their clamps and steps are its activation and its epilogue.
   Layer layer;
-  std::optional<TensorInfo> gate;
+  Prologue prologue = NO_PROLOGUE;
   std::array<IntegerRange, 3> counted{};  // as in PoolAxis
 
   [[nodiscard]] const Convolution& conv() const { return *layer.convolution(); }

@@ -1,6 +1,7 @@
 #include "variants/chain/tiling.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "core/integers.h"
@@ -91,8 +92,11 @@ int64_t depth_of(const Task& task, const Tiling& tiling, const DeviceInfo& devic
   const int64_t free = std::min<int64_t>(kUnitRegisters / (warps_of(device) * kWarpItems), 255) -
                        kOtherRegisters - tiling.warp_pixels * tiling.warp_channels / kWarpItems;
   const int64_t load = task.is_ragged() ? 9 : 5;  // with its place
+  const int64_t for_prologue = task.prologue == NO_PROLOGUE     ? 0
+                               : task.prologue == PROLOGUE_GATE ? load
+                                                                : 9;
   const int64_t for_chunk =
-      tiling.warp_channels / 2 + (tiling.warp_pixels / kBlockPixels + (task.gate ? 1 : 0)) * load;
+      tiling.warp_channels / 2 + tiling.warp_pixels / kBlockPixels * load + for_prologue;
   return even_part(split_chunks(task, tiling),
                    std::clamp<int64_t>(free / for_chunk, 1, LINK_MOST_DEPTH));
 }
@@ -105,6 +109,13 @@ std::vector<Tiling> tilings_of(const Task& task, const DeviceInfo& device) {
   if (task.work == Work::product) {
     for (const auto& [pixels, channels] : {std::pair{8, 16}, {16, 16}, {32, 16}, {16, 32}})
       add_product_tilings(task, {0, 0, 0, pixels, channels}, warps, tilings);
+  }
+  if (task.work == Work::norm) {
+    const auto channels =
+        static_cast<int64_t>(std::bit_ceil<uint64_t>(task.conv().output_channels));
+    const int64_t pixels = std::min(warps * kWarpItems * LINK_LANES / channels,
+                                    warps * LINK_WARP_SUMS / (channels + LINK_LANES));
+    if (pixels > 0) tilings.push_back({pixels, channels});
   }
   if (task.work == Work::mean) {
     for (const int64_t channels : tile_widths(task, LINK_LANES)) {

@@ -56,7 +56,9 @@ double multiplying(const Problem& problem, const Tiling& t, const Traffic& bytes
       real(t.shape.blocks * t.tile_taps() * t.k_steps) * (problem.splits() ? kSplitProducts : 1);
   const double staged = problem.store == Store::direct ? 0 : 2 * (bytes.results + bytes.operand);
   // Measured: float32's many products hide the loads' writes.
-  const double written = problem.splits() ? 0 : bytes.patches + bytes.weights + staged;
+  const double patch_trips = problem.prologue == NO_PROLOGUE ? 1 : 3;
+  const double written =
+      problem.splits() ? 0 : patch_trips * bytes.patches + bytes.weights + staged;
   const double local_bytes = products * kStepBytes * (kBlockRows + columns) + written;
   const double steps = real(t.tile_taps() / t.step_taps);
   const bool is_alone = t.shape.blocks == 1;
@@ -88,6 +90,15 @@ double awaiting_boxes(const Problem& problem, const Tiling& t) {
   constexpr double kStageLap = 2400;  // from one load into a stage until the next
   if (problem.gathers() || t.patch_stages >= t.tile_patches() * t.turns()) return 0;
   return real(t.tile_patches()) * kStageLap / real(t.patch_stages);
+}
+
+// Two warps take turns at the pieces of a patch.
+double rewriting(const Problem& problem, const Tiling& t, const Traffic& bytes) {
+  constexpr double kPatch = 250;
+  constexpr double kPiece = 25;
+  if (problem.prologue == NO_PROLOGUE) return 0;
+  return kPatch * real(t.tile_patches()) +
+         kPiece * bytes.patches / real(kPieceBytes * 2 * kWarpItems);
 }
 
 // Each scheduler has one gathering warp, which its instructions or its loads' latency hold up.
@@ -183,8 +194,9 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
   const double patch_reads = problem.form == Form::thin_input ? 0 : bytes.patches * read_share;
   const double bringing =
       problem.gathers() ? gathering(problem, tiling) : loading_boxes(problem, tiling);
+  const double rewrite = rewriting(problem, tiling, bytes);
   const double feed = overlapped({(patch_reads + bytes.weights + bytes.operand) / load_rate,
-                                  bringing, awaiting_boxes(problem, tiling)});
+                                  bringing, awaiting_boxes(problem, tiling), rewrite});
   const double multiply = multiplying(problem, tiling, bytes);
   const double finish = finishing(problem, tiling);
   const double store = storing(problem, tiling, bytes);
@@ -200,7 +212,8 @@ double estimate_cycles(const Problem& problem, const Tiling& tiling) {
   const double later_turn = overlapped({multiply, feed, store, team / real(shape.teams),
                                         shape.consumers() == 1 ? multiply + finish : 0});
   const double first_patch = bytes.patches / real(tiling.tile_patches());
-  const double first_load = (first_patch + real(tiling.step_taps * tiling.tap_bytes)) / load_rate;
+  const double first_load = (first_patch + real(tiling.step_taps * tiling.tap_bytes)) / load_rate +
+                            rewrite / real(tiling.tile_patches());
   // Resident weights all come in the first turn.
   const double first_feed =
       feed + (tiling.resident_weights ? bytes.weights * real(tiling.turns() - 1) / load_rate : 0);

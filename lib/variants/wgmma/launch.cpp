@@ -163,6 +163,10 @@ Program program_for(const ConvolutionFrame& frame, const EpiloguePlan& epilogue,
                   {"STREAMS_OUTPUT", streamed == Streamed::output},
                   {"TRANSPOSES_COLUMNS", problem.feed == Feed::plane_boxes},
                   {"SCALAR_PTX", 1}});
+  if (problem.prologue != NO_PROLOGUE) {
+    program.define({{"PROLOGUE", static_cast<int>(problem.prologue)},
+                    {"IMAGE_PIXELS", layer.convolution()->output_pixels()}});
+  }
   if (problem.store != Store::folded && problem.store != Store::direct)
     define_packing(program, epilogue, layer.output.dtype);
   return program;
@@ -189,7 +193,7 @@ void define_columns(Program& program, int64_t columns) {
 
 void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
                 std::span<const Pass> passes, const Problem& problem, const Tiling& tiling,
-                Streamed streamed) {
+                Streamed streamed, std::optional<BufferRef> prologue) {
   Plan& plan = frame.plan();
   const Geometry& g = problem.geometry;
   const std::vector<int64_t> order =
@@ -224,6 +228,7 @@ void add_launch(ConvolutionFrame& frame, const TensorCoreWeights& weights,
        kWarpgroup * (tiling.shape.consumers() + 1),
        {buffers.input, buffers.operand, buffers.output, maps, packed, plain_buffer,
         placed.constants, by_value(placed.argument), by_value(arguments)}});
+  if (prologue) plan.launches.back().arguments.emplace_back(*prologue);
 }
 
 }  // namespace convrun::wgmma

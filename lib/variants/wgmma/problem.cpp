@@ -182,6 +182,13 @@ bool Problem::stacks_chunks() const {
          needed_bytes() % 128 == 0;
 }
 
+bool Problem::can_rewrite_patches() const {
+  const Geometry& g = geometry;
+  return form == Form::plain && feed == Feed::boxes && is_pointwise(g.x) && is_pointwise(g.y) &&
+         is_pointwise(g.z) && int64_t{g.groups} * g.y.input * g.z.input * images == 1 && !repairs &&
+         needed_bytes() % kPieceBytes == 0;
+}
+
 bool Problem::loads_operand_boxes() const {
   return store == Store::boxes && operand.element_bytes == output.element_bytes &&
          suits_boxes(operand, geometry.groups, geometry.group_outputs);

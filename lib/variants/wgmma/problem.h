@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "variants/common/passes.h"
+#include "variants/common/prologue.h"
 
 namespace convrun::wgmma {
 
@@ -51,6 +52,7 @@ struct Problem {
   int64_t terms = 1;         // of a sum, without the zeros between merged groups
   int64_t spared_bytes = 0;  // of local memory, which then serve as L1 cache
   bool repairs = false;
+  Prologue prologue = NO_PROLOGUE;
   Feed feed = Feed::boxes;
   Store store = Store::boxes;  // a tiling may turn `pixels` into `dense`
 
@@ -68,6 +70,8 @@ struct Problem {
   [[nodiscard]] bool gathers() const { return feed != Feed::boxes && feed != Feed::plane_boxes; }
   // Whether one box can hold several chunks of channels, along the axis of the images.
   [[nodiscard]] bool stacks_chunks() const;
+  // Whether its patches are as kernels/nvidia/wgmma/rewrite.cl needs them.
+  [[nodiscard]] bool can_rewrite_patches() const;
   [[nodiscard]] bool loads_operand_boxes() const;
   // Whether the whole output is one run of bytes, which starts on a piece.
   [[nodiscard]] bool has_dense_output() const;
