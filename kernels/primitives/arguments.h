@@ -134,3 +134,17 @@ struct SoftmaxTerms {
   float exponent_scale;
   int spare;
 };
+
+// What an 8-bit softmax makes of one row's bytes.
+struct ByteShares {
+  int least_with_share;  // the lowest level that gives more than the output's zero point
+  unsigned char by_byte[256];
+};
+
+enum { MOST_HELD_PARTS = 256 };
+
+// Where the parts of a softmax's row meet.
+struct MassBoard {
+  unsigned largest[MOST_HELD_PARTS], sums[MOST_HELD_PARTS];
+  unsigned readers, spare[31];
+};

@@ -13,7 +13,13 @@
 #endif
 
 // Exact weights are whole 2048ths. A plane's sums fill 32 bits, though their terms may wrap.
-#if SUMS_EXACTLY && TAPS_Z == 1
+// Where all are whole SIXTEENTHS, as in doubling, two sums share a word: the even lanes' words come
+// first, then the odd ones'.
+#if SIXTEENTHS
+#define EACH_SHORT 0x00010001U
+typedef uint blend_t;
+typedef uint8 blendv;
+#elif SUMS_EXACTLY && TAPS_Z == 1
 #define EXACT_BITS 24
 typedef uint blend_t;
 typedef uintv blendv;
@@ -29,7 +35,9 @@ typedef floatv blendv;
 #endif
 
 INLINE blendv cell_values(uint4 words, int flip) {
-#if SUMS_EXACTLY
+#if SIXTEENTHS
+  return ((uint8)(words, words >> 8) ^ flip * EACH_SHORT) & 255 * EACH_SHORT;
+#elif SUMS_EXACTLY
   return convert_blendv(values_of(words, flip));
 #elif INPUT == BYTE
   return biased_levels(words, flip) - (BIAS + (ONNX_FLOATS ? flip : 0));
@@ -40,7 +48,9 @@ INLINE blendv cell_values(uint4 words, int flip) {
 
 // `z` is 1 in a plane.
 INLINE blendv term_of(blendv values, float z, float y, float x, bool is_plane) {
-#if SUMS_EXACTLY
+#if SIXTEENTHS
+  return values * (int)(y * x * 256);
+#elif SUMS_EXACTLY
   return values *
          ((blend_t)(int)(z * (1 << (EXACT_BITS - 22))) * (int)(y * 2048) * (int)(x * 2048));
 #elif ONNX_FLOATS
@@ -53,8 +63,12 @@ INLINE blendv term_of(blendv values, float z, float y, float x, bool is_plane) {
 }
 
 INLINE uint4 result_of(blendv sum, int flip) {
-#if SUMS_EXACTLY
   // From level 128 on, the top bit gives a tie the 1 that it lacks.
+#if SIXTEENTHS
+  sum += (128 - TIES_AWAY) * EACH_SHORT;
+  if (TIES_AWAY) sum += sum >> 15 & EACH_SHORT;
+  return bitselect(sum.hi, sum.lo >> 8, (uint4)(255 * EACH_SHORT)) ^ flip * EACH_BYTE;
+#elif SUMS_EXACTLY
   sum += ((blend_t)1 << (EXACT_BITS - 1)) - TIES_AWAY;
   if (TIES_AWAY) sum += sum >> (EXACT_BITS + 7);
   return packed_bytes(VECTOR(convert_uint)(sum >> (EXACT_BITS - 24)), true) ^ flip * EACH_BYTE;

@@ -7,6 +7,9 @@
 // Where the order of the sum is free, a row's two cells are blended once for all that read them.
 #define BLENDS_ROWS (SUMS_EXACTLY || (INPUT != BYTE && !ONNX_FLOATS))
 
+// The whole numbers that stand for a weight of 1.
+enum { X_ONE = SIXTEENTHS ? 16 : 2048, Y_ONE = SIXTEENTHS ? 16 : 8192 };
+
 typedef struct {
   blendv left, right;
 } Row;
@@ -25,7 +28,7 @@ INLINE void widen_row(Row* row, const StoredRow* stored, float2 x_weights, int f
   row->left = cell_values(stored->left, flip);
   row->right = cell_values(stored->right, flip);
 #if SUMS_EXACTLY
-  row->left = row->left * (int)(x_weights.lo * 2048) + row->right * (int)(x_weights.hi * 2048);
+  row->left = row->left * (int)(x_weights.lo * X_ONE) + row->right * (int)(x_weights.hi * X_ONE);
 #elif BLENDS_ROWS
   row->left = row->left * x_weights.lo + row->right * x_weights.hi;
 #endif
@@ -33,7 +36,7 @@ INLINE void widen_row(Row* row, const StoredRow* stored, float2 x_weights, int f
 
 INLINE blendv blend_of(const Row* upper, const Row* lower, float2 y, float2 x) {
 #if SUMS_EXACTLY
-  return upper->left * (int)(y.lo * 8192) + lower->left * (int)(y.hi * 8192);
+  return upper->left * (int)(y.lo * Y_ONE) + lower->left * (int)(y.hi * Y_ONE);
 #elif BLENDS_ROWS
   return upper->left * y.lo + lower->left * y.hi;
 #else

@@ -5,10 +5,11 @@
 #include "primitives/teams.cl"
 
 // For bytes, `powers` has one for each distance below the largest, from 255 down.
-#define SOFTMAX_PARAMETERS                                                     \
-  global const input_t *restrict input, global const int *restrict powers,     \
-      global input_t *restrict output, struct Slots slots, struct Teams teams, \
-      struct Levels levels, struct SoftmaxTerms softmax
+#define SOFTMAX_BUFFERS                                                    \
+  global const input_t *restrict input, global const int *restrict powers, \
+      global input_t *restrict output
+#define SOFTMAX_VALUES \
+  struct Slots slots, struct Teams teams, struct Levels levels, struct SoftmaxTerms softmax
 
 #define BEGIN(work_group)                                   \
   local shared_t shared[2][SHARED_TOTALS];                  \
@@ -39,7 +40,7 @@ INLINE void write_shares(global const input_t* input, const Batch* start, global
 
 #if !IN_PARTS
 
-TEAM_KERNEL void softmax(SOFTMAX_PARAMETERS) {
+TEAM_KERNEL void softmax(SOFTMAX_BUFFERS, SOFTMAX_VALUES) {
   BEGIN(WORK_GROUP);
   terms.pivot = convert_sumv(FOLD_OWN(FOLD_LARGEST_NUMBER, 0));
   const totalv sum = FOLD_OWN(FOLD_POWERS, 1);
@@ -50,7 +51,8 @@ TEAM_KERNEL void softmax(SOFTMAX_PARAMETERS) {
 
 // Long slots are cut into parts, and each crossing that needs the other parts' results is a launch.
 // Launches take turns in direction, to start with what the cache still holds.
-#define PARTS_PARAMETERS SOFTMAX_PARAMETERS, global shared_t *largest, global shared_t *sums
+#define PARTS_PARAMETERS \
+  SOFTMAX_BUFFERS, global shared_t *largest, global shared_t *sums, SOFTMAX_VALUES
 #define BACKWARDS ((index_t)teams.work_groups.value * teams.parts - 1 - WORK_GROUP)
 #define OF_PART(results, part) results[(part) * (index_t)slots.count + member.slot]
 #define FOR_PARTS(part) \

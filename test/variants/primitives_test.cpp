@@ -188,6 +188,11 @@ TEST_CASE("a GPU walks down strips of a pool or a resize", "[variants][primitive
                            R"("resize", "mode": "linear", "size": [41,12], "rounding": "onnx")"}) {
     CHECK(kernel_of(DType::uint8, keys) == "resize_strips");
   }
+  // Its weights are whole sixteenths.
+  for (const std::string rounding : {"tflite", "xnnpack"}) {
+    const std::string keys = R"("resize", "mode": "linear", "size": [216,66], "rounding": ")";
+    CHECK(kernel_of(DType::int8, (keys + rounding + '"').c_str()) == "resize_strips");
+  }
   Trial spoilt = op_trial(DType::float32, "[1,4,4,4]", R"("max_pool", "kernel": 2)");
   spoilt.inputs[0].set(20, NAN);
   spoilt.inputs[0].set(21, HUGE_VAL);
@@ -224,15 +229,36 @@ TEST_CASE("one launch joins four rows of whole vectors", "[variants][primitives]
   CHECK(check_planned_for(device().info(), trial) == "join_rows copy_rows");
 }
 
-TEST_CASE("a few long rows of a softmax are cut into parts", "[variants][primitives]") {
-  Trial masked = op_trial(DType::float32, "[2,300000]", R"("softmax")");
-  for (int64_t i = 0; i < 100000; ++i) masked.inputs[0].set(i, -HUGE_VAL);
-  CHECK(check_planned_for(large_gpu(), masked) == "softmax_sums softmax_shares");
+TEST_CASE("a long softmax of floats is cut into parts", "[variants][primitives]") {
+  const DType dtype = GENERATE(DType::float32, DType::float16);
+  const auto masked = [&](const char* shape, const char* keys) {
+    Trial trial = op_trial(dtype, shape, keys);
+    for (int64_t i = 0; i < 40000; ++i) trial.inputs[0].set(i, -HUGE_VAL);
+    return trial;
+  };
+  // Where fewer work-groups run at once than was planned for, they find each other's sums.
+  CHECK(check_planned_for(large_gpu(), masked("[2,100000]", R"("softmax")")) == "softmax_held");
+  CHECK(check_planned_for(large_gpu(), masked("[100000,4]", R"("softmax", "axis": 0)")) ==
+        "softmax_sums softmax_shares");
+}
+
+TEST_CASE("a long softmax of bytes counts them", "[variants][primitives]") {
+  const DType dtype = GENERATE(DType::uint8, DType::int8);
   // A few large members leave shares that are not 0.
-  Trial peaked = op_trial(DType::uint8, "[1,600000]", R"("softmax", "beta": 2)");
-  for (int64_t i = 0; i < peaked.inputs[0].size(); ++i)
-    peaked.inputs[0].set_integer(i, i % 50021 == 0 ? 255 - i % 13 : i % 150);
-  CHECK(check_planned_for(large_gpu(), peaked) == "softmax_largest softmax_sums softmax_shares");
+  const auto peaked = [&](const char* shape, const std::string& keys) {
+    Trial trial = op_trial(dtype, shape, R"("softmax", "beta": 2, )" + keys);
+    for (int64_t i = 0; i < trial.inputs[0].size(); ++i) {
+      const int64_t level = i % 50021 == 0 ? 255 - i % 13 : i % 150;
+      trial.inputs[0].set_integer(i, range_of(dtype).low + level);
+    }
+    return trial;
+  };
+  for (const char* keys : {R"("rounding": "tflite")", R"("rounding": "onnx")"}) {
+    CHECK(check_planned_for(large_gpu(), peaked("[1,600000]", keys)) ==
+          "softmax_count softmax_tabulate softmax_look_up");
+  }
+  CHECK(check_planned_for(large_gpu(), peaked("[300000,2]", R"("axis": 0)")) ==
+        "softmax_largest softmax_sums softmax_shares");
 }
 
 TEST_CASE("8-bit sums outgrow 16 bits, and then a float", "[variants][primitives]") {

@@ -105,7 +105,7 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
   for (const TensorInfo& tensor : tensors)
     lanes = std::min(lanes, kViewAlignment / size_of(tensor.dtype));
   const int64_t row = layer.output.row_length();
-  if (code.row_means > 0) lanes = std::gcd(lanes, row);
+  if (code.row_means > 0 || layer.output.view.pitch != 0) lanes = std::gcd(lanes, row);
   const Walk walk = map_walk(layer.output.shape, tensors);
   std::string read;
   std::string written;
@@ -121,6 +121,7 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
   const std::string kernel = code.row_means > 0 ? "map_rows" : "map";
   Program program = typed_program("portable/" + kernel + ".cl", layer, lanes);
   code.define_in(program);
+  if (device.nvidia_sm > 0) program.define("PICK_PTX", 1);
   program.define("OPERANDS(DO)", read);
   program.define("RESULTS(DO)", written);
   program.define({{"REPEATS", repeats},

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/integers.h"
 #include "numerics/resize_taps.h"
 #include "variants/common/program.h"
@@ -56,16 +58,19 @@ Plan plan_sampling(const Resize& resize, const Layer& layer, const DeviceInfo& d
                               word_of(resize.fill),
                               0};
   PixelWork work = pixel_work("resize", resize, counts, layer, device);
-  work.program.define(
-      {{"ONNX_FLOATS", rule == ResizeRule::onnx_floats},
-       {"TIES_AWAY", rule == ResizeRule::exact_ties_away},
-       {"SUMS_EXACTLY", rule == ResizeRule::exact_ties_away || rule == ResizeRule::exact_ties_up}});
+  const bool sums_exactly =
+      rule == ResizeRule::exact_ties_away || rule == ResizeRule::exact_ties_up;
+  work.program.define({{"ONNX_FLOATS", rule == ResizeRule::onnx_floats},
+                       {"TIES_AWAY", rule == ResizeRule::exact_ties_away},
+                       {"SUMS_EXACTLY", sums_exactly}});
   if (cells.size() > INT32_MAX) work.program.define("INDEX", "long");
   const bool walks = device.type != DeviceType::cpu && counts == std::array<int64_t, 3>{1, 2, 2} &&
                      resize.axes[0].input == 1 && moves_row_by_row(resize_taps(layer, 1).cells) &&
                      resize.coordinates != Coordinates::crop;
   if (walks) {
     work.program.file = "primitives/resize_strips.cl";
+    const auto is_coarse = [](float weight) { return std::rint(16 * weight) == 16 * weight; };
+    work.program.define("SIXTEENTHS", sums_exactly && std::ranges::all_of(weights, is_coarse));
     work.take_strips(is_8bit(layer.output.dtype) ? 8 : 4, device);
   }
   Plan plan;

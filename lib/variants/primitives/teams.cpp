@@ -94,8 +94,7 @@ int64_t filling_parts(const TeamJob& job, const TeamShape& shape, const DeviceIn
   if (job.folds > 1 && shape.items > kResidentItems / 4) return 1;
   const int64_t per_unit = (job.folds == 1 ? kResidentItems / 2 : kResidentItems) / shape.items;
   const int64_t filling = device.compute_units * per_unit / work_groups_of(shape, job.slots.count);
-  const int64_t parts = std::clamp<int64_t>(std::min(filling, kMostParts), 1, job.slots.steps);
-  return ceil_div(job.slots.steps, part_steps(job.slots, shape, parts));
+  return whole_parts(job.slots, shape, filling);
 }
 
 TeamShape lone_items(const TeamJob& job, const DeviceInfo& device) {
@@ -149,6 +148,11 @@ TeamJob team_job(const Groups& groups, const Layer& layer, int64_t folds, bool l
   slots.outer_step = slots.major_step * groups.major;
   slots.members = groups.members();
   return job;
+}
+
+int64_t whole_parts(const Slots& slots, const TeamShape& shape, int64_t wanted) {
+  const int64_t parts = std::clamp<int64_t>(std::min(wanted, kMostParts), 1, slots.steps);
+  return ceil_div(slots.steps, part_steps(slots, shape, parts));
 }
 
 TeamShape choose_teams(const TeamJob& job, const DeviceInfo& device) {

@@ -29,6 +29,9 @@ struct TeamShape {
 TeamJob team_job(const Groups& groups, const Layer& layer, int64_t folds, bool long_sums,
                  const DeviceInfo& device);
 
+// Up to `wanted` parts of whole batches, of which none is empty.
+int64_t whole_parts(const Slots& slots, const TeamShape& shape, int64_t wanted);
+
 // The fastest, by a model of the device.
 TeamShape choose_teams(const TeamJob& job, const DeviceInfo& device);
 
