@@ -20,12 +20,14 @@ INLINE floatv bounded(floatv x, float low, float high) {
 INLINE floatv gated(floatv x, floatv gate) { return gate == 0.0f ? (floatv)0.0f : x * gate; }
 
 INLINE floatv logistic(floatv x) {
-#if defined(SCALAR_PTX) && OUTPUT == FLOAT16
+#if (defined(SCALAR_PTX) || defined(LOGISTIC_PTX)) && OUTPUT == FLOAT16
   // Both instructions are right to about 2^-22, and flush only what float16 cannot hold.
-  __asm__("ex2.approx.ftz.f32 %0, %1; add.f32 %0, %0, 1.0; rcp.approx.ftz.f32 %0, %0;"
-          : "=f"(x)
-          : "f"(x * -M_LOG2E_F));
-  return x;
+  LANES_OF(floatv, float) values = {x * -M_LOG2E_F};
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    __asm__("ex2.approx.ftz.f32 %0, %0; add.f32 %0, %0, 1.0; rcp.approx.ftz.f32 %0, %0;"
+            : "+f"(values.lane[i]));
+  }
+  return values.all;
 #else
   const floatv small = exp(-fabs(x));
   return (x < 0.0f ? small : (floatv)1.0f) / (1.0f + small);

@@ -20,6 +20,8 @@ constexpr int64_t kMostSlidingLanes = 8;
 constexpr int64_t kMostSlidingColumns = 7;
 constexpr int64_t kMostSlidingRows = 64;
 constexpr int64_t kMostTurnsAhead = 4;
+// A longer loop outgrows a GPU's instruction cache.
+constexpr int64_t kMostLoopInstructions = 2048;
 
 struct SlidingTile {
   int64_t lanes, columns, rows, ahead;
@@ -28,6 +30,12 @@ struct SlidingTile {
 int64_t item_count(const Convolution& conv, const SlidingTile& tile) {
   return conv.batch * ceil_div(conv.axes[1].output, tile.rows) *
          ceil_div(conv.axes[2].output, tile.columns) * (conv.output_channels / tile.lanes);
+}
+
+int64_t turn_instructions(const Layer& layer, const SlidingTile& tile) {
+  const Convolution& conv = *layer.convolution();
+  return tile.columns * tile.lanes *
+         (conv.taps() * conv.group_inputs() + depthwise::finishing_instructions(layer));
 }
 
 depthwise::ItemWork work_of(const Layer& layer, const SlidingTile& tile) {
@@ -101,6 +109,7 @@ class PortableDepthwiseWindow : public depthwise::SizedVariant {
         for (const int64_t rows : heights) {
           for (int64_t ahead = 1; ahead <= kMostTurnsAhead; ahead *= 2) {
             const SlidingTile tile{lanes, columns, rows, ahead};
+            if (ahead > 1 && ahead * turn_instructions(layer, tile) > kMostLoopInstructions) break;
             const std::optional<double> us =
                 depthwise::tiling_us(layer, item_count(conv, tile), work_of(layer, tile), device);
             if (!us) continue;

@@ -98,6 +98,7 @@ Program sized_program(const ConvolutionFrame& frame, const std::string& file, in
   const int64_t planes = is_planar(frame.layer()) ? conv.groups : 1;
   Program program = frame.program(file, lanes);
   frame.epilogue().specialise(program);
+  if (device.nvidia_sm > 0) program.define("LOGISTIC_PTX", 1);
   define_axis(program, conv.axes[0], "Z", "DEPTH");
   define_axis(program, conv.axes[1], "Y", "HEIGHT");
   define_axis(program, conv.axes[2], "X", "WIDTH");
@@ -137,7 +138,16 @@ std::vector<int64_t> even_parts(int64_t extent, int64_t most) {
 int64_t finishing_instructions(const Layer& layer) {
   constexpr int64_t kForFloats = 2;  // the bias, and narrowing
   constexpr int64_t kForBytes = 11;  // a fixed-point rescale, a clamp, and packing
-  return is_8bit(layer.input().dtype) ? kForBytes : kForFloats;
+  constexpr int64_t kForStep = 2;    // with its rounding
+  constexpr int64_t kForCurve = 10;  // such as a sigmoid
+  if (is_8bit(layer.input().dtype)) return kForBytes;
+  const Convolution& conv = *layer.convolution();
+  int64_t count = kForFloats + (conv.activation.is_clamp() ? 0 : kForCurve);
+  for (const MapStep& step : conv.epilogue.steps) {
+    const auto* activation = step.as<Activation>();
+    count += activation != nullptr && !activation->is_clamp() ? kForCurve : kForStep;
+  }
+  return count;
 }
 
 std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWork& work,
