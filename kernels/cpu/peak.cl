@@ -2,7 +2,9 @@
 
 #include "cpu/products.cl"
 
-kernel void multiply_terms(global termv* results, int factor, int rounds) {
+// PoCL 5's compiler aborts on this loop of assembly if the kernel itself holds it.
+static __attribute__((noinline)) void multiply_chains(global termv* result, int factor,
+                                                      int rounds) {
   termv chains[CHAINS];
   UNROLL for (int i = 0; i < CHAINS; ++i) chains[i] = i;
   for (int round = 0; round < rounds; ++round) {
@@ -10,5 +12,9 @@ kernel void multiply_terms(global termv* results, int factor, int rounds) {
     UNROLL for (int i = 0; i < CHAINS; ++i) chains[i] = add_products(chains[i], term, factor);
   }
   UNROLL for (int i = 1; i < CHAINS; ++i) chains[0] ^= chains[i];
-  results[get_global_id(0)] = chains[0];
+  *result = chains[0];
+}
+
+kernel void multiply_terms(global termv* results, int factor, int rounds) {
+  multiply_chains(results + get_global_id(0), factor, rounds);
 }
