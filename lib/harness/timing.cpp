@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/stopwatch.h"
+
 namespace convrun {
 namespace {
 
@@ -10,6 +12,20 @@ Timing summarize(std::vector<double> samples, int64_t runs) {
   const size_t count = samples.size();
   return {runs, (samples[count / 2] + samples[(count - 1) / 2]) / 2, samples.front(),
           samples.back()};
+}
+
+struct Lap {
+  double device_us;
+  double charged_us;  // to the budget
+};
+
+// The host's clock ends a measurement on a driver that reports no times, such as Mesa 22.
+Lap lap_of(const Train& train, int64_t length) {
+  constexpr double kMostHostPerDevice = 10;
+  const Stopwatch stopwatch;
+  const double device_us = train(length);
+  return {device_us,
+          std::max({device_us, 1000 * stopwatch.milliseconds() / kMostHostPerDevice, 1.0})};
 }
 
 }  // namespace
@@ -33,16 +49,16 @@ Timing time_thoroughly(const Train& train, double budget_ms) {
   const double budget_us = budget_ms * 1000;
   int64_t length = 1;
   for (double spent = 0; spent < budget_us / 4;) {
-    const double took = std::max(train(length), 1.0);
+    const double took = lap_of(train, length).charged_us;
     spent += took;
     length = static_cast<int64_t>(
         std::clamp(kTrainUs * static_cast<double>(length) / took, 1.0, kLongestTrain));
   }
   std::vector<double> samples;
   for (double spent = 0; spent < budget_us || samples.size() < kFewestSamples;) {
-    const double took = train(length);
-    spent += std::max(took, 1.0);
-    samples.push_back(took / static_cast<double>(length));
+    const Lap lap = lap_of(train, length);
+    spent += lap.charged_us;
+    samples.push_back(lap.device_us / static_cast<double>(length));
   }
   return summarize(samples, length * std::ssize(samples));
 }

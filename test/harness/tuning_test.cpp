@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <thread>
 
 #include "harness/timing.h"
 #include "harness/tuner.h"
@@ -45,6 +46,17 @@ TEST_CASE("stored tuning is found by keys that never change", "[harness]") {
         "float32[1,12,12,8] -> float32[1,6,12,16] channel_axis=3 convolution float32[16,3,3,8] "
         "groups=1 relu strict s1d1p0 s2d1p1 s1d1p1");
   CHECK(cache_stem("a") == "af63dc4c8601ec8c");
+}
+
+TEST_CASE("a benchmark ends on a driver that reports no times", "[harness]") {
+  int64_t launches = 0;
+  const Train untimed = [&](int64_t count) {
+    launches += count;
+    REQUIRE(launches < 200);
+    std::this_thread::sleep_for(std::chrono::milliseconds(count));
+    return 0.0;
+  };
+  CHECK(time_thoroughly(untimed, 2).median == 0);
 }
 
 TEST_CASE("a benchmark leaves out its warm-up, and divides trains by their length", "[harness]") {
