@@ -5,6 +5,7 @@
 
 #include "core/integers.h"
 #include "core/stopwatch.h"
+#include "harness/cut_loops.h"
 #include "harness/kernel_folder.h"
 #include "harness/output_guard.h"
 #include "harness/timing.h"
@@ -173,6 +174,9 @@ void DeviceSession::run(size_t step, const std::function<Expectation()>& expect,
           if (result.edited_kernel.empty()) throw;
           throw as_fault_of_edit(error);
         }
+        if (!expect || !result.edited_kernel.empty() || !cuts_long_loops(device_.info())) return;
+        require_whole_loops(device_, result.kernel, executor_->bindings_of(step).outputs.front(),
+                            layer.output, expect());
       },
       [&](const Plan& plan) { return device_.exceeded_work_group_limit(plan); },
       [&](const std::string& warning) { result.notes.push_back("warning: " + warning); }};

@@ -40,6 +40,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t room, voi
     return answer(cl_device_fp_config{CL_FP_ROUND_TO_ZERO | CL_FP_INF_NAN}, to, size);
   if (key == CL_DEVICE_TYPE && commits("slow_gpu"))
     return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, to, size);
+  if (key == CL_DEVICE_NAME && commits("cuts_loops")) return answer("llvmpipe", to, size);
+  if (key == CL_DRIVER_VERSION && commits("cuts_loops")) return answer("22.3.6", to, size);
   return REAL(clGetDeviceInfo)(device, key, room, to, size);
 }
 
@@ -56,6 +58,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* offset, const size_t* items, const size_t* group,
                               cl_uint waits, const cl_event* awaited, cl_event* event) {
   if (commits("slow_gpu")) std::fprintf(stderr, "launch of %zu\n", *items / *group);
+  if (commits("cuts_loops")) items = group;
   const cl_int status = REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, items, group,
                                                      waits, awaited, event);
   if (++launches == 2 && event != nullptr) second_launch = *event;

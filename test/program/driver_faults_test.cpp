@@ -42,6 +42,21 @@ TEST_CASE("a driver's fault is status 3, with its cause", "[program][plain_build
   }
 }
 
+TEST_CASE("a driver that cuts loops short gives no wrong output",
+          "[program][plain_build][drivers]") {
+  const Project project;
+  const auto run = [&](int size) {
+    project.write("abs.json", formatted(R"({{"op": "activation", "activation": "abs",
+        "input": {{"shape": [{}]}}}})",
+                                        size));
+    return run_with_fault(project, "cuts_loops", "abs.json");
+  };
+  CHECK(run(4).status == 0);
+  const Outcome cut = run(100000);
+  CHECK(cut.status == 3);
+  CHECK(cut.err == Containing{"portable_elementwise is refused for this layer"});
+}
+
 TEST_CASE("a slow GPU gets a long launch in slices", "[program][plain_build][drivers]") {
   const Project project;
   project.write("long.json", R"({"layers": [

@@ -1,3 +1,4 @@
+#include "harness/cut_loops.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 #include "support/variant_check.h"
@@ -85,6 +86,10 @@ TEST_CASE("a mean takes any two runs of axes", "[variants][primitives]") {
 }
 
 TEST_CASE("a long mean of values far from zero stays accurate", "[variants][primitives]") {
+  if (cuts_long_loops(device().info())) {
+    WARN("skipped a layer that the program refuses on this driver");
+    return;
+  }
   Trial trial = trial_of(R"("op": "mean", "axes": [0], "input": {"shape": [10000000]})");
   for (int64_t i = 0; i < trial.inputs[0].size(); ++i) trial.inputs[0].set(i, 0.1);
   check_all_variants(trial);

@@ -70,7 +70,8 @@ Plan plan_sampling(const Resize& resize, const Layer& layer, const DeviceInfo& d
   if (walks) {
     work.program.file = "primitives/resize_strips.cl";
     const auto is_coarse = [](float weight) { return std::rint(16 * weight) == 16 * weight; };
-    work.program.define("SIXTEENTHS", sums_exactly && std::ranges::all_of(weights, is_coarse));
+    work.program.define("SIXTEENTHS",
+                        sums_exactly && std::ranges::all_of(weights, is_coarse) ? 1 : 0);
     work.take_strips(is_8bit(layer.output.dtype) ? 8 : 4, device);
   }
   Plan plan;
