@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "harness/cut_loops.h"
 #include "harness/selftest/plan_check.h"
 #include "harness/selftest/trials.h"
 #include "support/catch.h"
@@ -236,8 +237,14 @@ TEST_CASE("a long softmax of floats is cut into parts", "[variants][primitives]"
     for (int64_t i = 0; i < 40000; ++i) trial.inputs[0].set(i, -HUGE_VAL);
     return trial;
   };
+  const Trial rows = masked("[2,100000]", R"("softmax")");
   // Where fewer work-groups run at once than was planned for, they find each other's sums.
-  CHECK(check_planned_for(large_gpu(), masked("[2,100000]", R"("softmax")")) == "softmax_held");
+  if (!cuts_long_loops(device().info()))
+    CHECK(check_planned_for(large_gpu(), rows) == "softmax_held");
+  DeviceInfo old_mesa = large_gpu();
+  old_mesa.platform = "rusticl";
+  old_mesa.driver = "22.3.6";
+  CHECK(check_planned_for(old_mesa, rows) != "softmax_held");
   CHECK(check_planned_for(large_gpu(), masked("[100000,4]", R"("softmax", "axis": 0)")) ==
         "softmax_sums softmax_shares");
 }
@@ -267,6 +274,7 @@ TEST_CASE("8-bit sums outgrow 16 bits, and then a float", "[variants][primitives
                                     {"[70001,1]", R"("average_pool", "kernel": [70000])"},
                                     {"[70001,1]", R"("mean", "axes": [0])"}}) {
     Trial trial = op_trial(DType::uint8, shape, keys);
+    if (trial.inputs[0].size() > 65535 && cuts_long_loops(device().info())) continue;
     std::ranges::fill(trial.inputs[0].writable_bytes(), std::byte{255});
     check_all_variants(trial);
   }
