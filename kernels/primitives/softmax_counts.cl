@@ -1,6 +1,6 @@
 // A softmax of long rows of bytes, which are cut into parts. How often each byte occurs in a row
 // gives its largest and its sum at once. Shares add up to 1, so few of a long row's are a whole
-// step. So the count fills the output with zeros, and only a part that has more is read again.
+// step. So the output is filled with zeros, and only a part that has more is read again.
 //
 // A team is a whole work-group. The host defines COPIES of its counters, which spare work-items
 // from waiting for each other.
@@ -21,13 +21,11 @@ INLINE uint4 no_shares(const struct Levels* levels) {
   return ((uint)levels->output_zero ^ levels->flip) * EACH_BYTE;
 }
 
-INLINE void count_part(global const input_t* input, global input_t* output, uint4 fill,
-                       const Batch* start, local uint* counters, const Member* member,
-                       const struct Slots* slots) {
+INLINE void count_part(global const input_t* input, const Batch* start, local uint* counters,
+                       const Member* member, const struct Slots* slots) {
   FOR_BATCHES(batch, start) {
     UNROLL for (int k = 0; k < BATCH; ++k) {
       if (!is_own_step(&batch, k, member)) continue;
-      store_words(output + (index_t)slots->to + place_in_batch(&batch, k, member, slots), fill);
       UNROLL for (int i = 0; i < LANES; ++i) {
         atomic_inc(counters + lane_bits(batch.words[k], i) * COPIES);
       }
@@ -46,7 +44,7 @@ TEAM_KERNEL void softmax_count(COUNTS_PARAMETERS) {
   UNROLL for (int i = 0; i < 256 * COPIES; i += ITEMS) counters[i + id] = 0;
   if (id == 0) largest = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  count_part(input, output, no_shares(&levels), &start, counters + id % COPIES, &member, &slots);
+  count_part(input, &start, counters + id % COPIES, &member, &slots);
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_BYTES(byte) {
     uint count = 0;
@@ -60,10 +58,19 @@ TEAM_KERNEL void softmax_count(COUNTS_PARAMETERS) {
   if (id == 0) largest_of_parts[WORK_GROUP] = largest;
 }
 
-// A work-group for each row.
+// A work-group for each row, and then one for each part, which writes its zeros meanwhile.
 TEAM_KERNEL void softmax_tabulate(COUNTS_PARAMETERS) {
   local shared_t shared[ITEMS];
   local int largest, least_with_share;
+  if (WORK_GROUP >= slots.count) {
+    Member member;
+    join_team(&member, &slots, &teams, WORK_GROUP - slots.count);
+    for (index_t step = member.first; step < member.end; step += ITEMS) {
+      store_words(output + (index_t)slots.to + place_of_step(&member, &slots, step),
+                  no_shares(&levels));
+    }
+    return;
+  }
   counts += (index_t)WORK_GROUP * 256;
   global struct ByteShares* shares = shares_of_rows + WORK_GROUP;
   DECLARE_TABLE(table, powers);

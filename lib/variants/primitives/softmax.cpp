@@ -162,7 +162,7 @@ class SoftmaxPlanner {
         plan_.add_scratch(rows * int64_t{sizeof(ByteShares)})};
     for (const char* kernel : {"softmax_count", "softmax_tabulate", "softmax_look_up"})
       add_launch(program, kernel, job, shape, buffers);
-    plan_.launches[1].work_groups = rows;
+    plan_.launches[1].work_groups += rows;
   }
 
   void add_teams(const TeamJob& job, TeamShape shape) {
