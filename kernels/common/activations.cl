@@ -7,9 +7,14 @@
 
 // fmin and fmax would swallow NaN.
 INLINE floatv bounded(floatv x, float low, float high) {
-#ifdef SCALAR_PTX
-  __asm__("max.NaN.f32 %0, %0, %1; min.NaN.f32 %0, %0, %2;" : "+f"(x) : "f"(low), "f"(high));
-  return x;
+#if NVIDIA_SM >= 80
+  LANES_OF(floatv, float) values = {x};
+  UNROLL for (int i = 0; i < LANES; ++i) {
+    __asm__("max.NaN.f32 %0, %0, %1; min.NaN.f32 %0, %0, %2;"
+            : "+f"(values.lane[i])
+            : "f"(low), "f"(high));
+  }
+  return values.all;
 #else
   const floatv raised = x < low ? (floatv)low : x;
   return raised > high ? (floatv)high : raised;
@@ -19,16 +24,16 @@ INLINE floatv bounded(floatv x, float low, float high) {
 // A closed gate gives 0 even for an infinite x.
 INLINE floatv gated(floatv x, floatv gate) { return gate == 0.0f ? (floatv)0.0f : x * gate; }
 
-#if (defined(SCALAR_PTX) || defined(LOGISTIC_PTX)) && OUTPUT == FLOAT16
+#if NVIDIA_SM && OUTPUT == FLOAT16
 
 // Both instructions are right to about 2^-22, and flush only what float16 cannot hold.
-#define APPROXIMATION(name, instruction)                                    \
-  INLINE floatv name(floatv x) {                                            \
-    LANES_OF(floatv, float) values = {x};                                   \
-    UNROLL for (int i = 0; i < LANES; ++i) {                                \
+#define APPROXIMATION(name, instruction)                                     \
+  INLINE floatv name(floatv x) {                                             \
+    LANES_OF(floatv, float) values = {x};                                    \
+    UNROLL for (int i = 0; i < LANES; ++i) {                                 \
       __asm__(instruction ".approx.ftz.f32 %0, %0;" : "+f"(values.lane[i])); \
-    }                                                                       \
-    return values.all;                                                      \
+    }                                                                        \
+    return values.all;                                                       \
   }
 APPROXIMATION(near_exp2, "ex2")
 APPROXIMATION(near_reciprocal, "rcp")
@@ -42,7 +47,8 @@ INLINE floatv error_function(floatv x) {
   const floatv fit =
       (((-0.00299613241f * a + 0.0297973525f) * a - 0.148937021f) * a - 0.918376472f) * a -
       1.62790821f;
-  return a < 0x1p-7f ? x * M_2_SQRTPI_F : copysign(1.0f - near_exp2(fit * a), x);
+  const floatv far = copysign(1.0f - near_exp2(fit * a), x);
+  return a < 0x1p-7f ? x * M_2_SQRTPI_F : far;
 }
 
 #else

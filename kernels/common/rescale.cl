@@ -1,6 +1,5 @@
 // Each convention's way from 32-bit sums to a quantized type. docs/numerics.md has the formulas,
-// and lib/variants/common/rescale.cpp makes the constants. An NVIDIA kernel with one lane may
-// define SCALAR_PTX, for shorter forms of the same results.
+// and lib/variants/common/rescale.cpp makes the constants.
 
 #pragma once
 
@@ -69,7 +68,7 @@ INLINE intv rescale_round_twice(intv sum, Rescale c, struct Bounds e) {
 // comes times 4, which leaves the high product one bit of fraction.
 INLINE intv rescale_round_twice_bounded(intv sum, Rescale c, struct Bounds e) {
   const intv addend = c.extra;  // both roundings' halves and the zero point, in those units
-#ifdef SCALAR_PTX
+#if NVIDIA_SM && LANES == 1
   // The same, in four instructions: a 64-bit addend holds the fraction.
   const int value = as_int((uint)sum * 2 + (c.bias >> 1));
   int high;  // ptxas would make three instructions of a mad.wide

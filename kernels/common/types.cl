@@ -2,7 +2,8 @@
 //
 // The host defines INPUT and OUTPUT as one of the storage types below, LANES as the width of
 // every vector (1 for scalars), and INDEX as an integer type that spans the tensors. With
-// WIDE_SUMS, integers are summed in 64 bits.
+// WIDE_SUMS, integers are summed in 64 bits. On NVIDIA's driver, NVIDIA_SM is the compute
+// capability, such as 90.
 
 #pragma once
 
@@ -25,6 +26,8 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+// PoCL compiles three copies of a kernel's body, and one of a function that stays apart.
+#define APART static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 // Oclgrind gets clamp wrong where a vector has scalar bounds.
 #define CLAMP(type, x, low, high) clamp(x, (type)(low), (type)(high))

@@ -30,9 +30,9 @@ INLINE void store_words(global input_t* to, uint4 words) {
   if (sizeof(inputv) == 1) *(global uchar*)to = words.x;
 }
 
-// The host defines PICK_PTX for NVIDIA's compiler, which does not find this instruction by itself.
+// NVIDIA's compiler does not find this instruction by itself.
 // Each hex digit of `picks` names one of the eight bytes, from the lowest of `low` on.
-#ifdef PICK_PTX
+#if NVIDIA_SM
 INLINE uint pick_bytes(uint low, uint high, uint picks) {
   __asm__("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(picks));
   return low;
@@ -41,7 +41,7 @@ INLINE uint pick_bytes(uint low, uint high, uint picks) {
 
 INLINE uint lane_bits(uint4 words, int lane) {
   const Words from = {words};
-#ifdef PICK_PTX
+#if NVIDIA_SM
   if (ELEMENT_BITS == 8) return pick_bytes(from.word[lane / 4], 0, 0x4440 + lane % 4);
 #endif
   return from.word[lane / WORD_LANES] >> lane % WORD_LANES * ELEMENT_BITS &
@@ -57,7 +57,7 @@ INLINE void put_lane(Words* words, int lane, uint bits) {
 INLINE uint4 packed_bytes(uintv values, bool highest) {
   const LANES_OF(uintv, uint) from = {values};
   Words words = {(uint4)0};
-#ifdef PICK_PTX
+#if NVIDIA_SM
   const uint pair = highest ? 0x73 : 0x40;
   UNROLL for (int i = 0; i < LANES; i += 4) {
     const uint low = pick_bytes(from.lane[i], from.lane[(i + 1) % LANES], pair);

@@ -3,8 +3,7 @@
 #include "cpu/products.cl"
 
 // PoCL 5's compiler aborts on this loop of assembly if the kernel itself holds it.
-static __attribute__((noinline)) void multiply_chains(global termv* result, int factor,
-                                                      int rounds) {
+APART void multiply_chains(global termv* result, int factor, int rounds) {
   termv chains[CHAINS];
   UNROLL for (int i = 0; i < CHAINS; ++i) chains[i] = i;
   for (int round = 0; round < rounds; ++round) {

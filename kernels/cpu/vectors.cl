@@ -9,9 +9,6 @@
 // Epilogues are long, and unrolling them would only slow the compiler.
 #define ROLLED _Pragma("nounroll")
 
-// PoCL compiles three copies of a kernel's body, and one of a function that stays apart.
-#define APART static __attribute__((noinline))
-
 // At any address. PoCL's vloadn and vstoren would move narrow lanes one at a time.
 #define ANYWHERE(type, address) \
   ((global struct __attribute__((packed)) { type value; }*)(address))->value

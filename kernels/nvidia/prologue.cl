@@ -21,7 +21,7 @@ INLINE uint word_of(float2 pair) { return narrow(pair.x) | (uint)narrow(pair.y) 
   __asm__("fma.rn." modifier PAIR_TYPE " %0, %0, %1, %2;" : "+r"(x) : "r"(factor), "r"(addend))
 
 INLINE uint changed_pair(uint x, uint factor, uint addend, enum Prologue prologue) {
-#ifdef SCALAR_PTX
+#if NVIDIA_SM
   // Before Hopper, bfloat16 has only this instruction.
   const uint minus_zeros = 0x80008000, ones = INPUT == FLOAT16 ? 0x3C003C00 : 0x3F803F80;
   PAIR_FMA("", x, factor, minus_zeros);

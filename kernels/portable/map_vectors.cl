@@ -11,7 +11,7 @@
 #include "primitives/digits.cl"
 
 // All tensors are bytes then, which NVIDIA's compiler would move one by one.
-#if defined(PICK_PTX) && LANES == 16
+#if NVIDIA_SM && LANES == 16
 #define widen_uchar(stored) values_of(as_uint4(stored), 0)
 #define narrow_uchar(values) as_uchar16(words_of(values, 0))
 #endif

@@ -46,11 +46,10 @@ INLINE blendv cell_values(uint4 words, int flip) {
 #endif
 }
 
+#if !SIXTEENTHS  // those are weighed row by row
 // `z` is 1 in a plane.
 INLINE blendv term_of(blendv values, float z, float y, float x, bool is_plane) {
-#if SIXTEENTHS
-  return values * (int)(y * x * 256);
-#elif SUMS_EXACTLY
+#if SUMS_EXACTLY
   return values *
          ((blend_t)(int)(z * (1 << (EXACT_BITS - 22))) * (int)(y * 2048) * (int)(x * 2048));
 #elif ONNX_FLOATS
@@ -61,6 +60,7 @@ INLINE blendv term_of(blendv values, float z, float y, float x, bool is_plane) {
   return values * (z * y * x);
 #endif
 }
+#endif
 
 INLINE uint4 result_of(blendv sum, int flip) {
   // From level 128 on, the top bit gives a tie the 1 that it lacks.

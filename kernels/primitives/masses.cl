@@ -12,7 +12,7 @@ typedef struct {
 #define NO_MASS ((Mass){-FLT_MAX, 0})
 
 INLINE float power_below(float largest, float value, float scale) {
-#ifdef PICK_PTX  // exp2 spends three more instructions on results below 2^-126
+#if NVIDIA_SM  // exp2 spends three more instructions on results below 2^-126
   float x = (value - largest) * scale;
   __asm__("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
@@ -65,7 +65,7 @@ INLINE void join_masses(Mass* mass, float scale, local float2* shared) {
 }
 
 INLINE uint4 shares_of(uint4 words, float largest, float ratio, float scale) {
-#ifdef PICK_PTX  // or NVIDIA's compiler would keep the widened members, in twice the registers
+#if NVIDIA_SM  // or NVIDIA's compiler would keep the widened members, in twice the registers
   __asm__ volatile("" : "+r"(words.x), "+r"(words.y), "+r"(words.z), "+r"(words.w));
 #endif
   LANES_OF(floatv, float) values = {values_of(words, 0)};

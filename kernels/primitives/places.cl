@@ -61,7 +61,7 @@ INLINE floatv rounded_product(floatv a, float b) { return fma(a, (floatv)b, (flo
 INLINE floatv biased(intv number) { return as_floatv(number | 0x4B000000); }
 
 INLINE floatv biased_levels(uint4 words, int flip) {
-#ifdef PICK_PTX
+#if NVIDIA_SM
   const Words levels = {words ^ flip * EACH_BYTE};
   LANES_OF(floatv, uint) reals;
   UNROLL for (int i = 0; i < LANES; ++i) {

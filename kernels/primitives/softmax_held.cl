@@ -23,10 +23,14 @@ INLINE void post_mass(Board* board, int part, const Mass* mass) {
 
 INLINE bool await_mass(Board* board, int part, int looks, Mass* mass) {
   uint largest, sum;
-  do {
+  for (;;) {
     largest = board->largest[part];
     sum = board->sums[part];
-  } while ((largest == 0 || sum == 0) && --looks > 0);
+    if ((largest != 0 && sum != 0) || --looks == 0) break;
+#if NVIDIA_SM >= 70  // or the posts would queue behind the looks
+    __asm__ volatile("nanosleep.u32 600;");
+#endif
+  }
   mass->largest = as_float(~largest);
   mass->sum = fabs(as_float(sum));
   return largest != 0 && sum != 0;

@@ -29,7 +29,7 @@ typedef struct {
 // `times` is 0 or 1, which costs a GPU less than a choice.
 INLINE void add_levels(ShortSums* sums, uint4 levels, uint times) {
   Words odd = {levels};
-#ifdef PICK_PTX
+#if NVIDIA_SM
   UNROLL for (int i = 0; i < 4; ++i) odd.word[i] = pick_bytes(odd.word[i], 0, 0x4341);
 #else
   odd.all = levels >> 8 & 0x00FF00FF;

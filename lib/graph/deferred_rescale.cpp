@@ -46,24 +46,6 @@ Map rescaling_steps(const Layer& concat) {
           {zero_points, scales}};
 }
 
-// `second` has one input, which is the result of `first`.
-Map followed_by(Map first, const Map& second) {
-  const size_t steps = first.steps.size();
-  for (MapStep step : second.steps) {
-    for (Source& source : step.sources) {
-      if (source.kind == Source::Kind::input) {
-        source = {Source::Kind::step, steps - 1};
-      } else {
-        source.index += source.kind == Source::Kind::step ? steps : first.constants.size();
-      }
-    }
-    first.steps.push_back(std::move(step));
-  }
-  first.constants.insert(first.constants.end(), second.constants.begin(), second.constants.end());
-  for (const size_t step : second.side_steps) first.side_steps.push_back(steps + step);
-  return first;
-}
-
 }  // namespace
 
 std::optional<Layer> rescaling_reader(const Graph& graph, NodeId concat) {
@@ -80,8 +62,10 @@ std::optional<Layer> rescaling_reader(const Graph& graph, NodeId concat) {
       first.output.shape != layer.output.shape) {
     return std::nullopt;
   }
-  first.operation = followed_by(rescaling_steps(layer), *first.map());
-  if (!is_short(*first.map(), 1)) return std::nullopt;
+  Map steps = rescaling_steps(layer);
+  append_steps(steps, *first.map(), {{Source::Kind::step, steps.steps.size() - 1}});
+  if (!is_short(steps, 1)) return std::nullopt;
+  first.operation = std::move(steps);
   if (!has_prologue(node.layer)) return first;
   Layer reader = node.layer;
   std::get<Convolution>(reader.operation).prologue = std::make_shared<const Layer>(first);

@@ -5,6 +5,7 @@
 
 #include "graph/chains.h"
 #include "ops/reference.h"
+#include "runtime/views.h"
 
 namespace convrun {
 namespace {
@@ -80,6 +81,14 @@ Expectation handed_on(const Layer& layer, Expectation output) {
   }
   output.tolerance = {};
   return output;
+}
+
+Comparison compare_buffer(Device& device, const Buffer& buffer, const TensorInfo& info,
+                          const Expectation& expected) {
+  Tensor storage(info.dtype, {info.reach()});
+  device.download(buffer, storage.writable_bytes());
+  const Tensor actual = read_view(storage, info);
+  return compare(actual, expected.allowing_for(actual), expected.tolerance);
 }
 
 }  // namespace convrun

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compare/comparison.h"
+#include "opencl/device.h"
 #include "ops/layer.h"
 
 namespace convrun {
@@ -26,5 +27,9 @@ Expectation expectation_of(const Layer& layer, const std::vector<Expectation>& i
 
 // The layer's output as an input of later ones: its tolerance becomes part of its leeway.
 Expectation handed_on(const Layer& layer, Expectation output);
+
+// Of the tensor that lies in `buffer` as `info` says.
+Comparison compare_buffer(Device& device, const Buffer& buffer, const TensorInfo& info,
+                          const Expectation& expected);
 
 }  // namespace convrun

@@ -53,10 +53,8 @@ double try_candidate(Device& device, const TuningTask& task, const Choice& choic
       quick > 2 * to_beat ? quick : time_thoroughly(train, kBudgetMs).median;
   if (microseconds >= to_beat) return microseconds;
 
-  device.download(bindings.outputs.front(), storage.writable_bytes());
-  const Tensor output = read_view(storage, layer.output);
   const Comparison comparison =
-      compare(output, task.expected.allowing_for(output), task.expected.tolerance);
+      compare_buffer(device, bindings.outputs.front(), layer.output, task.expected);
   if (comparison.passed()) return microseconds;
   throw Error(formatted("{} of its outputs are wrong", comparison.differing), "Please report this.",
               Fault::device);

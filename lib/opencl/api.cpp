@@ -1,5 +1,6 @@
 #include "opencl/api.h"
 
+#include <charconv>
 #include <csignal>
 #include <map>
 
@@ -135,6 +136,8 @@ DeviceInfo describe(const cl::Device& device) {
     info.x86_dots = x86_dots_of_host();
   // Only NVIDIA's own compiler takes inline PTX.
   if (info.platform.starts_with("NVIDIA")) info.nvidia_sm = nvidia_sm_of(device);
+  if (info.platform == "rusticl" || info.name.starts_with("llvmpipe"))
+    std::from_chars(info.driver.data(), info.driver.data() + info.driver.size(), info.mesa_release);
   return info;
 }
 

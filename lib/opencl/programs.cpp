@@ -1,7 +1,5 @@
 #include "opencl/programs.h"
 
-#include <cstdlib>
-
 #include "core/error.h"
 #include "opencl/drivers.h"
 #include "plan/sm_90a.h"
@@ -13,9 +11,7 @@ std::string usual_options(const DeviceInfo& device, bool in_slices) {
   std::string options = "-w";  // or PoCL prints a count of warnings to standard error
   if (in_slices) options += " -DIN_SLICES";
   constexpr int kFirstSoundMesa = 26;  // see kernels/common/types.cl
-  if (device.platform == "rusticl" &&
-      std::strtol(device.driver.c_str(), nullptr, 10) < kFirstSoundMesa)
-    options += " -DDROPS_STORES";
+  if (device.is_mesa_before(kFirstSoundMesa)) options += " -DDROPS_STORES";
   return options;
 }
 

@@ -24,12 +24,6 @@ const MapStep* Layer::only_step() const {
   return map() != nullptr && map()->steps.size() == 1 ? map()->steps.data() : nullptr;
 }
 
-MapStep step_of(const Signature& signature, MapFunction function) {
-  MapStep step{signature, std::move(function), {}};
-  for (size_t i = 0; i < step.inputs.size(); ++i) step.sources.push_back({Source::Kind::input, i});
-  return step;
-}
-
 Layer map_layer(const Signature& signature, MapFunction function) {
   return {signature, Map{{step_of(signature, std::move(function))}}};
 }

@@ -35,7 +35,12 @@ struct DeviceInfo {
   std::string extensions;   // with spaces between
   int64_t float_lanes = 8;  // of a vector register
   X86Dots x86_dots = X86Dots::none;
-  int nvidia_sm = 0;  // 90 for compute capability 9.0; 0 on other drivers
+  int nvidia_sm = 0;     // 90 for compute capability 9.0; 0 on other drivers
+  int mesa_release = 0;  // 22 for Mesa 22.3; 0 on other drivers
+
+  [[nodiscard]] bool is_mesa_before(int release) const {
+    return mesa_release > 0 && mesa_release < release;
+  }
 };
 
 }  // namespace convrun

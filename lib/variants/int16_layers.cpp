@@ -100,7 +100,7 @@ bool needs_int16_kernel(const Layer& layer) {
 
 Plan plan_int16(const Layer& layer, const DeviceInfo& device) {
   Plan plan;
-  Program program = typed_program("portable/int16.cl", layer, 1);
+  Program program = typed_program("portable/int16.cl", layer, 1, device);
   program.define("SHIFTS_LEFT", 1);
   const auto launch = [&](const char* kernel, BufferRef table, const Lattice& lattice,
                           std::vector<Argument> own) {

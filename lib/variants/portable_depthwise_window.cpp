@@ -20,8 +20,6 @@ constexpr int64_t kMostSlidingLanes = 8;
 constexpr int64_t kMostSlidingColumns = 7;
 constexpr int64_t kMostSlidingRows = 64;
 constexpr int64_t kMostTurnsAhead = 4;
-// A longer loop outgrows a GPU's instruction cache.
-constexpr int64_t kMostLoopInstructions = 2048;
 
 struct SlidingTile {
   int64_t lanes, columns, rows, ahead;
@@ -32,10 +30,13 @@ int64_t item_count(const Convolution& conv, const SlidingTile& tile) {
          ceil_div(conv.axes[2].output, tile.columns) * (conv.output_channels / tile.lanes);
 }
 
-int64_t turn_instructions(const Layer& layer, const SlidingTile& tile) {
+// Measured: a loop of several turns that outgrows a GPU's instruction cache takes twice as long.
+double long_loop_factor(const Layer& layer, const SlidingTile& tile) {
+  constexpr int64_t kCachedInstructions = 2048;
   const Convolution& conv = *layer.convolution();
-  return tile.columns * tile.lanes *
-         (conv.taps() * conv.group_inputs() + depthwise::finishing_instructions(layer));
+  const int64_t results = tile.ahead * tile.columns * tile.lanes;
+  const int64_t each = conv.taps() * conv.group_inputs() + depthwise::finishing_instructions(layer);
+  return tile.ahead > 1 && results * each > kCachedInstructions ? 2 : 1;
 }
 
 depthwise::ItemWork work_of(const Layer& layer, const SlidingTile& tile) {
@@ -109,13 +110,12 @@ class PortableDepthwiseWindow : public depthwise::SizedVariant {
         for (const int64_t rows : heights) {
           for (int64_t ahead = 1; ahead <= kMostTurnsAhead; ahead *= 2) {
             const SlidingTile tile{lanes, columns, rows, ahead};
-            if (ahead > 1 && ahead * turn_instructions(layer, tile) > kMostLoopInstructions) break;
             const std::optional<double> us =
                 depthwise::tiling_us(layer, item_count(conv, tile), work_of(layer, tile), device);
             if (!us) continue;
             offers.push_back(
                 {{{"channels", lanes}, {"pixels", columns}, {"rows", rows}, {"ahead", ahead}},
-                 *us});
+                 *us * long_loop_factor(layer, tile)});
           }
         }
       }

@@ -40,6 +40,12 @@ const std::vector<const Variant*>& runnable_variants() {
   return variants;
 }
 
+bool old_mesa_lacks(std::string_view what) {
+  if (!device().info().is_mesa_before(25)) return false;
+  WARN("skipped on this release of Mesa: " << what);
+  return true;
+}
+
 std::vector<Tuning> tunings_of(const std::vector<Offer>& offers) {
   std::vector<Tuning> tunings;
   tunings.reserve(offers.size());

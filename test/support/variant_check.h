@@ -14,6 +14,10 @@ Device& device();
 // CONVRUN_TEST_KERNEL to a name keeps only that one.
 const std::vector<const Variant*>& runnable_variants();
 
+// Whether the device is an old Mesa's, for which the program refuses or avoids `what`. That is
+// then reported as skipped.
+bool old_mesa_lacks(std::string_view what);
+
 std::vector<Tuning> tunings_of(const std::vector<Offer>& offers);
 
 // None where the variant cannot serve the layer.

@@ -1,4 +1,3 @@
-#include "harness/cut_loops.h"
 #include "support/catch.h"
 #include "support/shorthand.h"
 #include "support/variant_check.h"
@@ -86,10 +85,7 @@ TEST_CASE("a mean takes any two runs of axes", "[variants][primitives]") {
 }
 
 TEST_CASE("a long mean of values far from zero stays accurate", "[variants][primitives]") {
-  if (cuts_long_loops(device().info())) {
-    WARN("skipped a layer that the program refuses on this driver");
-    return;
-  }
+  if (old_mesa_lacks("long loops")) return;
   Trial trial = trial_of(R"("op": "mean", "axes": [0], "input": {"shape": [10000000]})");
   for (int64_t i = 0; i < trial.inputs[0].size(); ++i) trial.inputs[0].set(i, 0.1);
   check_all_variants(trial);

@@ -113,4 +113,16 @@ TEST_CASE("a GPU slides small depthwise windows, and takes large ones in patches
         "portable_depthwise_window");
 }
 
+TEST_CASE("a sliding window's long loop is offered, so that stored tunings still find it",
+          "[depthwise]") {
+  const DeviceInfo gpu = made_up_device(DeviceType::gpu, 90);
+  const ConvolutionSpec spec{.size = {28, 28}, .kernel = {5, 5}, .activation = Function::swish};
+  const Layer layer = convolution_trial(depthwise_spec(spec, DType::float16, 240)).layer;
+  const std::vector<Tuning> tunings =
+      tunings_of(choose_kernels(layer, gpu, "portable_depthwise_window").front().offers);
+  const Tuning long_loop{{"channels", 2}, {"pixels", 7}, {"rows", 14}, {"ahead", 4}};
+  CHECK(std::ranges::count(tunings, long_loop) == 1);
+  CHECK(tunings.front() != long_loop);
+}
+
 }  // namespace convrun::test

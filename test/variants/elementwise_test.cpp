@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "core/random.h"
 #include "ops/map/request.h"
@@ -43,6 +44,19 @@ TEST_CASE("float activations are right over the whole range", "[variants][elemen
     check(ordinary);
     // One at a time, since the tolerance follows the largest value.
     for (const double value : extreme) check({value});
+  }
+}
+
+TEST_CASE("erf and sigmoid are right for every float16", "[variants][elementwise]") {
+  const Function function = GENERATE(Function::erf, Function::sigmoid);
+  // One sign and exponent at a time, since the tolerance follows the largest value.
+  for (uint16_t top = 0; top < 64; ++top) {
+    std::vector<uint16_t> bits(1024);
+    std::iota(bits.begin(), bits.end(), static_cast<uint16_t>(top << 10));
+    Tensor input(DType::float16, {std::ssize(bits)});
+    std::ranges::copy(std::as_bytes(std::span(bits)), input.writable_bytes().begin());
+    check_layer(make_activation(request_for(input), Activation::of(function)), input,
+                formatted("{} from {}", kFunctionNames.of(function), input.at(0)));
   }
 }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "harness/cut_loops.h"
 #include "harness/selftest/plan_check.h"
 #include "harness/selftest/trials.h"
 #include "support/catch.h"
@@ -239,11 +238,10 @@ TEST_CASE("a long softmax of floats is cut into parts", "[variants][primitives]"
   };
   const Trial rows = masked("[2,100000]", R"("softmax")");
   // Where fewer work-groups run at once than was planned for, they find each other's sums.
-  if (!cuts_long_loops(device().info()))
+  if (!old_mesa_lacks("the softmax that holds its rows"))
     CHECK(check_planned_for(large_gpu(), rows) == "softmax_held");
   DeviceInfo old_mesa = large_gpu();
-  old_mesa.platform = "rusticl";
-  old_mesa.driver = "22.3.6";
+  old_mesa.mesa_release = 22;
   CHECK(check_planned_for(old_mesa, rows) != "softmax_held");
   CHECK(check_planned_for(large_gpu(), masked("[100000,4]", R"("softmax", "axis": 0)")) ==
         "softmax_sums softmax_shares");
@@ -274,7 +272,7 @@ TEST_CASE("8-bit sums outgrow 16 bits, and then a float", "[variants][primitives
                                     {"[70001,1]", R"("average_pool", "kernel": [70000])"},
                                     {"[70001,1]", R"("mean", "axes": [0])"}}) {
     Trial trial = op_trial(DType::uint8, shape, keys);
-    if (trial.inputs[0].size() > 65535 && cuts_long_loops(device().info())) continue;
+    if (trial.inputs[0].size() > 65535 && old_mesa_lacks("long loops")) continue;
     std::ranges::fill(trial.inputs[0].writable_bytes(), std::byte{255});
     check_all_variants(trial);
   }

@@ -9,7 +9,7 @@
 #define ITEMS (WARPS * 32)
 #define RELEASING_ITEM (ITEMS - 32)
 // A release stalls its warp, so another one watches, where warps take turns by themselves.
-#ifdef SCALAR_PTX
+#if NVIDIA_SM
 #define WATCHING_ITEM (ITEMS - 64)
 #else
 #define WATCHING_ITEM RELEASING_ITEM

@@ -1,4 +1,4 @@
-// What a chain needs beyond OpenCL C. Without SCALAR_PTX each has a slow, plain form, so that
+// What a chain needs beyond OpenCL C. For other drivers each has a slow, plain form, so that
 // chains can be tested on any device.
 
 #pragma once
@@ -7,7 +7,7 @@
 
 INLINE float4 widen_vector(uint2 stored) { return (float4)(pair_of(stored.x), pair_of(stored.y)); }
 
-#ifdef SCALAR_PTX
+#if NVIDIA_SM
 #include "nvidia/ptx.cl"
 
 typedef int Exchange;  // only the plain forms need memory to pass values within a warp

@@ -2,7 +2,6 @@
 
 #include "graph/chains.h"
 #include "graph/passes.h"
-#include "ops/convolution/epilogue.h"
 
 namespace convrun {
 namespace {
@@ -50,22 +49,15 @@ class Merger {
 
  private:
   void append(const Node& node, const Map& own) {
-    const size_t first_step = map_.steps.size();
-    const size_t first_constant = map_.constants.size();
-    map_.constants.insert(map_.constants.end(), own.constants.begin(), own.constants.end());
-    for (MapStep step : own.steps) {
-      for (Source& source : step.sources) {
-        if (source.kind == Source::Kind::input) {
-          source = source_of(node.inputs[source.index], node.layer.inputs[source.index]);
-        } else {
-          source.index += source.kind == Source::Kind::step ? first_step : first_constant;
-        }
-      }
-      map_.steps.push_back(std::move(step));
-    }
+    std::vector<Source> inputs;
+    for (size_t i = 0; i < node.inputs.size(); ++i)
+      inputs.push_back(source_of(node.inputs[i], node.layer.inputs[i]));
+    append_steps(map_, own, inputs);
     made_.emplace_back(node.outputs.front(), map_.steps.size() - 1);
-    for (size_t i = 0; i < own.side_steps.size(); ++i)
-      made_.emplace_back(node.outputs[1 + i], first_step + own.side_steps[i]);
+    // Which of these stay side outputs is settled at the end.
+    for (size_t i = 0; i < map_.side_steps.size(); ++i)
+      made_.emplace_back(node.outputs[1 + i], map_.side_steps[i]);
+    map_.side_steps.clear();
   }
 
   Source source_of(ValueId value, const TensorInfo& info) {

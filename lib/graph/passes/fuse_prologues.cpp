@@ -16,11 +16,10 @@ bool rounds_at_most(const MapStep& step) {
 // channel, and all constants are by channel.
 std::optional<size_t> whole_input_of(const Layer& map) {
   const Shape& shape = map.output.shape;
-  const auto is_by_channel = [&](const Tensor& constant) {
-    return constant.size() == 1 ||
-           (constant.size() == shape.back() && constant.shape().back() == shape.back());
+  const auto is_held = [&](const Tensor& constant) {
+    return is_by_channel(constant, shape.size(), shape.size() - 1);
   };
-  if (map.inputs.size() > 2 || !std::ranges::all_of(map.map()->constants, is_by_channel) ||
+  if (map.inputs.size() > 2 || !std::ranges::all_of(map.map()->constants, is_held) ||
       !std::ranges::all_of(map.map()->steps, rounds_at_most)) {
     return std::nullopt;
   }

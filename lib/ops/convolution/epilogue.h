@@ -8,7 +8,4 @@ namespace convrun {
 // and at most one more tensor of the same shape, and holds its constants by channel.
 bool fits_an_epilogue(const Layer& map, const Signature& result);
 
-// For any, a kernel must hold whole rows, which no convolution's does.
-int64_t row_means_in(const Map& map);
-
 }  // namespace convrun

@@ -86,4 +86,13 @@ struct Map {
 // It reads the signature's inputs in their order.
 MapStep step_of(const Signature& signature, MapFunction function);
 
+// `inputs` says where in `map` each input of `later` comes from.
+void append_steps(Map& map, const Map& later, const std::vector<Source>& inputs);
+
+// For any, a kernel must hold whole rows, which no convolution's does.
+int64_t row_means_in(const Map& map);
+
+// Whether a constant that broadcasts to a tensor of that rank varies along no other axis.
+bool is_by_channel(const Tensor& constant, size_t rank, size_t channel_axis);
+
 }  // namespace convrun

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "core/integers.h"
-#include "ops/convolution/epilogue.h"
 #include "variants/chain/tiling.h"
 #include "variants/chain/weights.h"
 #include "variants/common/cost.h"
@@ -156,7 +155,7 @@ class Linker {
     // A try takes a third of a microsecond, and no link is planned that takes a hundredth of these.
     constexpr int64_t kMostTries = 200000;
     Program program = typed_program("nvidia/chain/chain.cl", dtype, dtype, 1);
-    if (device_.nvidia_sm > 0) program.define("SCALAR_PTX", 1);
+    define_device(program, device_);
     program.define("FORMS", forms_.text());
     program.define("NORMS", norms_.text());
     program.define("ENDINGS", endings_.text());

@@ -118,7 +118,7 @@ ConvolutionFrame::ConvolutionFrame(const Layer& layer, const DeviceInfo& device,
 }
 
 Program ConvolutionFrame::program(const std::string& file, int64_t lanes) const {
-  Program program = typed_program(file, seen_, lanes);
+  Program program = typed_program(file, seen_, lanes, device_);
   epilogue_.define_in(program);
   return program;
 }

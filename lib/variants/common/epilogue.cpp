@@ -58,10 +58,6 @@ void EpiloguePlan::define_in(Program& program) const {
   program.define("RESULT", code_.results.front());
 }
 
-void EpiloguePlan::specialise(Program& program) const {
-  program.define("IDLE_CLAMPS", code_.idle_clamps);
-}
-
 PlacedEpilogue EpiloguePlan::place(Plan& plan, const std::vector<int64_t>& order,
                                    const std::vector<int64_t>& corrections) const {
   const size_t row_count = RescaleConstants::Channel().rows().size() + code_.constants.size();

@@ -22,8 +22,8 @@ class EpiloguePlan {
   explicit EpiloguePlan(const Layer& layer);
 
   void define_in(Program& program) const;
-  // For a program that is compiled for one layer anyway: leaves out the float clamps that are idle.
-  void specialise(Program& program) const;
+  // For a program that is compiled for one layer anyway.
+  void specialise(Program& program) const { code_.specialise(program); }
   // Whether the result needs no clamp but that of its type.
   [[nodiscard]] bool only_saturates() const { return only_saturates_; }
   // Whether results are bytes from a table, which count as unsigned whatever their type.

@@ -105,7 +105,8 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
   for (const TensorInfo& tensor : tensors)
     lanes = std::min(lanes, kViewAlignment / size_of(tensor.dtype));
   const int64_t row = layer.output.row_length();
-  if (code.row_means > 0 || layer.output.view.pitch != 0) lanes = std::gcd(lanes, row);
+  const int64_t row_means = row_means_in(*layer.map());
+  if (row_means > 0 || layer.output.view.pitch != 0) lanes = std::gcd(lanes, row);
   const Walk walk = map_walk(layer.output.shape, tensors);
   std::string read;
   std::string written;
@@ -118,14 +119,15 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
       written += formatted("DO({}, {}) ", tensor, code.results[i - operands]);
     }
   }
-  const std::string kernel = code.row_means > 0 ? "map_rows" : "map";
-  Program program = typed_program("portable/" + kernel + ".cl", layer, lanes);
+  const std::string kernel = row_means > 0 ? "map_rows" : "map";
+  Program program = typed_program("portable/" + kernel + ".cl", layer, lanes, device);
   code.define_in(program);
-  if (device.nvidia_sm > 0) program.define("PICK_PTX", 1);
+  // A CPU's compiler is too slow for the further programs.
+  if (device.type != DeviceType::cpu) code.specialise(program);
   program.define("OPERANDS(DO)", read);
   program.define("RESULTS(DO)", written);
   program.define({{"REPEATS", repeats},
-                  {"ROW_MEANS", code.row_means},
+                  {"ROW_MEANS", row_means},
                   {"RANK", std::ssize(walk.sizes)},
                   {"TENSORS", std::ssize(tensors)}});
 
@@ -133,7 +135,7 @@ void add_map(Plan& plan, const Layer& layer, const LayerBuffers& buffers, const 
   arguments.insert(arguments.end(), {plan.add_constant(std::move(code.tables)),
                                      walk_argument(walk, tensors), by_value(code.argument)});
   int64_t items = ceil_div(layer.output.size(), lanes * repeats);
-  if (code.row_means > 0) {
+  if (row_means > 0) {
     const int64_t team = row_team(row / lanes, repeats, device);
     program.define({{"TEAM", team}, {"ITEMS", plain_work_group_size(device)}});
     arguments.emplace_back(by_value(wrap32(row)));

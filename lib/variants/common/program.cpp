@@ -38,10 +38,16 @@ Program typed_program(const std::string& file, DType input, DType output, int64_
   return program;
 }
 
-Program typed_program(const std::string& file, const Layer& layer, int64_t lanes) {
+Program typed_program(const std::string& file, const Layer& layer, int64_t lanes,
+                      const DeviceInfo& device) {
   Program program = typed_program(file, layer.input().dtype, layer.output.dtype, lanes);
   if (!fits_32_bits(layer)) program.define("INDEX", "long");
+  define_device(program, device);
   return program;
+}
+
+void define_device(Program& program, const DeviceInfo& device) {
+  if (device.nvidia_sm > 0) program.define("NVIDIA_SM", device.nvidia_sm);
 }
 
 std::string storage_type(DType dtype) {

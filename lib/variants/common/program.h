@@ -11,8 +11,12 @@ namespace convrun {
 
 // A program with what kernels/common/types.cl needs.
 Program typed_program(const std::string& file, DType input, DType output, int64_t lanes);
-// The same, with an index that spans the layer's tensors.
-Program typed_program(const std::string& file, const Layer& layer, int64_t lanes);
+// The same, with an index that spans the layer's tensors, and what define_device() adds.
+Program typed_program(const std::string& file, const Layer& layer, int64_t lanes,
+                      const DeviceInfo& device);
+
+// Lets the kernels take their forms in PTX, where the device's compiler knows it.
+void define_device(Program& program, const DeviceInfo& device);
 
 // The OpenCL C type that holds an element.
 std::string storage_type(DType dtype);

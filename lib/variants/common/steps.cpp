@@ -207,8 +207,7 @@ class StepWriter : StepCalls {
 
   Term term_of(const RowMean& /*mean*/, const MapStep& step) {
     const std::string x = value(step.sources[0]);
-    return float_result(step, call("row_mean", {"row", std::to_string(code_.row_means++), x}),
-                        false);
+    return float_result(step, call("row_mean", {"row", std::to_string(row_means_++), x}), false);
   }
 
   Term term_of(const Quantize& /*quantize*/, const MapStep& step) {
@@ -242,6 +241,7 @@ class StepWriter : StepCalls {
   size_t inputs_;
   std::vector<Term> terms_;
   int variables_ = 0;
+  int row_means_ = 0;
 };
 
 }  // namespace
@@ -250,6 +250,8 @@ void StepCode::define_in(Program& program) const {
   program.define("STEPS", text);
   if (shifts_left) program.define("SHIFTS_LEFT", 1);
 }
+
+void StepCode::specialise(Program& program) const { program.define("IDLE_CLAMPS", idle_clamps); }
 
 StepCode write_steps(const Map& map, size_t inputs) { return StepWriter(map, inputs).write(); }
 

@@ -20,11 +20,12 @@ struct StepCode {
   Bytes tables;
   Epilogue argument{};
   int64_t idle_clamps = 0;  // as IDLE_CLAMPS
-  int64_t row_means = 0;
   bool shifts_left = false;
   bool ends_in_table = false;
 
   void define_in(Program& program) const;
+  // Leaves out the float clamps that are idle, so fewer layers share the program.
+  void specialise(Program& program) const;
 };
 
 // Without steps, the result is the first input.

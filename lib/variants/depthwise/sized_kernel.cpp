@@ -98,7 +98,6 @@ Program sized_program(const ConvolutionFrame& frame, const std::string& file, in
   const int64_t planes = is_planar(frame.layer()) ? conv.groups : 1;
   Program program = frame.program(file, lanes);
   frame.epilogue().specialise(program);
-  if (device.nvidia_sm > 0) program.define("LOGISTIC_PTX", 1);
   define_axis(program, conv.axes[0], "Z", "DEPTH");
   define_axis(program, conv.axes[1], "Y", "HEIGHT");
   define_axis(program, conv.axes[2], "X", "WIDTH");

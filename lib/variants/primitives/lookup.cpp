@@ -12,7 +12,7 @@ void add_lookup(Plan& plan, const Layer& layer, const LayerBuffers& buffers,
   const int64_t items = layer.output.size();
   const View view = layer.input().view;
   const int64_t pitch = view.pitch != 0 ? view.pitch : lookup.cells * lookup.inner;
-  Program program = typed_program("primitives/lookup.cl", layer, 1);
+  Program program = typed_program("primitives/lookup.cl", layer, 1, device);
   program.define("HAS_TABLES", lookup.tables.empty() ? 0 : 1);
   const BufferRef tables =
       lookup.tables.empty() ? buffers.inputs[1] : plan.add_constant(lookup.tables);

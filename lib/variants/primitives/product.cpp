@@ -7,7 +7,7 @@ namespace convrun::primitives {
 Plan plan_of(const Product& product, const Layer& layer, const DeviceInfo& device) {
   constexpr int64_t kRows = 4;
   const int64_t lanes = device.type == DeviceType::cpu ? 8 : 4;
-  Program program = typed_program("primitives/product.cl", layer, lanes);
+  Program program = typed_program("primitives/product.cl", layer, lanes, device);
   program.define("ROWS", kRows);
   const int64_t tiles =
       product.batch * ceil_div(product.rows, kRows) * ceil_div(product.columns, lanes);

@@ -1,5 +1,4 @@
 #include <bit>
-#include <cstdlib>
 #include <numbers>
 
 #include "core/integers.h"
@@ -52,9 +51,8 @@ struct Holding {
 // The least with which all rows are held at once, or else the most.
 std::optional<Holding> row_holding(const TeamJob& job, const DeviceInfo& device) {
   // The kernel is wrong on Mesa 22, and right on Mesa 25.
-  const bool is_old_mesa =
-      device.platform == "rusticl" && std::strtol(device.driver.c_str(), nullptr, 10) < 25;
-  if (is_old_mesa || job.vector_bytes != kVectorBytes || device.max_work_group < MOST_HELD_PARTS)
+  if (device.is_mesa_before(25) || job.vector_bytes != kVectorBytes ||
+      device.max_work_group < MOST_HELD_PARTS)
     return std::nullopt;
   // Work-groups that can be expected to run together. Intel's GPUs count far smaller units.
   const int64_t together =

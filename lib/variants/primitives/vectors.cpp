@@ -29,7 +29,7 @@ Program program_of(const std::string& name, DType dtype, int64_t lanes, int64_t 
 Program program_of(const std::string& name, const Layer& layer, int64_t lanes,
                    const DeviceInfo& device) {
   Program program = program_of(name, layer.input().dtype, lanes, longest_reach(layer));
-  if (device.nvidia_sm > 0) program.define("PICK_PTX", 1);
+  define_device(program, device);
   return program;
 }
 

@@ -161,8 +161,7 @@ Program program_for(const ConvolutionFrame& frame, const EpiloguePlan& epilogue,
                   {"SKIPS_L1", skips_l1(layer, tiling)},
                   {"STREAMS_INPUT", streamed == Streamed::input},
                   {"STREAMS_OUTPUT", streamed == Streamed::output},
-                  {"TRANSPOSES_COLUMNS", problem.feed == Feed::plane_boxes},
-                  {"SCALAR_PTX", 1}});
+                  {"TRANSPOSES_COLUMNS", problem.feed == Feed::plane_boxes}});
   if (problem.prologue != NO_PROLOGUE) {
     program.define({{"PROLOGUE", static_cast<int>(problem.prologue)},
                     {"IMAGE_PIXELS", layer.convolution()->output_pixels()}});
