@@ -102,7 +102,7 @@ if(OCLGRIND)
   add_test(NAME oclgrind
     COMMAND "${OCLGRIND}" --check-api --data-races --uniform-writes
             --log "${CMAKE_CURRENT_BINARY_DIR}/oclgrind.log" $<TARGET_FILE:convrun_tests> "[oclgrind]")
-  add_test(NAME simulated_chains COMMAND "${OCLGRIND}" $<TARGET_FILE:convrun_tests> "[chain]")
+  add_test(NAME simulated_chains COMMAND "${OCLGRIND}" $<TARGET_FILE:convrun_tests> "[chain],[expansion]")
   set_tests_properties(simulated_chains PROPERTIES
     ENVIRONMENT CONVRUN_DEVICE=oclgrind FAIL_REGULAR_EXPRESSION "Invalid (read|write)|divergence")
 else()

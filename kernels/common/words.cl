@@ -22,7 +22,15 @@ INLINE uint4 load_words(global const input_t* from) {
   return sizeof(inputv) == 2 ? *(global const ushort*)from : *(global const uchar*)from;
 }
 
+// What streams leaves the cache first.
 INLINE void store_words(global input_t* to, uint4 words) {
+#if NVIDIA_SM && STREAMS_OUTPUT
+  if (sizeof(inputv) == 16) {
+    __asm__ volatile("st.global.cs.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(words.x),
+                     "r"(words.y), "r"(words.z), "r"(words.w));
+    return;
+  }
+#endif
   if (sizeof(inputv) == 16) *(global uint4*)to = words;
   if (sizeof(inputv) == 8) *(global uint2*)to = words.lo;
   if (sizeof(inputv) == 4) *(global uint*)to = words.x;

@@ -10,13 +10,22 @@ INLINE float2 pair_of(uint word) {
   return (float2)(widen_one((ushort)word, 0, 0), widen_one(word >> 16, 0, 0));
 }
 
-INLINE uint word_of(float2 pair) { return narrow(pair.x) | (uint)narrow(pair.y) << 16; }
-
 #if INPUT == FLOAT16
 #define PAIR_TYPE "f16x2"
 #else
 #define PAIR_TYPE "bf16x2"
 #endif
+
+INLINE uint word_of(float2 pair) {
+#if NVIDIA_SM
+  uint word;
+  __asm__("cvt.rn." PAIR_TYPE ".f32 %0, %2, %1;" : "=r"(word) : "f"(pair.x), "f"(pair.y));
+  return word;
+#else
+  return narrow(pair.x) | (uint)narrow(pair.y) << 16;
+#endif
+}
+
 #define PAIR_FMA(modifier, x, factor, addend) \
   __asm__("fma.rn." modifier PAIR_TYPE " %0, %0, %1, %2;" : "+r"(x) : "r"(factor), "r"(addend))
 

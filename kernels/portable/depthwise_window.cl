@@ -10,17 +10,10 @@
 
 #include "common/bytes.cl"
 #include "common/epilogue.cl"
+#include "portable/sliding_tile.cl"
 
 #define VECTORS (CHANNELS / LANES)
 #define TERMS (TAPS_Y * TAPS_X * GROUP_CHANNELS)
-#define TILES_X ((OUTPUT_WIDTH + COLUMNS - 1) / COLUMNS)
-#define TILES_Y ((OUTPUT_HEIGHT + ROWS - 1) / ROWS)
-#define REACH_Y ((TAPS_Y - 1) * DILATION_Y)
-#define WINDOW_WIDTH ((COLUMNS - 1) * STRIDE_X + (TAPS_X - 1) * DILATION_X + 1)
-#define WINDOW_HEIGHT ((ROWS - 1) * STRIDE_Y + REACH_Y + 1)
-// A turn takes STRIDE_Y input rows, opens one output row, and closes the oldest open one.
-#define OPEN_ROWS (REACH_Y / STRIDE_Y + 1)
-#define TURNS (ROWS + OPEN_ROWS - 1)
 
 // Bytes travel packed in words, which keeps a vector of them in one or two registers.
 #if INPUT == BYTE && LANES == 8

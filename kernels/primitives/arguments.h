@@ -135,10 +135,10 @@ struct SoftmaxTerms {
   int spare;
 };
 
-// What an 8-bit softmax makes of one row's bytes.
-struct ByteShares {
-  int least_with_share;  // the lowest level that gives more than the output's zero point
-  unsigned char by_byte[256];
+// How often each stored byte occurs in a row of an 8-bit softmax. Between runs it holds zeros.
+struct ByteCounts {
+  unsigned by_byte[256];
+  unsigned readers;  // the parts that have read the whole counts
 };
 
 enum { MOST_HELD_PARTS = 256 };

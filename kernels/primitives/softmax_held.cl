@@ -97,7 +97,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void softmax_held(
   UNROLL for (int k = HELD - 1; k >= 0; --k) {
     const uint4 held = k < KEPT ? kept[k * ITEMS + id] : words[k % BATCH];
     if (k * ITEMS < (int)slots.steps - step)
-      ((global uint4*)output + step)[k * ITEMS] = shares_of(held, mass.largest, ratio, scale);
+      store_words(output + step * LANES + k * ITEMS * LANES,
+                  shares_of(held, mass.largest, ratio, scale));
   }
   if (id == 0) is_last = earlier == count - 1;
   barrier(CLK_LOCAL_MEM_FENCE);

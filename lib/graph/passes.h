@@ -2,6 +2,8 @@
 
 // Rewrites that change no kept value. Each has a file in graph/passes/.
 
+#include <functional>
+
 #include "graph/graph.h"
 
 namespace convrun {
@@ -39,6 +41,11 @@ void fuse_shuffles(Graph& graph);
 // prologue.
 void fuse_prologues(Graph& graph);
 
+// 1x1 convolution -> depthwise convolution: the first becomes the prologue. Few kernels take that,
+// so `is_faster` is asked about each layer that would come of it.
+using IsFaster = std::function<bool(const Layer&)>;
+void fuse_expansions(Graph& graph, const IsFaster& is_faster);
+
 // map -> map, where later nodes also read what lies between: that becomes a side output.
 void fuse_shared_maps(Graph& graph);
 
@@ -46,12 +53,20 @@ void fuse_shared_maps(Graph& graph);
 void place_views(Graph& graph);
 
 // All of them, in this order.
-inline void optimise(Graph& graph) {
+inline void optimise(Graph& graph, const IsFaster& expansion_is_faster) {
   for (const auto pass :
        {prune, fold_constants, choose_layouts, fuse_pads, fuse_maps, fuse_reshapes, fuse_epilogues,
-        fuse_rescales, fuse_shuffles, fuse_prologues, fuse_shared_maps, place_views}) {
+        fuse_rescales, fuse_shuffles, fuse_prologues}) {
     pass(graph);
   }
+  fuse_expansions(graph, expansion_is_faster);
+  fuse_shared_maps(graph);
+  place_views(graph);
+}
+
+// As for a device that takes no expansions.
+inline void optimise(Graph& graph) {
+  optimise(graph, [](const Layer& /*layer*/) { return false; });
 }
 
 }  // namespace convrun

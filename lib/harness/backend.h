@@ -72,6 +72,8 @@ class Backend {
   virtual ~Backend() = default;
 
   [[nodiscard]] virtual const DeviceInfo& device() const = 0;
+  // Whether a layer with an expansion is faster here than its two convolutions are apart.
+  [[nodiscard]] virtual bool gains_by_expansion(const Layer& /*layer*/) const { return false; }
   // The schedule and the residents must outlive the session.
   virtual std::unique_ptr<Session> open(const Schedule& schedule, Residents& residents,
                                         int64_t scratch_allowance) = 0;

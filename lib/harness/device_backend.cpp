@@ -1,6 +1,7 @@
 #include "harness/device_session.h"
 #include "io/cache_folder.h"
 #include "runtime/device_choice.h"
+#include "runtime/linking.h"
 
 namespace convrun {
 namespace {
@@ -17,6 +18,10 @@ class DeviceBackend : public Backend {
         bench_{options, device_, Roofline(device_), TuningStore(cache_folder(), device_.info())} {}
 
   [[nodiscard]] const DeviceInfo& device() const override { return device_.info(); }
+
+  [[nodiscard]] bool gains_by_expansion(const Layer& layer) const override {
+    return beats_its_parts(layer, device_.info(), bench_.options.kernel);
+  }
 
   std::unique_ptr<Session> open(const Schedule& schedule, Residents& residents,
                                 int64_t scratch_allowance) override {

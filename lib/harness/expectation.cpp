@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "graph/chains.h"
+#include "numerics/conventions.h"
 #include "ops/reference.h"
 #include "runtime/views.h"
 
@@ -31,6 +32,25 @@ void widen(Expectation& expected, const Amount& amount_at) {
   expected.leeway = wider;
 }
 
+// A depthwise convolution's sums, before its activation. They have so few terms that one input's
+// error shows, so each input is taken to err in the direction of its weight.
+Expectation depthwise_sums(Layer layer, const Expectation& input) {
+  auto& conv = std::get<Convolution>(layer.operation);
+  conv.activation = {};
+  layer.inputs.front().dtype = layer.output.dtype = DType::float32;
+  const Tensor sums = run_reference(layer, {input.tensor.converted(DType::float32)});
+  Tensor magnitudes(DType::float32, conv.weights.shape());
+  for (int64_t i = 0; i < magnitudes.size(); ++i) magnitudes.set(i, std::abs(conv.weights.at(i)));
+  conv.weights = magnitudes;
+  conv.bias = Tensor(DType::float32, conv.bias.shape());
+  return {sums, {}, run_reference(layer, {input.leeway})};
+}
+
+bool is_float_depthwise(const Layer& layer) {
+  return layer.convolution() != nullptr && layer.convolution()->group_inputs() == 1 &&
+         is_float(layer.input().dtype) && is_float(layer.output.dtype);
+}
+
 }  // namespace
 
 Expectation Expectation::transposed(const std::vector<size_t>& order) const {
@@ -54,6 +74,13 @@ Expectation expectation_of(const Layer& layer, const std::vector<Expectation>& i
   std::ranges::transform(inputs, tensors.begin(), &Expectation::tensor);
   const Tensor output = run_reference(layer, tensors);
   Expectation expected{output, tolerance_for({}, output.dtype(), output, math_of(layer))};
+  if (is_float_depthwise(layer) && !inputs.front().leeway.empty()) {
+    const MapStep activation = activation_after(layer, DType::float32);
+    expected.leeway = expectation_of(map_layer(activation, activation.function),
+                                     {depthwise_sums(layer, inputs.front())})
+                          .leeway;
+    return expected;
+  }
   for (size_t input = 0; input < inputs.size(); ++input) {
     if (inputs[input].leeway.empty()) continue;
     const auto output_at_end = [&](double direction) {

@@ -37,7 +37,8 @@ Job::Job(std::vector<const Member*> members, const EarlierOutputs& earlier, bool
     graph_.value(output).is_shown = member->destinations.takes_elements();
     output_of_.push_back(by_place[member->place] = output);
   }
-  if (fuses) optimise(graph_);
+  if (fuses)
+    optimise(graph_, [&](const Layer& layer) { return backend.gains_by_expansion(layer); });
   schedule_ = schedule_of(graph_);
   for (const Storage& storage : schedule_.storages) {
     const Tensor& constant = graph_.value(storage.home).constant;

@@ -40,6 +40,16 @@ bool has_prologue(const Layer& layer) {
   return layer.convolution() != nullptr && layer.convolution()->prologue != nullptr;
 }
 
+bool has_expansion(const Layer& layer) {
+  return has_prologue(layer) && layer.convolution()->prologue->convolution() != nullptr;
+}
+
+Layer with_expansion(Layer depthwise, const Layer& expansion) {
+  std::get<Convolution>(depthwise.operation).prologue = std::make_shared<const Layer>(expansion);
+  depthwise.inputs.front() = expansion.input();
+  return depthwise;
+}
+
 Layer after_prologue(Layer layer) {
   if (!has_prologue(layer)) return layer;
   const auto prologue = std::move(std::get<Convolution>(layer.operation).prologue);
@@ -82,7 +92,8 @@ double operation_count(const Layer& layer) {
   if (conv == nullptr) return outputs;
   const int64_t pixels =
       conv->kind == ConvolutionKind::transposed ? conv->input_pixels() : conv->output_pixels();
-  return 2 * static_cast<double>(conv->batch * pixels) * static_cast<double>(conv->weights.size());
+  return 2 * static_cast<double>(conv->batch * pixels) * static_cast<double>(conv->weights.size()) +
+         (has_expansion(layer) ? operation_count(*conv->prologue) : 0);
 }
 
 double byte_count(const Layer& layer) {
@@ -90,6 +101,8 @@ double byte_count(const Layer& layer) {
   for (const TensorInfo& input : layer.inputs) bytes += input.byte_size();
   for (const TensorInfo& output : layer.side_outputs) bytes += output.byte_size();
   if (const Convolution* conv = layer.convolution()) bytes += std::ssize(conv->weights.bytes());
+  if (has_expansion(layer))
+    bytes += std::ssize(layer.convolution()->prologue->convolution()->weights.bytes());
   return static_cast<double>(bytes);
 }
 

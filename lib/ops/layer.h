@@ -52,6 +52,10 @@ Layer with_rounding(Layer layer, Rounding rounding);
 
 bool has_prologue(const Layer& layer);
 
+// An expansion is a prologue that is a 1x1 convolution, before a depthwise one.
+bool has_expansion(const Layer& layer);
+Layer with_expansion(Layer depthwise, const Layer& expansion);
+
 // A convolution without its prologue, and that prologue as a layer of its own.
 Layer after_prologue(Layer layer);
 Layer prologue_of(const Layer& layer);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "variants/adapter.h"
 #include "variants/chain/plans.h"
 #include "variants/common/cost.h"
 
@@ -45,6 +46,19 @@ double pass_us(const std::vector<StepTimes>& steps, const std::vector<bool>& lin
 }
 
 bool is_chain(const Choice& choice) { return choice.variant->name() == chain::kVariantName; }
+
+// Of the kernels that `request` allows. Infinite where none serves the layer.
+double least_us(const Layer& layer, const DeviceInfo& device, const std::string& request) {
+  double least = HUGE_VAL;
+  for (const Variant* variant : all_variants()) {
+    if (!is_requested(*variant, request) || variant->cannot_run_on(device) ||
+        adapted_objection(*variant, layer))
+      continue;
+    const std::vector<Offer> offers = adapted_offers(*variant, layer, device);
+    if (!offers.empty()) least = std::min(least, offers.front().microseconds);
+  }
+  return least;
+}
 
 }  // namespace
 
@@ -91,6 +105,20 @@ std::vector<std::optional<Plan>> link_steps(const Schedule& schedule,
   auto step = linked.begin();
   for (Plan& plan : chain::link_plans(layers, device)) plans[*step++] = std::move(plan);
   return plans;
+}
+
+bool beats_its_parts(const Layer& layer, const DeviceInfo& device, const std::string& request) {
+  const double whole = least_us(layer, device, request);
+  if (std::isinf(whole)) return false;
+  if (!request.empty()) return true;  // it names the one kernel that takes the layer
+  double as_launches = 0;
+  double as_links = 0;
+  for (const Layer& part : {prologue_of(layer), after_prologue(layer)}) {
+    as_launches += least_us(part, device, "");
+    as_links += least_us(part, device, std::string(chain::kVariantName)) - launches_us(1, device);
+  }
+  // Among links, it would also cut the chain in two, so it must win clearly.
+  return whole < as_launches && whole + launches_us(2, device) < as_links;
 }
 
 }  // namespace convrun

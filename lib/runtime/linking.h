@@ -26,4 +26,8 @@ std::vector<std::optional<Plan>> link_steps(const Schedule& schedule,
                                             std::vector<std::vector<Choice>>& choices,
                                             const DeviceInfo& device);
 
+// Whether a layer with an expansion is quicker than its two convolutions, be they launches or
+// links. `request` is as --kernel.
+bool beats_its_parts(const Layer& layer, const DeviceInfo& device, const std::string& request);
+
 }  // namespace convrun

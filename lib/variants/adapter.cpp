@@ -78,6 +78,10 @@ void run_first(Plan& plan, const Layer& first, const std::vector<BufferRef>& inp
 }  // namespace
 
 Objection adapted_objection(const Variant& variant, const Layer& layer) {
+  if (has_expansion(layer)) {
+    if (!variant.takes_prologue(layer)) return "it cannot begin with another convolution";
+    return variant.cannot_serve(layer);
+  }
   // Only a layer of its kind may be asked about.
   if (Objection objection = variant.cannot_serve(before_epilogue(layer))) return objection;
   return variant.cannot_serve(parts_of(variant, layer).own);

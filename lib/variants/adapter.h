@@ -1,7 +1,8 @@
 #pragma once
 
 // Lets every variant take a graph's layers. What a variant does not do itself becomes a launch
-// beside its own: a prologue or an epilogue a layer by itself, and a view a dense copy.
+// beside its own: a prologue or an epilogue a layer by itself, and a view a dense copy. An
+// expansion is the exception: it is fused only where a variant takes it.
 
 #include "variants/variant.h"
 

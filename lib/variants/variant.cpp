@@ -13,6 +13,7 @@ const Variant& nvidia_wgmma();
 const Variant& nvidia_mma();
 const Variant& nvidia_chain();
 const Variant& nvidia_mma_few_pixels();
+const Variant& nvidia_expand_depthwise();
 const Variant& cpu_depthwise();
 const Variant& cpu_convolution();
 const Variant& portable_depthwise_window();
@@ -31,6 +32,7 @@ const std::vector<const Variant*>& all_variants() {
                                                     &nvidia_mma(),
                                                     &nvidia_chain(),
                                                     &nvidia_mma_few_pixels(),
+                                                    &nvidia_expand_depthwise(),
                                                     &cpu_depthwise(),
                                                     &cpu_convolution(),
                                                     &portable_depthwise_window(),

@@ -37,6 +37,18 @@ TEST_CASE("an inherited error shrinks and grows with the function's slope", "[ha
   CHECK(failures_of(steep, {11, 11.2, 0.101}) == Numbers{0, 1, 1});
 }
 
+TEST_CASE("a depthwise layer's inputs may err against each other", "[harness]") {
+  const Layer layer = load_layer(R"("op": "depthwise_conv2d", "activation": "relu",
+      "input": {"shape": [1, 1, 4, 1]}, "weights": {"values": [[[[1], [-1]]]]})")
+                          .layer;
+  const Shape shape = layer.input().shape;
+  const Expectation expected =
+      expectation_of(layer, {{tensor_of(DType::float32, shape, {3, 2, 1, 2}),
+                              {},
+                              tensor_of(DType::float32, shape, Numbers(4, 0.01))}});
+  CHECK(failures_of(expected, {1.019, 1.021, 0.01}) == Numbers{0, 1, 1});
+}
+
 TEST_CASE("a quantized value may differ only next to a tie", "[harness]") {
   const Expectation expected = after_inexact(
       R"("op": "quantize", "output": {"dtype": "int8", "scale": 1})", {2.495, 2.495, 2.4});

@@ -10,6 +10,9 @@
 namespace convrun::test {
 namespace {
 
+// Read before OpenCL starts, since some loaders cut the variable at its first colon.
+const std::string kListedDrivers = environment("OCL_ICD_FILENAMES");
+
 std::string quoted(const Path& path) {
   return "'" + join(split(path.string(), '\''), R"('\'')") + "'";
 }
@@ -17,6 +20,11 @@ std::string quoted(const Path& path) {
 std::string contents(const Path& path) { return std::string(as_text(read_file(path, INT32_MAX))); }
 
 }  // namespace
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
 
 Scratch::Scratch() {
   std::string pattern = std::filesystem::temp_directory_path() / "convrun-test-XXXXXX";
@@ -58,9 +66,12 @@ Outcome Scratch::shell(const std::string& command) const {
   const Path build = Path(CONVRUN_PROGRAM).parent_path();
   // A cache of the tests' own keeps the user's tuning out of them.
   const std::string script = formatted(
-      "export PATH={}:\"$PATH\" REPOSITORY={} CONVRUN_CACHE_DIR={}; cd {} && ({}\n) </dev/null "
+      "export PATH={}:\"$PATH\" REPOSITORY={} CONVRUN_CACHE_DIR={}; {} cd {} && ({}\n) </dev/null "
       ">../out 2>../err",
       quoted(build), quoted(CONVRUN_REPOSITORY), quoted(build / "test-cache"),
+      kListedDrivers.empty()
+          ? ""
+          : formatted("export OCL_ICD_FILENAMES={};", quoted(Path(kListedDrivers))),
       quoted(root_ / "work"), command);
   const int status = std::system(script.c_str());
   return {WEXITSTATUS(status), contents(root_ / "out"), contents(root_ / "err")};

@@ -10,6 +10,9 @@
 
 namespace convrun::test {
 
+// Empty where the variable is not set.
+std::string environment(const char* name);
+
 struct Outcome {
   int status = 0;
   std::string out, err;

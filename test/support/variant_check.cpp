@@ -1,21 +1,12 @@
 #include "support/variant_check.h"
 
-#include <cstdlib>
-
 #include "harness/selftest/plan_check.h"
 #include "runtime/device_choice.h"
 #include "support/catch.h"
+#include "support/program.h"
 #include "variants/adapter.h"
 
 namespace convrun::test {
-namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
 
 size_t chosen_device() { return find_device(list_devices(), environment("CONVRUN_DEVICE")); }
 

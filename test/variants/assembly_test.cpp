@@ -54,11 +54,25 @@ void add_programs(const Plan& plan, std::set<Program>& programs) {
 // The first family that it serves, at a size that gets the tiles of real layers.
 std::optional<Plan> plan_for_large_layer(const Variant& variant, DType dtype,
                                          const DeviceInfo& gpu) {
+  std::vector<Layer> layers;
   for (ConvolutionSpec spec : convolution_families(dtype)) {
     spec.batch = 16;
     spec.size = {56, 56};
     if (spec.outputs == 48) spec.inputs = spec.outputs = 128;
-    const Layer layer = convolution_trial(spec).layer;
+    layers.push_back(convolution_trial(spec).layer);
+  }
+  if (is_16bit_float(dtype)) {
+    layers.push_back(expansion_trial({.dtype = dtype,
+                                      .batch = 16,
+                                      .size = {56, 56},
+                                      .inputs = 144,
+                                      .outputs = 144,
+                                      .groups = 144,
+                                      .activation = Function::relu6},
+                                     24)
+                         .layer);
+  }
+  for (const Layer& layer : layers) {
     if (variant.cannot_serve(layer)) continue;
     const std::vector<Tuning> tunings = tunings_of(variant.offers(layer, gpu));
     if (!tunings.empty()) return variant.plan(layer, gpu, tunings.front());

@@ -85,6 +85,9 @@ std::vector<Trial> convolution_links(DType dtype, Prologue form) {
 std::vector<Trial> weightless_links(DType dtype) {
   std::vector<Trial> trials;
   for (const int channels : {4, 24, 200}) trials.push_back(norm_trial(channels, dtype));
+  // More vectors of channels than a warp has lanes.
+  trials.push_back(json_trial(formatted(
+      R"({{"op": "mean", "input": {{"shape": [2, 3, 3, 300], "dtype": "{}"}}}})", name_of(dtype))));
   for (const int channels : {12, 5}) {
     const std::string input =
         formatted(R"({{"shape": [2, 5, 4, {}], "dtype": "{}"}})", channels, name_of(dtype));

@@ -260,7 +260,7 @@ TEST_CASE("a long softmax of bytes counts them", "[variants][primitives]") {
   };
   for (const char* keys : {R"("rounding": "tflite")", R"("rounding": "onnx")"}) {
     CHECK(check_planned_for(large_gpu(), peaked("[1,600000]", keys)) ==
-          "softmax_count softmax_tabulate softmax_look_up");
+          "softmax_count softmax_look_up");
   }
   CHECK(check_planned_for(large_gpu(), peaked("[300000,2]", R"("axis": 0)")) ==
         "softmax_largest softmax_sums softmax_shares");

@@ -3,8 +3,8 @@
 
 #pragma once
 
-#include "nvidia/chain/instructions.cl"
 #include "nvidia/chain/link.h"
+#include "nvidia/warps.cl"
 
 #define ITEMS (WARPS * 32)
 #define RELEASING_ITEM (ITEMS - 32)

@@ -76,7 +76,8 @@ INLINE void slide(Tile* tile, Grid* grid, WindowForm form) {
   }
 }
 
-// Of all of an image's pixels. Each warp gives one split.
+// Of all of an image's pixels. Each warp gives one split, or each row of work-items if that is
+// more.
 INLINE void take_mean(Tile* tile, Grid* grid, bool is_ragged) {
   enum { IN_FLIGHT = 8 };
   LinkPointer link = tile->link;
@@ -100,6 +101,7 @@ INLINE void take_mean(Tile* tile, Grid* grid, bool is_ragged) {
         (float4)(from_other_lane(exchange, total.x, bit), from_other_lane(exchange, total.y, bit),
                  from_other_lane(exchange, total.z, bit), from_other_lane(exchange, total.w, bit));
   }
+  const int split = (int)get_local_id(0) >> max(link->vector_shift, 5);
   if (get_local_id(0) % 32 < tile->vectors)
-    tile->shared->sums[get_local_id(0) / 32 * sums_pitch(tile) + tile->vector] = total * share;
+    tile->shared->sums[split * sums_pitch(tile) + tile->vector] = total * share;
 }

@@ -1,6 +1,7 @@
 #include "harness/selftest/fused_trials.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/integers.h"
 #include "core/random.h"
@@ -118,6 +119,24 @@ Trial with_prologue(Trial trial, Prologue form) {
   std::get<Convolution>(layer.operation).prologue = std::make_shared<Layer>(std::move(prologue));
   trial.description += formatted(", behind prologue {}", static_cast<int>(form));
   return trial;
+}
+
+Trial expansion_trial(const ConvolutionSpec& spec, int64_t inputs) {
+  Trial first = convolution_trial({.dtype = spec.dtype,
+                                   .batch = spec.batch,
+                                   .size = spec.size,
+                                   .kernel = Shape(spec.size.size(), 1),
+                                   .inputs = inputs,
+                                   .outputs = spec.inputs,
+                                   .activation = spec.activation});
+  auto& conv = std::get<Convolution>(first.layer.operation);
+  for (Tensor* tensor : {first.inputs.data(), &conv.weights, &conv.bias}) {
+    for (int64_t i = 0; i < tensor->size(); ++i)
+      tensor->set(i, std::round(128 * tensor->at(i)) / 64);
+  }
+  const Trial second = convolution_trial(spec);
+  return {formatted("{}, expanded from {} channels", second.description, inputs),
+          with_expansion(second.layer, first.layer), first.inputs};
 }
 
 }  // namespace convrun

@@ -48,23 +48,34 @@ Written run_poisoned(Device& device, const Plan& plan, const Trial& trial, std::
   return {read_view(written, info), !std::ranges::equal(written.bytes(), allowed.bytes())};
 }
 
-// The trials' epilogues keep their values about as large as the convolution's own, so they may
-// pass on its error, or in 16 bits one last place, but not amplify it.
-Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
-  Tolerance tolerance = tolerance_for({}, expected.dtype(), expected, math_of(trial.layer));
+// The results that are rounded within a fused layer, and that a device may get one place off.
+std::vector<Tensor> inexact_results(const Trial& trial) {
   const Convolution* conv = trial.layer.convolution();
-  if (conv == nullptr || conv->epilogue.steps.empty()) return tolerance;
-  const Layer alone = before_epilogue(trial.layer);
-  if (!is_float(alone.output.dtype)) return tolerance;
-  if (!is_float(expected.dtype())) return {1, 0};
+  if (conv == nullptr) return {};
+  std::vector<Tensor> results;
   std::vector<Tensor> inputs = trial.inputs;
   if (conv->prologue)
     inputs = {run_reference(*conv->prologue, prologue_inputs(trial.layer, inputs))};
-  for (const Tensor& values : {run_reference(alone, inputs), expected}) {
+  if (has_expansion(trial.layer) && !conv->prologue->convolution()->activation.is_clamp())
+    results.push_back(inputs.front());
+  if (!conv->epilogue.steps.empty() && is_float(conv->result.dtype))
+    results.push_back(run_reference(before_epilogue(trial.layer), inputs));
+  return results;
+}
+
+// The trials' later steps keep their values about as large as those results, so they may pass on
+// their error, or in 16 bits one last place, but not amplify it.
+Tolerance tolerance_of(const Trial& trial, const Tensor& expected) {
+  Tolerance tolerance = tolerance_for({}, expected.dtype(), expected, math_of(trial.layer));
+  std::vector<Tensor> results = inexact_results(trial);
+  if (results.empty()) return tolerance;
+  if (!is_float(expected.dtype())) return {1, 0};
+  results.push_back(expected);
+  for (const Tensor& values : results) {
     const double passed_on =
         is_16bit_float(values.dtype())
             ? (values.dtype() == DType::float16 ? 0x1p-10 : 0x1p-7) * largest_finite(values)
-            : tolerance_for({}, values.dtype(), values, math_of(alone)).atol;
+            : tolerance_for({}, values.dtype(), values, math_of(trial.layer)).atol;
     tolerance.atol = std::max(tolerance.atol, passed_on);
   }
   return tolerance;

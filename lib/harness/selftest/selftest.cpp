@@ -57,6 +57,13 @@ void add_first_family(std::vector<Trial>& trials, const ConvolutionSpec& spec, b
     trials.push_back(fused_trial(spec, /*has_views=*/true));
 }
 
+void add_expansions(std::vector<Trial>& trials, DType dtype) {
+  for (const ConvolutionSpec& spec : variations_of(
+           {.dtype = dtype, .size = {9, 11}, .inputs = 40, .outputs = 40, .groups = 40})) {
+    if (!spec.channels_first) trials.push_back(expansion_trial(spec, 24));
+  }
+}
+
 void check(const Variant& variant, const Trial& trial, Device& device, VariantVerdict& verdict) {
   Choice tried{&variant, adapted_offers(variant, trial.layer, device.info()).front().tuning, {}};
   const auto fail = [&](const std::string& problem, bool is_device_error) {
@@ -101,6 +108,7 @@ std::vector<Trial> selftest_trials(const Variant& variant, const DeviceInfo& dev
     }
     if (!is_brief)
       trials.push_back(convolution_trial(random_spec(dtype, static_cast<uint64_t>(dtype))));
+    if (is_16bit_float(dtype)) add_expansions(trials, dtype);
   }
   if (!is_brief) trials.push_back(extreme_bytes_trial({.inputs = 208, .outputs = 16}, DType::int8));
   std::erase_if(trials, [&](const Trial& trial) { return !serves(variant, trial.layer, device); });

@@ -60,8 +60,8 @@ struct Convolution {
   // `result` then describes, and its other inputs are the layer's.
   Map epilogue;
   TensorInfo result;
-  // A fused map or lookup that comes first, and gives an input with its channels last. It reads the
-  // layer's first input and, if it takes two, the layer's last.
+  // A fused map, lookup or 1x1 convolution that comes first, and gives an input with its channels
+  // last. It reads the layer's first input and, if it takes two, the layer's last.
   std::shared_ptr<const Layer> prologue;
 
   [[nodiscard]] bool has_64bit_sums() const { return bias.dtype() == DType::int64; }

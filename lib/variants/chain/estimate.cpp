@@ -46,12 +46,14 @@ double tile_cycles(const Task& task, const Tiling& tiling, const DeviceInfo& dev
 
 double link_us(const Task& task, const Tiling& tiling, const DeviceInfo& device) {
   const int64_t rounds = ceil_div(tile_count(task, tiling), device.compute_units);
-  // A tile's loads do not overlap its stores, so large tensors move at half a copy's rate.
+  // A tile's loads do not overlap its stores, so large tensors move at half a copy's rate. A mean
+  // stores next to nothing.
+  const double trips = task.work == Work::mean ? 1 : 2;
   int64_t bytes = task.layer.output.byte_size();
   for (const TensorInfo& input : task.layer.inputs) bytes += input.byte_size();
   return cycles_us(kBarrierCycles, device) +
          std::max(cycles_us(real(rounds) * tile_cycles(task, tiling, device), device),
-                  2 * traffic_us(real(bytes), device));
+                  trips * traffic_us(real(bytes), device));
 }
 
 }  // namespace convrun::chain

@@ -13,9 +13,10 @@ namespace {
 constexpr int64_t kWidestTile = 128;
 
 // Wider ones would only add padding.
-std::vector<int64_t> tile_widths(const Task& task, int64_t narrowest) {
+std::vector<int64_t> tile_widths(const Task& task, int64_t narrowest,
+                                 int64_t widest = kWidestTile) {
   std::vector<int64_t> widths{narrowest};
-  while (widths.back() < std::min(task.conv().group_outputs(), kWidestTile))
+  while (widths.back() < std::min(task.conv().group_outputs(), widest))
     widths.push_back(2 * widths.back());
   return widths;
 }
@@ -118,10 +119,13 @@ std::vector<Tiling> tilings_of(const Task& task, const DeviceInfo& device) {
     if (pixels > 0) tilings.push_back({pixels, channels});
   }
   if (task.work == Work::mean) {
-    for (const int64_t channels : tile_widths(task, LINK_LANES)) {
-      const int64_t busy_warps =
-          ceil_div(task.conv().input_pixels() * channels / LINK_LANES, kWarpItems);
-      tilings.push_back({1, channels, std::min(busy_warps, warps)});
+    const int64_t items = warps * kWarpItems;
+    // The work-items must make whole rows of vectors.
+    const int64_t widest = std::max(items & -items, kWidestTile);
+    for (const int64_t channels : tile_widths(task, LINK_LANES, widest)) {
+      const int64_t vectors = channels / LINK_LANES;
+      const int64_t busy_items = std::min(task.conv().input_pixels() * vectors, items);
+      tilings.push_back({1, channels, ceil_div(busy_items, std::max(vectors, kWarpItems))});
     }
   }
   constexpr int64_t kMostTiles = 1 << 15;  // for the kernel's divisions

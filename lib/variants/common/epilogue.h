@@ -24,6 +24,8 @@ class EpiloguePlan {
   void define_in(Program& program) const;
   // For a program that is compiled for one layer anyway.
   void specialise(Program& program) const { code_.specialise(program); }
+  // The activation and the fused steps.
+  [[nodiscard]] const StepCode& code() const { return code_; }
   // Whether the result needs no clamp but that of its type.
   [[nodiscard]] bool only_saturates() const { return only_saturates_; }
   // Whether results are bytes from a table, which count as unsigned whatever their type.

@@ -56,6 +56,7 @@ bool is_gate(const Layer& prologue) {
 
 std::optional<Prologue> prologue_form(const Layer& layer) {
   if (!has_prologue(layer)) return NO_PROLOGUE;
+  if (has_expansion(layer)) return std::nullopt;
   const Layer& prologue = *layer.convolution()->prologue;
   if (const Lookup* lookup = prologue.lookup())
     return lookup->tables.empty() ? std::optional(PROLOGUE_PICK) : std::nullopt;

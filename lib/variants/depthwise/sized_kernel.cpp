@@ -149,17 +149,20 @@ int64_t finishing_instructions(const Layer& layer) {
   return count;
 }
 
+std::optional<Residence> residence_of(int64_t items, int64_t registers, const DeviceInfo& device) {
+  if (registers > kMostRegisters) return std::nullopt;
+  const int64_t warps = ceil_div(items, kUnitLanes * device.compute_units);
+  return Residence{warps, ceil_div(warps, kLaneRegisters / round_up(registers, kRegisterGrain))};
+}
+
 std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWork& work,
                                 const DeviceInfo& device) {
-  if (work.registers > kMostRegisters) return std::nullopt;
-  // On each scheduler.
-  const int64_t warps = ceil_div(items, kUnitLanes * device.compute_units);
-  const int64_t resident = kLaneRegisters / round_up(work.registers, kRegisterGrain);
+  const std::optional<Residence> residence = residence_of(items, work.registers, device);
+  if (!residence) return std::nullopt;
   const double moving = moving_cycles(layer, work);
   const double busy =
-      static_cast<double>(warps) * std::max(static_cast<double>(work.instructions), moving);
-  const double waiting =
-      static_cast<double>(ceil_div(warps, resident)) * work.waits * kMemoryLatencyCycles;
+      real(residence->warps) * std::max(static_cast<double>(work.instructions), moving);
+  const double waiting = real(residence->rounds) * work.waits * kMemoryLatencyCycles;
   const bool may_spill = device.type == DeviceType::gpu && device.nvidia_sm == 0;
   const double excess = may_spill ? std::max(real(work.registers) / kOthersRegisters, 1.0) : 1;
   const double cycles = std::hypot(busy, waiting) * std::pow(excess, 4);

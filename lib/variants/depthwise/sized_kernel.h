@@ -48,6 +48,13 @@ struct ItemWork {
 // Instructions for one output's epilogue and its share of the store.
 int64_t finishing_instructions(const Layer& layer);
 
+// The warps that each of a GPU's schedulers gets, and the rounds in which its registers hold them.
+struct Residence {
+  int64_t warps, rounds;
+};
+// Nothing if work-items with so many registers would spill them.
+std::optional<Residence> residence_of(int64_t items, int64_t registers, const DeviceInfo& device);
+
 // The time of a whole plan with so many work-items, or nothing if they would spill registers.
 std::optional<double> tiling_us(const Layer& layer, int64_t items, const ItemWork& work,
                                 const DeviceInfo& device);

@@ -4,6 +4,7 @@
 #include "core/integers.h"
 #include "numerics/softmax_rule.h"
 #include "variants/common/cost.h"
+#include "variants/common/streaming.h"
 #include "variants/primitives/levels.h"
 #include "variants/primitives/reduce.h"
 #include "variants/primitives/teams.h"
@@ -127,7 +128,10 @@ class SoftmaxPlanner {
 
   void add_held(const TeamJob& job, const Holding& holding) {
     Program program = program_of("softmax_held", layer_, job.lanes, device_);
-    program.define({{"ITEMS", MOST_HELD_PARTS}, {"BATCH", holding.batch}, {"KEPT", holding.kept}});
+    program.define({{"ITEMS", MOST_HELD_PARTS},
+                    {"BATCH", holding.batch},
+                    {"KEPT", holding.kept},
+                    {"STREAMS_OUTPUT", overflows_cache(layer_)}});
     const int64_t parts = holding.parts(job.slots);
     // Scratch would not keep its zeros from one run to the next.
     const BufferRef boards = plan_.add_constant(Bytes(job.slots.count * sizeof(MassBoard)));
@@ -145,22 +149,18 @@ class SoftmaxPlanner {
     const int64_t rows = job.slots.count;
     const auto items = static_cast<int64_t>(
         std::bit_floor<uint64_t>(std::min<int64_t>(device_.max_work_group, 256)));
-    TeamShape shape{items, 1, items, 1, 2};
+    TeamShape shape{items, 1, items, 1, 4};
     shape.parts = whole_parts(job.slots, shape, filling_items(device_) / (items * rows));
     Program program = with_rule(team_program("softmax_counts", job, shape, layer_, device_));
     const uint64_t room = device_.local_bytes / kCountersBytes - 1;
     program.define("COPIES", std::min(static_cast<int64_t>(std::bit_floor(room)), kWarpItems));
+    program.define("STREAMS_OUTPUT", overflows_cache(layer_) ? 1 : 0);
     // Scratch would not keep its zeros from one run to the next.
     const std::vector<Argument> buffers{
-        kInput,
-        powers_,
-        kOutput,
-        plan_.add_constant(Bytes(rows * kCountersBytes)),
-        plan_.add_scratch(rows * shape.parts * int64_t{sizeof(int32_t)}),
-        plan_.add_scratch(rows * int64_t{sizeof(ByteShares)})};
-    for (const char* kernel : {"softmax_count", "softmax_tabulate", "softmax_look_up"})
+        kInput, powers_, kOutput, plan_.add_constant(Bytes(rows * sizeof(ByteCounts))),
+        plan_.add_scratch(rows * shape.parts * int64_t{sizeof(int32_t)})};
+    for (const char* kernel : {"softmax_count", "softmax_look_up"})
       add_launch(program, kernel, job, shape, buffers);
-    plan_.launches[1].work_groups += rows;
   }
 
   void add_teams(const TeamJob& job, TeamShape shape) {

@@ -1,5 +1,5 @@
-// What a chain needs beyond OpenCL C. For other drivers each has a slow, plain form, so that
-// chains can be tested on any device.
+// What chains and expansions need beyond OpenCL C, in work-groups of so many WARPS. For other
+// drivers each has a slow, plain form, so that these kernels can be tested on any device.
 
 #pragma once
 
@@ -38,6 +38,20 @@ INLINE uint load_2_if(bool is_wanted, global const void* from, uint otherwise) {
       : "+r"(otherwise)
       : "l"(from), "r"((int)is_wanted));
   return otherwise;
+}
+
+// One word or two.
+INLINE void store_words_if(bool is_wanted, global void* to, const uint* words, int count) {
+  if (count == 1) {
+    __asm__ volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.b32 [%1], %2; }" ::"r"((int)is_wanted),
+        "l"(to), "r"(words[0]));
+  } else {
+    __asm__ volatile(
+        "{ .reg .pred p; setp.ne.b32 p, %0, 0; @p st.global.v2.b32 [%1], {%2, %3}; }" ::"r"(
+            (int)is_wanted),
+        "l"(to), "r"(words[0]), "r"(words[1]));
+  }
 }
 
 INLINE void fetch_into_cache(long address) { PTX("prefetch.global.L2 [%0];" ::"l"(address)); }
@@ -80,6 +94,9 @@ INLINE uint2 load_8_if(bool is_wanted, global const void* from, uint otherwise) 
 }
 INLINE uint load_2_if(bool is_wanted, global const void* from, uint otherwise) {
   return is_wanted ? *(global const ushort*)from : otherwise;
+}
+INLINE void store_words_if(bool is_wanted, global void* to, const uint* words, int count) {
+  for (int i = 0; is_wanted && i < count; ++i) ((global uint*)to)[i] = words[i];
 }
 INLINE void fetch_into_cache(long address) {}
 
