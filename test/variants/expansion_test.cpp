@@ -67,7 +67,9 @@ TEST_CASE("an expansion is right in any tile", "[variants][expansion]") {
     const Tuning& tuning = tunings[(tunings.size() - 1) * i / (tries - 1)];
     INFO(to_string(tuning) << ": " << trial.description);
     const Plan plan = variant.plan(trial.layer, planned_for, tuning);
-    CHECK(fault_of(simulated_or_real, plan, trial) == std::string());
+    const std::string fault = fault_of(simulated_or_real, plan, trial);
+    INFO(fault);
+    CHECK(fault.empty());
   }
 }
 
