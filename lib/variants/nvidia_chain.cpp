@@ -4,6 +4,7 @@
 #include "variants/chain/estimate.h"
 #include "variants/chain/plans.h"
 #include "variants/common/cost.h"
+#include "variants/common/tensor_cores.h"
 
 namespace convrun {
 namespace {
@@ -14,8 +15,7 @@ class NvidiaChain : public Variant {
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(is_16bit_float); }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
-    if (device.nvidia_sm < 80) return "it needs an NVIDIA GPU of compute capability 8.0 or later";
-    return {};
+    return needs_ampere(device);
   }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (chain::task_of(layer)) return {};

@@ -6,6 +6,7 @@
 #include "core/integers.h"
 #include "variants/common/cost.h"
 #include "variants/common/program.h"
+#include "variants/common/tensor_cores.h"
 #include "variants/depthwise/sized_kernel.h"
 
 namespace convrun {
@@ -118,8 +119,7 @@ class NvidiaExpandDepthwise : public depthwise::SizedVariant {
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] std::vector<DType> types() const override { return dtypes_that(is_16bit_float); }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
-    if (device.nvidia_sm < 80) return "it needs an NVIDIA GPU of compute capability 8.0 or later";
-    return {};
+    return needs_ampere(device);
   }
 
   [[nodiscard]] Objection misfit(const Layer& layer) const override {

@@ -91,8 +91,7 @@ class NvidiaMma : public FramedVariant {
   [[nodiscard]] std::string_view name() const override { return "nvidia_mma"; }
   [[nodiscard]] bool is_portable() const override { return false; }
   [[nodiscard]] Objection cannot_run_on(const DeviceInfo& device) const override {
-    if (device.nvidia_sm < 80) return "it needs an NVIDIA GPU of compute capability 8.0 or later";
-    return {};
+    return needs_ampere(device);
   }
   [[nodiscard]] Objection misfit(const Layer& layer) const override {
     if (Objection objection = needs_tensor_core_type(layer)) return objection;

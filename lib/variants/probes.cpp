@@ -89,6 +89,7 @@ Probe split_probe(const DeviceInfo& device) {
 }  // namespace
 
 Peak peak_for(const Layer& layer, const DeviceInfo& device) {
+  if (has_expansion(layer)) return peak_for(*layer.convolution()->prologue, device);
   if (layer.convolution() != nullptr && !wastes_tensor_cores(layer) &&
       terms_for(layer, device) != Terms::one_float) {
     return Peak::cpu_8bit;

@@ -1,4 +1,5 @@
 #include "harness/roofline.h"
+#include "harness/selftest/fused_trials.h"
 #include "harness/selftest/random_layers.h"
 #include "support/catch.h"
 #include "support/variant_check.h"
@@ -13,6 +14,15 @@ TEST_CASE("the probes of a device's limits run in every type", "[variants][probe
     CHECK(roof.gflops > 0);
     CHECK(roof.gbytes_per_second > 0);
   }
+}
+
+TEST_CASE("a depthwise layer has the tensor cores' peak only behind an expansion", "[probes]") {
+  DeviceInfo hopper;
+  hopper.type = DeviceType::gpu;
+  hopper.nvidia_sm = 90;
+  const ConvolutionSpec spec{.dtype = DType::float16, .inputs = 48, .outputs = 48, .groups = 48};
+  CHECK(peak_for(convolution_trial(spec).layer, hopper) == Peak::float32);
+  CHECK(peak_for(expansion_trial(spec, 16).layer, hopper) == Peak::tensor_float16);
 }
 
 }  // namespace convrun::test

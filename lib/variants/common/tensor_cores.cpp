@@ -65,6 +65,11 @@ ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs) {
   return {merged, true};
 }
 
+Objection needs_ampere(const DeviceInfo& device) {
+  if (device.nvidia_sm < 80) return "it needs an NVIDIA GPU of compute capability 8.0 or later";
+  return {};
+}
+
 Objection needs_hopper(const DeviceInfo& device) {
   if (device.nvidia_sm != 90) return "it needs an NVIDIA GPU of compute capability 9.0";
   return {};

@@ -40,6 +40,7 @@ int64_t weight_planes(const Layer& layer);
 // Merges small groups until they have about `outputs` channels, and pads to whole vectors.
 ChannelPacking tensor_core_packing(const Layer& layer, int64_t outputs);
 
+Objection needs_ampere(const DeviceInfo& device);
 Objection needs_hopper(const DeviceInfo& device);
 Objection needs_tensor_core_type(const Layer& layer);
 
