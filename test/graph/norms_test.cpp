@@ -1,7 +1,6 @@
 // Norms as frameworks write them out, and the blocks around them.
 
 #include "graph/passes.h"
-#include "harness/selftest/plan_check.h"
 #include "runtime/kernel_choice.h"
 #include "support/catch.h"
 #include "support/made_up.h"
@@ -91,10 +90,7 @@ TEST_CASE("a device computes a fused norm, alone and in teams", "[variants][fuse
   const Trial trial{"a norm", net.graph.node(net.graph.nodes().front()).layer, {net.inputs.at(x)}};
   for (const DeviceInfo& planned : {device().info(), small_device(DeviceType::gpu)}) {
     const Choice choice = choose_kernels(trial.layer, planned, "").front();
-    const std::string fault =
-        fault_of(device(), choice.variant->plan(trial.layer, planned, choice.tuning), trial);
-    INFO(fault);
-    CHECK(fault.empty());
+    check_plan(device(), choice.variant->plan(trial.layer, planned, choice.tuning), trial);
   }
 }
 

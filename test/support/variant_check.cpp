@@ -49,12 +49,16 @@ std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer) {
   return tunings_of(adapted_offers(variant, layer, device().info()));
 }
 
-void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial) {
-  INFO(formatted("{} ({}): {}", variant.name(), to_string(tuning), trial.description));
-  const Plan plan = adapted_plan(variant, trial.layer, device().info(), tuning);
-  const std::string fault = fault_of(device(), plan, trial);
+void check_plan(Device& runner, const Plan& plan, const Trial& trial) {
+  INFO(trial.description);
+  const std::string fault = fault_of(runner, plan, trial);
   INFO(fault);
   CHECK(fault.empty());
+}
+
+void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial) {
+  INFO(formatted("{} ({})", variant.name(), to_string(tuning)));
+  check_plan(device(), adapted_plan(variant, trial.layer, device().info(), tuning), trial);
 }
 
 void check_all_variants(const Trial& trial) {

@@ -23,7 +23,8 @@ std::vector<Tuning> tunings_of(const std::vector<Offer>& offers);
 // None where the variant cannot serve the layer.
 std::vector<Tuning> candidates_for(const Variant& variant, const Layer& layer);
 
-// As fault_of() does.
+// Both as fault_of() does.
+void check_plan(Device& runner, const Plan& plan, const Trial& trial);
 void check_variant(const Variant& variant, const Tuning& tuning, const Trial& trial);
 
 // With each variant's default tuning. At least one must serve the layer.

@@ -6,7 +6,6 @@
 #include "compare/comparison.h"
 #include "graph/passes.h"
 #include "harness/selftest/fused_trials.h"
-#include "harness/selftest/plan_check.h"
 #include "harness/selftest/trials.h"
 #include "harness/whole_passes.h"
 #include "runtime/kernel_choice.h"
@@ -171,10 +170,8 @@ void ChainDevice::check_as_links(const std::function<std::vector<Trial>(DType)>&
     }
     const std::vector<Plan> plans = chain::link_plans(layers, planned_for);
     for (size_t i = 0; i < plans.size(); ++i) {
-      INFO(to_string(layers[i].tuning) << ": " << tried[i]->description);
-      const std::string fault = fault_of(device, plans[i], *tried[i]);
-      INFO(fault);
-      CHECK(fault.empty());
+      INFO(to_string(layers[i].tuning));
+      check_plan(device, plans[i], *tried[i]);
     }
   }
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "harness/selftest/fused_trials.h"
-#include "harness/selftest/plan_check.h"
 #include "harness/selftest/trials.h"
 #include "runtime/kernel_choice.h"
 #include "support/catch.h"
@@ -23,8 +22,8 @@ bool runs_cpu_convolution() {
 Plan checked_cpu_plan(const Trial& trial, const DeviceInfo& cpu) {
   const Choice choice = choose_kernels(trial.layer, cpu, "cpu_convolution").front();
   Plan plan = choice.variant->plan(trial.layer, cpu, choice.tuning);
-  INFO(formatted("{}: {}", to_string(choice.tuning), trial.description));
-  CHECK(fault_of(device(), plan, trial).empty());
+  INFO(to_string(choice.tuning));
+  check_plan(device(), plan, trial);
   return plan;
 }
 
@@ -95,7 +94,7 @@ TEST_CASE("vectors that fill no register multiply bytes without assembly", "[var
   cpu.x86_dots = GENERATE(X86Dots::avx2, X86Dots::avx512_vnni);
   const Trial trial = convolution_trial({.dtype = DType::int8, .inputs = 7, .outputs = 9});
   const Variant& variant = *choose_kernels(trial.layer, cpu, "cpu_convolution").front().variant;
-  CHECK(fault_of(device(), variant.plan(trial.layer, cpu, register_tile(4, 1, 4)), trial).empty());
+  check_plan(device(), variant.plan(trial.layer, cpu, register_tile(4, 1, 4)), trial);
 }
 
 TEST_CASE("a depthwise tile's spare pixels read nothing, however long the stride",

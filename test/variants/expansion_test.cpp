@@ -3,7 +3,6 @@
 
 #include "graph/passes.h"
 #include "harness/selftest/fused_trials.h"
-#include "harness/selftest/plan_check.h"
 #include "runtime/linking.h"
 #include "support/catch.h"
 #include "support/made_up.h"
@@ -65,11 +64,8 @@ TEST_CASE("an expansion is right in any tile", "[variants][expansion]") {
   const size_t tries = has_tensor_cores ? 8 : 3;
   for (size_t i = 0; i < tries; ++i) {
     const Tuning& tuning = tunings[(tunings.size() - 1) * i / (tries - 1)];
-    INFO(to_string(tuning) << ": " << trial.description);
-    const Plan plan = variant.plan(trial.layer, planned_for, tuning);
-    const std::string fault = fault_of(simulated_or_real, plan, trial);
-    INFO(fault);
-    CHECK(fault.empty());
+    INFO(to_string(tuning));
+    check_plan(simulated_or_real, variant.plan(trial.layer, planned_for, tuning), trial);
   }
 }
 

@@ -44,17 +44,10 @@ DeviceInfo narrow_gpu() {
   return gpu;
 }
 
-void check_plan(const Plan& plan, const Trial& trial) {
-  INFO(trial.description);
-  const std::string fault = fault_of(device(), plan, trial);
-  INFO(fault);
-  CHECK(fault.empty());
-}
-
 // Returns the kernels that it ran.
 std::string check_planned_for(const DeviceInfo& planned, const Trial& trial) {
   const Plan plan = primitives_variant().plan(trial.layer, planned, {});
-  check_plan(plan, trial);
+  check_plan(device(), plan, trial);
   std::vector<std::string> kernels;
   for (const Launch& launch : plan.launches) kernels.push_back(launch.kernel);
   return join(kernels, " ");
@@ -205,7 +198,7 @@ TEST_CASE("a resize that must round each product forbids contraction", "[variant
                                R"("resize", "mode": "linear", "size": [7,9], "rounding": "onnx")");
   const Plan plan = primitives_variant().plan(trial.layer, large_gpu(), {});
   CHECK(source_of(plan.launches.at(0).program).find("FP_CONTRACT OFF") != std::string::npos);
-  check_plan(plan, trial);
+  check_plan(device(), plan, trial);
 }
 
 TEST_CASE("a GPU writes whole vectors across ragged rows", "[variants][primitives]") {
@@ -337,7 +330,7 @@ TEST_CASE("primitives count in 64 bits where a tensor needs it", "[variants][pri
     plan.launches.at(0).program =
         primitives_variant().plan(far, device().info(), {}).launches.at(0).program;
     CHECK(plan.launches[0].program.defines.at("INDEX") == "long");
-    check_plan(plan, trial);
+    check_plan(device(), plan, trial);
   }
 }
 

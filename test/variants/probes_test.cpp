@@ -2,6 +2,7 @@
 #include "harness/selftest/fused_trials.h"
 #include "harness/selftest/random_layers.h"
 #include "support/catch.h"
+#include "support/made_up.h"
 #include "support/variant_check.h"
 
 namespace convrun::test {
@@ -17,9 +18,7 @@ TEST_CASE("the probes of a device's limits run in every type", "[variants][probe
 }
 
 TEST_CASE("a depthwise layer has the tensor cores' peak only behind an expansion", "[probes]") {
-  DeviceInfo hopper;
-  hopper.type = DeviceType::gpu;
-  hopper.nvidia_sm = 90;
+  const DeviceInfo hopper = made_up_device(DeviceType::gpu, 90);
   const ConvolutionSpec spec{.dtype = DType::float16, .inputs = 48, .outputs = 48, .groups = 48};
   CHECK(peak_for(convolution_trial(spec).layer, hopper) == Peak::float32);
   CHECK(peak_for(expansion_trial(spec, 16).layer, hopper) == Peak::tensor_float16);
